@@ -1,0 +1,1 @@
+"""Which conclusions about top-N recommenders survive a change of evaluation protocol?"""

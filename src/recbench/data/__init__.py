@@ -1,0 +1,1 @@
+"""From a file to a split: reading, cleaning, filtering and cutting. No torch."""

@@ -1,0 +1,44 @@
+"""A split: what the data stage hands to training and evaluation."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Distinct (user, item) index pairs, sorted by user and then by item."""
+
+    users: NDArray[np.int32]
+    items: NDArray[np.int32]
+    timestamps: NDArray[np.int64] | None = None
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Three disjoint parts over one set of users and one catalogue.
+
+    A user with no training interaction may have held-out rows, but is not evaluated.
+    """
+
+    user_ids: NDArray[np.object_]  # the original id of each index, as text
+    item_ids: NDArray[np.object_]
+    train: Part
+    valid: Part
+    test: Part
+    counts: dict[str, int | float] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # sentences for the user: what was read, taken and dropped
+    data_fingerprint: str = ""  # of the interactions before the filter
+    fingerprint: str = ""  # of the three parts' pairs, under the original ids
+
+    @property
+    def n_users(self) -> int:
+        return len(self.user_ids)
+
+    @property
+    def n_items(self) -> int:
+        return len(self.item_ids)

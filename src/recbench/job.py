@@ -1,0 +1,46 @@
+"""One cell of a sweep, as plain checked values. Everything below Hydra starts from this."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
+from recbench.evaluation.settings import SamplingSettings
+from recbench.models.settings import ModelSettings
+from recbench.runs.record import FORMAT
+from recbench.runs.settings import LoggerSettings
+from recbench.settings import Settings
+from recbench.training.settings import SearchSettings, TrainerSettings
+
+
+class Job(Settings):
+    data: DataSettings
+    filter: FilterSettings
+    split: SplitSettings
+    sampling: SamplingSettings
+    search: SearchSettings
+    trainer: TrainerSettings
+    model: ModelSettings
+    logger: LoggerSettings
+    seed: int = Field(ge=0, lt=2**63)
+    cutoffs: tuple[Annotated[int, Field(ge=1)], ...] = Field(min_length=1)
+    cache_dir: Path | None  # None under cache=false
+    labels: dict[str, str]  # for each axis of the protocol, such as uni100[correction=rank]
+
+    def header(self) -> dict[str, Any]:
+        """The start of result.json: what was asked for, whether or not it succeeds."""
+        groups: dict[str, dict[str, Any]] = {
+            axis: getattr(self, axis).model_dump(mode="json")
+            for axis in ("data", "filter", "split", "sampling", "search")
+        }
+        groups["stopping"] = {"name": "early", "metric": "ndcg@10", **self.trainer.stopping_rule}
+        return {
+            "format": FORMAT,
+            "model": self.model.name,
+            "seed": self.seed,
+            "explicit": {key: self.model.params[key] for key in self.model.explicit},
+            "protocol": {
+                axis: {**values, "label": self.labels[axis]} for axis, values in groups.items()
+            },
+        }

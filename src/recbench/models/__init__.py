@@ -1,0 +1,1 @@
+"""The recommenders: a thin base per family, and a file per model."""

@@ -1,0 +1,89 @@
+"""The `model` config group. No torch, so that a typo is answered at once."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, TypeAdapter, ValidationError, model_validator
+
+from recbench.errors import RecbenchError
+from recbench.settings import Settings
+
+EXTERNAL = "external"
+
+_Count = Annotated[int, Field(ge=1, strict=True)]
+_Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+_NonNegative = Annotated[_Number, Field(ge=0)]
+_Positive = Annotated[_Number, Field(gt=0)]
+
+# A word means the same in every built-in model, so its range stands once.
+_RANGES: dict[str, Any] = {
+    "alpha": _NonNegative,
+    "anneal_steps": Annotated[int, Field(ge=0, strict=True)],
+    "attention_dim": _Count,
+    "batch_size": _Count,
+    "beta": _NonNegative,
+    "dim": _Count,
+    "dropout": Annotated[_Number, Field(ge=0, lt=1)],
+    "hidden_dim": _Count,
+    "k": _Count,
+    "kl_weight": _NonNegative,
+    "layers": _Count,
+    "loss": Literal["bpr", "bce"],
+    "lr": _Positive,
+    "mlp": Annotated[list[_Count], Field(min_length=1)],
+    "negative_weight": _Positive,
+    "reg": _NonNegative,
+    "shrink": _NonNegative,
+    "sweeps": _Count,
+}
+_ADAPTERS = {key: TypeAdapter(kind) for key, kind in _RANGES.items()}
+
+
+class Tuned(Settings):
+    """A `tuned/<data>/<model>.yaml` file: settings, and how they were chosen."""
+
+    model: dict[str, Any]
+    protocol: dict[str, str]  # the labels of data, filter and split
+    loss: str | None = None
+    search: str
+    trials: int
+    seed: int
+    valid: float
+    note: str | None = None
+
+
+class ModelSettings(Settings):
+    name: str = Field(min_length=1)
+    target: str  # the class's import path, or EXTERNAL
+    params: dict[str, Any]  # the YAML's values, then the tuned ones, then the command line's
+    explicit: tuple[str, ...] = ()  # the params that were set on the command line
+    space: dict[str, list[Any]] = Field(default_factory=dict)  # the values that a search tries
+    tuned: Tuned | None = None
+
+    @property
+    def built_in(self) -> bool:
+        return self.target.startswith("recbench.models.")
+
+    @model_validator(mode="after")
+    def _check_values(self) -> Self:
+        for key, values in self.space.items():
+            if key not in self.params:
+                raise RecbenchError(
+                    f"model.space.{key} is no parameter of {self.name}. "
+                    f"It has: {', '.join(self.params) or 'none'}."
+                )
+            if not values:
+                raise RecbenchError(f"model.space.{key} is empty. List the values to try.")
+            for value in values:
+                self._check_range(f"model.space.{key}", key, value)
+        for key, value in self.params.items():
+            self._check_range(f"model.{key}", key, value)
+        return self
+
+    def _check_range(self, shown: str, key: str, value: Any) -> None:
+        if not self.built_in or key not in _ADAPTERS:
+            return
+        try:
+            _ADAPTERS[key].validate_python(value)
+        except ValidationError as error:
+            reason = error.errors()[0]["msg"].replace("Input should", "it should")
+            raise RecbenchError(f"{shown}={value} is not allowed: {reason}.") from None

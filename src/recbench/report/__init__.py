@@ -1,0 +1,1 @@
+"""The analysis, shown: terminal, HTML, figures and LaTeX. No torch."""

@@ -1,0 +1,1 @@
+"""Fitting a model, searching its hyperparameters, and caching the fits."""
