@@ -6,6 +6,10 @@ from typing import Any
 import pyarrow as pa
 
 FORMAT = 1
+RESULT = "result.json"
+USERS = "users.parquet"
+HISTORY = "history.csv"
+TRIALS = "trials.csv"
 
 
 @dataclass(frozen=True)

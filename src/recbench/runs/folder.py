@@ -1,0 +1,101 @@
+"""Write a run folder, and find and read run folders."""
+
+import dataclasses
+import json
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+
+from recbench.errors import RecbenchError
+from recbench.files import atomic
+from recbench.runs.csv_text import write_csv
+from recbench.runs.record import HISTORY, RESULT, TRIALS, USERS, RunRecord
+from recbench.runs.stored import StoredRun, parse_result
+
+
+def write_run(folder: Path, record: RunRecord) -> RunRecord:
+    """Replace the run in `folder`, and return the record as it was written.
+
+    result.json goes first and comes back last, so a folder that has one is always whole.
+    """
+    finished = datetime.now(UTC).isoformat(timespec="microseconds")
+    record = dataclasses.replace(
+        record,
+        result=_plain({**record.result, "finished": finished}),
+        history=_plain(record.history),
+        trials=_plain(record.trials),
+    )
+    text = json.dumps(record.result, indent=2, allow_nan=False)
+    for name in (RESULT, USERS, HISTORY, TRIALS):
+        (folder / name).unlink(missing_ok=True)
+    if record.users is not None:
+        with atomic(folder / USERS) as scratch:
+            pq.write_table(record.users, scratch, compression="zstd")
+    for name, rows in ((HISTORY, record.history), (TRIALS, record.trials)):
+        if rows:
+            # As objects, so that a gap does not turn a column's integers into floats.
+            write_csv(pd.DataFrame(rows, dtype=object), folder / name)
+    with atomic(folder / RESULT) as scratch:
+        scratch.write_text(text + "\n", encoding="utf-8")
+    return record
+
+
+def read_runs(paths: Sequence[Path]) -> list[StoredRun]:
+    """Read each run in or under `paths`, once. A folder with no result.json adds nothing."""
+    seen: set[tuple[int, int]] = set()
+    try:
+        roots = [path.parent if path.name == RESULT else path for path in paths]
+        return [_read_run(folder) for root in roots for folder in _run_folders(root, seen)]
+    except OSError as error:
+        raise RecbenchError(f"Cannot read runs from {error.filename}: {error.strerror}.") from error
+
+
+def _run_folders(folder: Path, seen: set[tuple[int, int]]) -> Iterator[Path]:
+    status = folder.stat()
+    identity = (status.st_dev, status.st_ino)  # links may repeat a folder, or form a loop
+    if identity in seen:
+        return
+    seen.add(identity)
+    with os.scandir(folder) as listing:
+        is_folder = {entry.name: entry.is_dir() for entry in listing}
+    if RESULT in is_folder:
+        yield folder
+    for name in sorted(is_folder):
+        if is_folder[name] and name != "wandb" and not name.startswith("."):
+            yield from _run_folders(folder / name, seen)
+
+
+def _read_run(folder: Path) -> StoredRun:
+    path = folder / RESULT
+    result = parse_result(path.read_bytes(), str(path))
+    return StoredRun(str(folder), result, partial(_read_file, folder))
+
+
+def _read_file(folder: Path, name: str) -> bytes | None:
+    try:
+        return (folder / name).read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise RecbenchError(f"Cannot read {folder / name}: {error.strerror}.") from error
+
+
+def _plain(value: Any) -> Any:
+    """Reduce to what strict JSON holds: NaN and the infinities become null."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, np.generic | np.ndarray):
+        return _plain(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return str(value) if isinstance(value, Path) else value

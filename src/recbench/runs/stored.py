@@ -1,0 +1,88 @@
+"""A finished run as the analysis sees it, whether it lies in a folder or on W&B."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from recbench.errors import RecbenchError
+from recbench.runs.csv_text import parse_csv
+from recbench.runs.record import FORMAT, TRIALS, USERS
+
+_REQUIRED = {"status": str, "model": str, "seed": int, "protocol": dict}
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    source: str  # where the run came from, for messages
+    result: dict[str, Any]  # result.json
+    # Gives the content of one of the run's files, or None where the run has no such file.
+    fetch: Callable[[str], bytes | None] = field(repr=False, compare=False)
+
+    def users(self, columns: Sequence[str] | None = None) -> pa.Table | None:
+        """Read per-user results. Of `columns`, those that the run lacks are left out."""
+        content = self.fetch(USERS)
+        if content is None:
+            return None
+        try:
+            file = pq.ParquetFile(pa.BufferReader(content))
+            return file.read(None if columns is None else list(columns), use_threads=False)
+        except (pa.ArrowException, OSError) as error:
+            raise RecbenchError(
+                f"{USERS} of {self.source} is damaged ({error}). Run that job again."
+            ) from error
+
+    def trials(self) -> pd.DataFrame | None:
+        """Read the trials of a search, with numbers and booleans typed."""
+        content = self.fetch(TRIALS)
+        if content is None:
+            return None
+        text = parse_csv(content, f"{TRIALS} of {self.source}")
+        return pd.DataFrame({name: _typed(text[name].tolist()) for name in text})
+
+
+def parse_result(content: str | bytes, source: str) -> dict[str, Any]:
+    """Parse a result.json, refusing one that this version would misread."""
+    try:
+        result = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise _damaged(source, f"it is not JSON: {error}") from error
+    if not isinstance(result, dict) or type(result.get("format")) is not int:
+        raise _damaged(source, "it has no format number")
+    if result["format"] > FORMAT:
+        raise RecbenchError(
+            f"{source} has format {result['format']}, and this version of recbench reads "
+            f"formats up to {FORMAT}. Upgrade recbench."
+        )
+    required = _REQUIRED | ({"metrics": dict} if result.get("status") == "ok" else {})
+    for key, kind in required.items():
+        if not isinstance(result.get(key), kind):
+            raise _damaged(source, f"its {key!r} is missing or of the wrong type")
+    if result["status"] not in ("ok", "failed"):
+        raise _damaged(source, f"its status is {result['status']!r}")
+    if not all(isinstance(axis, dict) for axis in result["protocol"].values()):
+        raise _damaged(source, "an axis of its protocol has no values")
+    for name, value in result["metrics"].items() if result["status"] == "ok" else ():
+        if value is not None and type(value) not in (int, float):
+            raise _damaged(source, f"its metric {name!r} is not a number")
+    return result
+
+
+def _damaged(source: str, cause: str) -> RecbenchError:
+    return RecbenchError(
+        f"{source} is not a readable recbench result: {cause}. Run that job again, or remove it."
+    )
+
+
+def _typed(cells: list[str]) -> list[Any]:
+    parsers: list[Callable[[str], Any]] = [{"True": True, "False": False}.__getitem__, int, float]
+    for parse in parsers:
+        try:
+            return [parse(cell) if cell else None for cell in cells]
+        except (KeyError, ValueError):
+            continue
+    return [cell or None for cell in cells]
