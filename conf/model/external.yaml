@@ -1,0 +1,9 @@
+# Lists or scores from any other tool, judged like a built-in model. See docs/metrics.md.
+_target_: external
+name: external
+path: ???
+columns:  # by name or position; null finds the column by its header
+  user: null
+  item: null
+  score: null
+  rank: null

@@ -1,0 +1,88 @@
+"""A model's scores, one block of users at a time, checked and with seen items masked."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from recbench.errors import DivergedError, RecbenchError
+from recbench.evaluation.item_sets import Ints, ItemSets
+
+Scorer = Callable[[Tensor], Tensor]  # users [B] -> scores [B, items]
+
+CACHED_SCORES = 2**19  # a block that stays in a CPU's cache
+FEWEST_USERS = 256  # a model pays something per call, so memory alone makes a block smaller
+MOST_SCORES = 2**23
+MOST_CUDA_SCORES = 2**27
+CUDA_BYTES_PER_SCORE = 128  # sorting takes about half; the rest is left to the model
+
+
+class Block(NamedTuple):
+    users: slice  # of the evaluated users
+    scores: Tensor  # [B, items], -inf where masked. The next block overwrites it
+    rows: Tensor  # [pairs], of the held-out items, counted from the block's first user
+    items: Tensor  # [pairs]
+
+
+def block_size(n_items: int, device: torch.device) -> int:
+    """How many users to score at once."""
+    if device.type == "cuda":
+        free = torch.cuda.mem_get_info(device)[0]
+        free += torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        # A power of two, so that the size does not move with every allocation.
+        budget = min(MOST_CUDA_SCORES, 2 ** (free // CUDA_BYTES_PER_SCORE).bit_length() // 2)
+    else:
+        budget = min(MOST_SCORES, max(CACHED_SCORES, FEWEST_USERS * n_items))
+    return max(1, budget // n_items)
+
+
+class Blocks:
+    """Keeps the users and their items on the device, so that a pass copies nothing to it."""
+
+    def __init__(
+        self, users: Ints, seen: ItemSets, held_out: ItemSets, n_items: int, device: torch.device
+    ) -> None:
+        self.n_items = n_items
+        self.seen, self.held_out = seen, held_out
+        # Any other accelerator hands its scores to the CPU, with which MPS shares its memory.
+        self.ranking_device = device if device.type == "cuda" else torch.device("cpu")
+        self._users = torch.as_tensor(users, device=device)
+        self._seen_cells = self._place(seen.rows * n_items + seen.items)
+        self._held_rows, self._held_items = self._place(held_out.rows), self._place(held_out.items)
+
+    def scored(self, score: Scorer) -> Iterator[Block]:
+        n_users = len(self._users)
+        n_blocks = math.ceil(n_users / block_size(self.n_items, self.ranking_device))
+        size = math.ceil(n_users / n_blocks)
+        buffer = torch.empty(size, self.n_items, dtype=torch.float32, device=self.ranking_device)
+        for start in range(0, n_users, size):
+            users = slice(start, min(start + size, n_users))
+            scores = buffer[: users.stop - start]
+            _score_into(scores, score, self._users[users])
+            seen = self._seen_cells[self.seen.span(users)] - start * self.n_items
+            scores.view(-1).index_fill_(0, seen, -math.inf)
+            held = self.held_out.span(users)
+            yield Block(users, scores, self._held_rows[held] - start, self._held_items[held])
+
+    def _place(self, indices: Ints) -> Tensor:
+        return torch.as_tensor(indices, device=self.ranking_device)
+
+
+@torch.no_grad()
+def _score_into(out: Tensor, score: Scorer, users: Tensor) -> None:
+    scores = score(users)
+    if not isinstance(scores, Tensor) or scores.shape != out.shape:
+        found = list(scores.shape) if isinstance(scores, Tensor) else type(scores).__name__
+        raise RecbenchError(
+            f"The model's score(users) must return a tensor of shape [users, items], "
+            f"here {list(out.shape)}, but returned {found}."
+        )
+    out.copy_(scores)
+    # Any NaN or infinity spoils the sum. Huge finite scores can too, so look closer then.
+    if not math.isfinite(out.sum().item()) and not out.isfinite().all():
+        raise DivergedError(
+            "The model gave a NaN or infinite score. If it diverged, lower model.lr or raise "
+            "model.reg. A model must not mask items itself."
+        )

@@ -1,0 +1,81 @@
+"""The negatives of sampled metrics."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recbench.data.split import Split
+from recbench.evaluation.item_sets import Ints, ItemSets
+from recbench.evaluation.settings import SamplingSettings
+
+STREAM = 0x5A3B1E  # keeps these draws apart from those of another stage with the same seed
+DRAWS_PER_BINOMIAL = 4  # past this many draws per item, a multinomial is the cheaper way
+MOST_DRAWS = 2**62
+
+
+class NegativeSampler:
+    """Draws among the items that a user has in no part.
+
+    Users are served one by one, in order, from one generator on the host. So the draws depend on
+    neither the model, the block size nor the device.
+    """
+
+    def __init__(
+        self, split: Split, users: Ints, held_out: Ints, settings: SamplingSettings
+    ) -> None:
+        assert settings.negatives is not None
+        parts = (split.train, split.valid, split.test)
+        self._known = ItemSets.of(parts, users, split.n_users, split.n_items)
+        self._held_out = held_out
+        self._negatives = settings.negatives
+        self._per_item = settings.per == "item"
+        self._rng = np.random.default_rng([settings.seed, STREAM])
+        self._uniform = settings.distribution == "uniform"
+        self._weights = np.ones(split.n_items, dtype=np.int64)
+        if not self._uniform:
+            items = np.concatenate([part.items for part in parts])
+            self._weights = np.bincount(items, minlength=split.n_items).clip(min=1)
+        # A lottery in which each item holds as many tickets as its weight.
+        self._holders = np.repeat(np.arange(split.n_items, dtype=np.int32), self._weights)
+        self._first_tickets = np.cumsum(self._weights) - self._weights
+
+    def draw(self, users: slice) -> NDArray[np.bool_]:
+        """[users, items]: which negatives were drawn, for the next block of users."""
+        drawn = np.zeros((users.stop - users.start, len(self._weights)), dtype=np.bool_)
+        for mask, row in zip(drawn, range(users.start, users.stop), strict=True):
+            known = self._known[row]
+            if len(known) == len(mask):
+                continue
+            if self._per_item:
+                mask[self._with_repeats(known, self._negatives * int(self._held_out[row]))] = True
+            else:
+                mask[self._distinct(known, self._negatives)] = True
+        return drawn
+
+    def _with_repeats(self, known: Ints, draws: int) -> NDArray[np.integer]:
+        if draws > DRAWS_PER_BINOMIAL * len(self._weights):
+            items = self._others(known)
+            weights = self._weights[items]
+            return items[self._rng.multinomial(min(draws, MOST_DRAWS), weights / weights.sum()) > 0]
+        tickets = self._rng.integers(len(self._holders) - self._weights[known].sum(), size=draws)
+        return self._winners(tickets, known)
+
+    def _distinct(self, known: Ints, count: int) -> NDArray[np.integer]:
+        available = len(self._weights) - len(known)
+        if count >= available:
+            return self._others(known)
+        if self._uniform:
+            return self._winners(self._rng.choice(available, count, replace=False), known)
+        # The first arrivals in a race of exponential clocks are draws without replacement.
+        items = self._others(known)
+        arrivals = self._rng.standard_exponential(available) / self._weights[items]
+        return items[np.argpartition(arrivals, count)[:count]]
+
+    def _others(self, known: Ints) -> Ints:
+        return np.delete(np.arange(len(self._weights)), known)
+
+    def _winners(self, tickets: Ints, known: Ints) -> NDArray[np.integer]:
+        """Who holds these tickets, when they are numbered without those of the known items."""
+        tickets.sort()  # a search for sorted values is several times faster
+        skipped = np.concatenate([[0], np.cumsum(self._weights[known])])
+        gaps = self._first_tickets[known] - skipped[:-1]
+        return self._holders[tickets + skipped[np.searchsorted(gaps, tickets, side="right")]]

@@ -1,0 +1,57 @@
+"""The validation metric that stopping and tuning use: full-ranking NDCG@10."""
+
+import numpy as np
+import torch
+
+from recbench.data.split import Part
+from recbench.errors import RecbenchError
+from recbench.evaluation.blocks import Blocks, Scorer
+from recbench.evaluation.item_sets import ItemSets, evaluated_users
+from recbench.evaluation.metrics import NDCG
+from recbench.evaluation.ordering import ranks_to
+from recbench.evaluation.ranks import Hits
+
+CUTOFF = 10
+STREAM = 0x7A11D  # keeps this sample apart from the draws of another stage with the same seed
+
+
+class Validator:
+    """Ranks the catalogue less each user's train items. Built once per fit, called each epoch.
+
+    With `sample`, it uses that many users, the same ones in every epoch.
+    """
+
+    def __init__(
+        self,
+        train: Part,
+        valid: Part,
+        n_users: int,
+        n_items: int,
+        device: torch.device,
+        sample: int | None,
+        seed: int,
+    ) -> None:
+        users = evaluated_users(train, valid, n_users)
+        if sample is not None and sample < len(users):
+            rng = np.random.default_rng([seed, STREAM])
+            users = np.sort(rng.choice(users, sample, replace=False))
+        seen = ItemSets.of([train], users, n_users, n_items)
+        self._held_out = ItemSets.of([valid], users, n_users, n_items)
+        self._blocks = Blocks(users, seen, self._held_out, n_items, device)
+
+    def __len__(self) -> int:
+        return len(self._held_out.sizes)
+
+    def __call__(self, score: Scorer) -> float:
+        if not len(self):
+            raise RecbenchError(
+                "No user has both a training and a validation interaction, so there is nothing "
+                "to validate on. Use a split with a validation part."
+            )
+        blocks = self._blocks.scored(score)
+        found = [ranks_to(CUTOFF, scores, rows, items) for _, scores, rows, items in blocks]
+        ranks = torch.cat(found).cpu().numpy()
+        top = ranks <= CUTOFF
+        ndcg = NDCG(CUTOFF)
+        ndcg.update(Hits.at(self._held_out.rows[top], ranks[top], self._held_out.sizes))
+        return float(ndcg.compute())
