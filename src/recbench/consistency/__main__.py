@@ -1,0 +1,5 @@
+import sys
+
+from recbench.consistency.command import main
+
+sys.exit(main())

@@ -1,0 +1,117 @@
+"""Turn a table into rows: a results.csv, a DataFrame, or a table typed from a paper."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from recbench.consistency.names import AXES, PAIR_COLUMNS, REPLICATE_KEYS, known_metric
+from recbench.consistency.rows import Row
+from recbench.errors import RecbenchError
+
+_RESERVED = ("model", "status", *AXES, *REPLICATE_KEYS)
+_BLANKS = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "nan", "null", "none"}
+# As papers print them: 0.273, .273*, 27.3%, 0,273 or 0.273 ± 0.004.
+_SCORE = re.compile(
+    r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?)\s*(%?)[*†‡\s]*(?:(?:±|\+/?-)[\d.,%*†‡\s]+)?"
+)
+
+
+def rows_from_table(
+    table: pd.DataFrame, source: str, named_metrics: Sequence[str]
+) -> tuple[list[Row], list[str]]:
+    """Give the table's rows, and notes on columns that may not be what the user meant."""
+    columns, metrics = _read_columns(table, source, named_metrics)
+    axes = [name for name in columns if name not in ("model", "status", *REPLICATE_KEYS, *metrics)]
+    rows: dict[tuple[Any, ...], Row] = {}
+    for index, cells in enumerate(zip(*columns.values(), strict=True)):
+        if not any(cells):
+            continue
+        where = f"row {index + 1} of {source}"
+        row = _row(dict(zip(columns, cells, strict=True)), axes, metrics, where)
+        if (other := rows.setdefault(row.cell, row)) is not row:
+            raise RecbenchError(
+                f"{row.model} has two results under one protocol: {other.source} and {where}. "
+                "Add a column that tells them apart, such as seed, or remove one."
+            )
+    if not rows:
+        raise RecbenchError(f"{source} has no rows. It needs one for each model and protocol.")
+    if not metrics and any(row.ok for row in rows.values()):
+        raise RecbenchError(
+            f"{source} has no metric column. Its columns are {', '.join(columns)}. "
+            "Name the one that holds the scores with --metric."
+        )
+    notes = [
+        f"Column {axis!r} of {source} was read as an axis. If it holds scores, name it with "
+        "--metric."
+        for axis in axes
+        if _looks_like_scores(columns[axis])
+    ]
+    return list(rows.values()), notes
+
+
+def _read_columns(
+    table: pd.DataFrame, source: str, named_metrics: Sequence[str]
+) -> tuple[dict[str, list[str]], list[str]]:
+    """Give each column as text under its own spelling, and say which are metrics."""
+    named = {name.strip().lower(): name.strip() for name in named_metrics}
+    columns: dict[str, list[str]] = {}
+    metrics = []
+    for header, values in table.items():
+        name = str(header).strip()
+        if not name:  # a saved index, or a trailing separator
+            continue
+        if name.lower() in _RESERVED:
+            name = name.lower()
+        elif metric := known_metric(name) or named.get(name.lower()):
+            name = metric
+            metrics.append(name)
+        elif name in PAIR_COLUMNS:
+            name += ".axis"
+        if name in columns:
+            raise RecbenchError(f"{source} has two columns for {name!r}. Remove or rename one.")
+        cells = zip(values.tolist(), values.isna().tolist(), strict=True)
+        columns[name] = ["" if missing else str(cell).strip() for cell, missing in cells]
+    if "model" not in columns:
+        raise RecbenchError(
+            f"{source} has no column named model. Its columns are {', '.join(columns)}. "
+            "A table needs a row per model and protocol, with the model's name under 'model'."
+        )
+    return columns, metrics
+
+
+def _row(cells: dict[str, str], axes: list[str], metrics: list[str], where: str) -> Row:
+    if not cells["model"]:
+        raise RecbenchError(f"The model is empty in {where}. Give every row its model's name.")
+    status = cells.get("status", "").lower() or "ok"
+    if status not in ("ok", "failed"):
+        raise RecbenchError(f"The status is {status!r} in {where}. It must be ok or failed.")
+    seed = cells.get("seed", "")
+    replicate = [cells.get(key, seed if key.endswith("seed") else "") for key in REPLICATE_KEYS]
+    scores = {name: _score(cells[name], name, where) for name in metrics if status == "ok"}
+    return Row(
+        source=where,
+        labels={axis: cells[axis] for axis in axes},
+        model=cells["model"],
+        replicate=tuple(value.removesuffix(".0") for value in replicate),
+        ok=status == "ok",
+        metrics={name: score for name, score in scores.items() if score is not None},
+    )
+
+
+def _score(cell: str, metric: str, where: str) -> float | None:
+    if cell.lower() in _BLANKS:
+        return None
+    match = _SCORE.fullmatch(cell)
+    if match is None or not math.isfinite(score := float(match[1].replace(",", "."))):
+        raise RecbenchError(
+            f"{metric} is {cell!r} in {where}. Give a number, or leave the cell empty."
+        )
+    return score / 100 if match[2] else score
+
+
+def _looks_like_scores(cells: list[str]) -> bool:
+    numbers = all("." in cell and _SCORE.fullmatch(cell) for cell in cells if cell)
+    return numbers and len(set(cells)) > max(2, len(cells) / 2)

@@ -1,0 +1,151 @@
+"""The runs as arrays over protocol, metric, model and replicate."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from recbench.consistency.names import METRIC, direction, known_metric, ordered_labels
+from recbench.consistency.rows import Row, Runs
+from recbench.errors import RecbenchError
+
+_DECIMALS = 12  # means that differ by rounding alone are ties
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A condition is a protocol and a metric, numbered protocol * len(metrics) + metric."""
+
+    rows: list[Row]
+    axes: list[str]
+    protocols: list[tuple[str, ...]]  # a label per axis
+    metrics: list[str]
+    models: list[str]
+    replicates: list[tuple[str, ...]]
+    scores: np.ndarray  # [conditions, models, replicates], NaN where there is none
+    row_at: np.ndarray  # [protocols, models, replicates]: an index into rows, or -1
+
+    def condition(self, protocol: int, metric: str) -> int:
+        return protocol * len(self.metrics) + self.metrics.index(metric)
+
+    def protocol_of(self, condition: int) -> int:
+        return condition // len(self.metrics)
+
+    def metric_of(self, condition: int) -> str:
+        return self.metrics[condition % len(self.metrics)]
+
+    def label(self, protocol: int, axis: str) -> str:
+        return self.protocols[protocol][self.axes.index(axis)] if axis in self.axes else ""
+
+    def labels(self, axis: str) -> list[str]:
+        if axis == METRIC:
+            return self.metrics
+        return ordered_labels(self.label(p, axis) for p in range(len(self.protocols)))
+
+    def labels_at(self, axis: str) -> np.ndarray:
+        """Each condition's label on one axis."""
+        if axis == METRIC:
+            return np.tile(np.array(self.metrics, dtype=object), len(self.protocols))
+        labels = [self.label(p, axis) for p in range(len(self.protocols))]
+        return np.repeat(np.array(labels, dtype=object), len(self.metrics))
+
+    def describe(self, protocol: int) -> str:
+        """Name a protocol by the choices in which it differs from the others."""
+        return " ".join(f"{axis}={self.label(protocol, axis)}" for axis in self.varying)
+
+    @cached_property
+    def varying(self) -> list[str]:
+        return [axis for axis in self.axes if len(self.labels(axis)) > 1]
+
+    @cached_property
+    def signs(self) -> np.ndarray:
+        """[conditions]: what a score is multiplied by so that higher is better."""
+        return np.tile([direction(metric) for metric in self.metrics], len(self.protocols))
+
+    @cached_property
+    def means(self) -> np.ndarray:
+        """[conditions, models]: the mean over the replicates that each model finished."""
+        return mean_where(self.scores, ~np.isnan(self.scores))
+
+    @cached_property
+    def alike(self) -> np.ndarray:
+        """[replicates, replicates]: which are one replicate.
+
+        A key that one run lacks matches any value, so a seed's five folds all meet that seed's
+        run on a split that has no folds.
+        """
+        return self.agree_on(range(len(self.replicates[0])))
+
+    def agree_on(self, keys: Sequence[int]) -> np.ndarray:
+        values = np.array(self.replicates)[:, keys]
+        one, other = values[:, None], values[None]
+        return np.asarray(((one == other) | (one == "") | (other == "")).all(axis=-1))
+
+    def shared_means(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """[pairs, models] twice: each model's means over the replicates that both sides have."""
+        one, other = self.scores[a], self.scores[b]
+        has_one, has_other = ~np.isnan(one), ~np.isnan(other)
+        return (
+            mean_where(one, has_one & (has_other @ self.alike)),
+            mean_where(other, has_other & (has_one @ self.alike)),
+        )
+
+    def neighbours(self, axis: str) -> tuple[np.ndarray, np.ndarray]:
+        """Every two conditions with results that differ in this axis alone."""
+        count = len(self.metrics)
+        if axis == METRIC:
+            steps = np.array(list(combinations(range(count), 2)), dtype=int).reshape(-1, 2)
+            pairs = np.arange(len(self.protocols))[:, None, None] * count + steps
+        else:
+            position = self.axes.index(axis)
+            groups = defaultdict(list)
+            for index, labels in enumerate(self.protocols):
+                groups[labels[:position] + labels[position + 1 :]].append(index)
+            found = [pair for group in groups.values() for pair in combinations(group, 2)]
+            protocols = np.array(found, dtype=int).reshape(-1, 1, 2)
+            pairs = protocols * count + np.arange(count)[:, None]
+        pairs = pairs.reshape(-1, 2)
+        filled = ~np.isnan(self.means).all(axis=1)
+        a, b = pairs[filled[pairs].all(axis=1)].T
+        return a, b
+
+
+def mean_where(scores: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """The mean of the kept scores along the last axis. NaN where none is kept."""
+    with np.errstate(invalid="ignore"):
+        return np.round(np.where(kept, scores, 0).sum(axis=-1) / kept.sum(axis=-1), _DECIMALS)
+
+
+def build_grid(runs: Runs, named_metrics: Sequence[str] = ()) -> Grid:
+    """Lay the runs out, for the named metrics or else for all."""
+    metrics = list(dict.fromkeys(_find_metric(name, runs) for name in named_metrics))
+    metrics = metrics or runs.metrics
+    protocols: dict[tuple[str, ...], int] = {}
+    models = ordered_labels(row.model for row in runs.rows)
+    replicates = sorted({row.replicate for row in runs.rows})
+    model_at = {model: index for index, model in enumerate(models)}
+    replicate_at = {replicate: index for index, replicate in enumerate(replicates)}
+    cells = []
+    for row in runs.rows:
+        labels = tuple(row.labels.get(axis, "") for axis in runs.axes)
+        protocol = protocols.setdefault(labels, len(protocols))
+        cells.append((protocol, model_at[row.model], replicate_at[row.replicate]))
+    row_at = np.full((len(protocols), len(models), len(replicates)), -1)
+    row_at[tuple(np.array(cells).T)] = np.arange(len(cells))
+    table = [[row.metrics.get(metric, np.nan) for metric in metrics] for row in runs.rows]
+    table.append([np.nan] * len(metrics))  # what row -1 reads
+    scores = np.concatenate(np.moveaxis(np.array(table, dtype=float)[row_at], 3, 1))
+    return Grid(runs.rows, runs.axes, list(protocols), metrics, models, replicates, scores, row_at)
+
+
+def _find_metric(name: str, runs: Runs) -> str:
+    wanted = known_metric(name) or name.strip().lower()
+    for metric in runs.metrics:
+        if metric.lower() == wanted:
+            return metric
+    raise RecbenchError(
+        f"No run has the metric {name!r}. They have: {', '.join(runs.metrics) or 'none'}."
+    )

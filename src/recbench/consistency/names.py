@@ -1,0 +1,91 @@
+"""The analysis' vocabulary: axes, replicate keys and metrics, and the order they are shown in."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+AXES = ("data", "filter", "split", "sampling", "search", "stopping")
+REPLICATE_KEYS = ("seed", "split.seed", "sampling.seed", "split.fold")
+METRIC = "metric"  # the metric is one more axis
+DEPTHS = (1, 3, 5)  # the k of OR@k
+OVERLAPS = tuple(f"or@{k}" for k in DEPTHS)
+PAIR_COLUMNS = ("data", "axis", "a", "b", METRIC, "models", "src", *OVERLAPS)
+
+_ACCURACY = ("ndcg", "recall", "precision", "f1", "hit", "mrr", "map", "auc", "gauc")
+_LOWER_IS_BETTER = ("invalid", "unreleased")
+_METRICS = (*_ACCURACY, "novelty", "coverage", *_LOWER_IS_BETTER)
+_METRIC_NAME = re.compile(rf"({'|'.join(_METRICS)})(?:@(\d{{1,9}}))?")
+_PLAIN = ("full", "none", "early", "grid")  # what an axis' other labels are read against
+_SPLITS = ("ro_rs", "ro_ls", "to_rs", "to_ls", "gt_rs")
+
+
+def known_metric(name: str) -> str | None:
+    """Spell a metric as recbench does, or give None where it is not one of recbench's.
+
+    >>> known_metric("NDCG @ 10"), known_metric("dim")
+    ('ndcg@10', None)
+    """
+    spelled = name.lower().replace(" ", "")
+    return spelled if _METRIC_NAME.fullmatch(spelled) else None
+
+
+def family(metric: str) -> str:
+    return metric.partition("@")[0]
+
+
+def direction(metric: str) -> int:
+    """1 where higher is better, and -1 where lower is."""
+    return -1 if family(metric) in _LOWER_IS_BETTER else 1
+
+
+def is_accuracy(metric: str) -> bool:
+    return family(metric) in _ACCURACY
+
+
+def ordered_metrics(metrics: Iterable[str]) -> list[str]:
+    def key(metric: str) -> tuple[int, int, str]:
+        match = _METRIC_NAME.fullmatch(metric)
+        if match is None:
+            return len(_METRICS), 0, metric
+        return _METRICS.index(match[1]), int(match[2] or 0), metric
+
+    return sorted(set(metrics), key=key)
+
+
+def ordered_labels(labels: Iterable[str]) -> list[str]:
+    """Order an axis' labels, whatever order the runs came in.
+
+    >>> ordered_labels(["uni1000", "uni200[per=user]", "uni200", "full"])
+    ['full', 'uni200', 'uni200[per=user]', 'uni1000']
+    """
+    first = (*_PLAIN, *_SPLITS)
+
+    def key(label: str) -> tuple[int, list[str], str]:
+        name = label.partition("[")[0]
+        padded = [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", label)]
+        return first.index(name) if name in first else len(first), padded, label
+
+    return sorted(set(labels), key=key)
+
+
+def split_label(label: str) -> tuple[str, dict[str, str]]:
+    """Take a label apart into its name and its changed parameters.
+
+    >>> split_label("uni100[correction=rank,per=user]")
+    ('uni100', {'correction': 'rank', 'per': 'user'})
+    """
+    name, _, rest = label.partition("[")
+    return name, dict(re.findall(r"([\w.]+)=((?:\[[^\]]*\]|[^,\[\]])*)", rest))
+
+
+def listed(names: Sequence[str], most: int = 4, separator: str = ", ") -> str:
+    """Join names for a sentence, counting those past the first few.
+
+    >>> listed(["a", "b"]), listed(list("abcdef"), most=2)
+    ('a and b', 'a, b and 4 more')
+    """
+    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else list(names)
+    return " and ".join(filter(None, [separator.join(shown[:-1]), *shown[-1:]]))
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

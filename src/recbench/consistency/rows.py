@@ -1,0 +1,104 @@
+"""A run as one row of results.csv, and the rule that keeps one run per cell."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from recbench.consistency.names import (
+    AXES,
+    REPLICATE_KEYS,
+    counted,
+    listed,
+    ordered_labels,
+    ordered_metrics,
+)
+from recbench.runs.stored import StoredRun
+
+
+@dataclass(frozen=True)
+class Row:
+    source: str
+    labels: dict[str, str]  # axis -> label
+    model: str
+    replicate: tuple[str, ...]  # as REPLICATE_KEYS; "" where the run has no such key
+    ok: bool
+    metrics: dict[str, float]
+    run: StoredRun | None = None  # None for a row of a CSV table
+
+    @property
+    def cell(self) -> tuple[Any, ...]:
+        labels = sorted(item for item in self.labels.items() if item[1])
+        return tuple(labels), self.model, self.replicate
+
+    def recorded(self, *keys: str) -> Any:
+        """Look a value up in the run's result.json. None where it has none."""
+        value: Any = self.run.result if self.run else None
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+
+@dataclass(frozen=True)
+class Runs:
+    """One row per cell, in an order that depends on neither the source nor its order."""
+
+    rows: list[Row]
+    axes: list[str]
+    metrics: list[str]
+    notes: list[str] = field(default_factory=list)  # what reading them changed or left out
+
+    def frame(self) -> pd.DataFrame:
+        """The table of results.csv."""
+        columns: dict[str, Any] = {
+            axis: [row.labels.get(axis, "") for row in self.rows] for axis in self.axes
+        }
+        columns["model"] = [row.model for row in self.rows]
+        seeds = [row.replicate[0] for row in self.rows]
+        for position, key in enumerate(REPLICATE_KEYS):
+            values = [row.replicate[position] for row in self.rows]
+            implied = seeds if key.endswith(".seed") else [""] * len(seeds)
+            if key == "seed" or values != implied:
+                columns[key] = _integers(values)
+        columns["status"] = ["ok" if row.ok else "failed" for row in self.rows]
+        for metric in self.metrics:
+            columns[metric] = [row.metrics.get(metric, math.nan) for row in self.rows]
+        return pd.DataFrame(columns)
+
+
+def gather(rows: Iterable[Row], notes: Iterable[str] = ()) -> Runs:
+    """Keep, of the rows for one cell, the newest that succeeded."""
+    cells: dict[tuple[Any, ...], Row] = {}
+    dropped = []
+    for row in sorted(rows, key=lambda row: (row.ok, str(row.recorded("finished") or ""))):
+        cell = row.cell
+        if cell in cells:
+            dropped.append(cells[cell].source)
+        cells[cell] = row
+    notes = list(notes)
+    if dropped:
+        notes.append(
+            f"Left out {counted(len(dropped), 'run')} whose cell has a newer or a successful "
+            f"one: {listed(dropped, most=20)}."
+        )
+    kept = list(cells.values())
+    named = {axis for row in kept for axis in row.labels}
+    axes = [axis for axis in AXES if axis in named] + sorted(named - set(AXES))
+    metrics = ordered_metrics(metric for row in kept for metric in row.metrics)
+    return Runs(_in_order(kept, axes), axes, metrics, notes)
+
+
+def _in_order(rows: list[Row], axes: list[str]) -> list[Row]:
+    keys = [(*(r.labels.get(axis, "") for axis in axes), r.model, *r.replicate) for r in rows]
+    texts = ordered_labels(text for key in keys for text in key)
+    place = {text: position for position, text in enumerate(texts)}
+    order = sorted(range(len(rows)), key=lambda index: [place[text] for text in keys[index]])
+    return [rows[index] for index in order]
+
+
+def _integers(values: list[str]) -> Any:
+    if all(not value or (value.isdecimal() and int(value) < 2**63) for value in values):
+        return pd.array([int(value) if value else None for value in values], dtype="Int64")
+    return values
