@@ -1,28 +1,79 @@
 """The `data`, `filter` and `split` config groups."""
 
 from pathlib import Path
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
+from recbench.errors import RecbenchError
 from recbench.settings import Settings
+
+ROW_ORDER = "row_order"  # as the timestamp column: the rows are in time order
+NO_COLUMN = "none"  # as an optional column: leave it out
+
+Column = str | int | None
+Ratio = Annotated[float, Field(gt=0, lt=1)]
 
 
 class Columns(Settings):
-    """Which column holds what, by name or by position. Unset ones are found by their names."""
+    """Which column holds what, by name or by position from 0. Unset ones are found by name."""
 
-    user: str | int | None = None
-    item: str | int | None = None
-    rating: str | int | None = None
-    timestamp: str | int | None = None
+    user: Column = None
+    item: Column = None
+    rating: Column = None
+    timestamp: Column = None
 
 
-class DataSettings(Settings):
+class Reading(Settings):
+    """The keys that settle what a file leaves open. Unset ones are worked out from the file."""
+
+    format: Literal["table", "lists", "netflix", "json", "parquet", "xlsx"] | None = None
+    separator: str | None = Field(default=None, min_length=1)
+    header: bool | None = None
+    skip_rows: int | None = Field(default=None, ge=0)
+    quoting: Literal["double", "backslash", "none"] | None = None
+    encoding: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    date_format: str | None = None  # day_first, month_first or a strptime pattern
+    sheet: str | None = None
+    member: str | None = None
+
+    @field_validator("sheet", "member", "encoding", mode="before")
+    @classmethod
+    def _as_text(cls, value: object) -> object:
+        """The command line reads a name such as 2024 as a number."""
+        return str(value) if isinstance(value, int | float) else value
+
+
+class DataSettings(Reading):
     source: str  # demo, file, presplit, or a named data set
     name: str | None = None
     path: Path | None = None
     columns: Columns = Columns()
     min_rating: float | None = None
     min_timestamp: int | None = None
+
+    @field_validator("name", "path", mode="before")
+    @classmethod
+    def _names_as_text(cls, value: object) -> object:
+        return cls._as_text(value)
+
+    @field_validator("path")
+    @classmethod
+    def _expand_home(cls, path: Path | None) -> Path | None:
+        try:
+            return path and path.expanduser()
+        except RuntimeError:  # ~word, where no user has that name: it is a file's name
+            return path
+
+    @property
+    def label(self) -> str:
+        """What results call this data."""
+        if self.name:
+            return self.name
+        if self.path is None:
+            return self.source
+        return self.path.resolve().name if self.path.name in ("", "..") else self.path.name
 
 
 class FilterSettings(Settings):
@@ -31,6 +82,43 @@ class FilterSettings(Settings):
     min_item: int = Field(ge=0)
 
 
+_SPLIT_KEYS = {
+    "ro_rs": {"valid_ratio", "test_ratio"},
+    "ro_ls": set(),
+    "to_rs": {"valid_ratio", "test_ratio"},
+    "to_ls": set(),
+    "gt_rs": {"valid_ratio", "test_ratio"},
+    "kfold": {"folds", "fold"},
+    "given": {"valid_ratio"},
+}
+
+
 class SplitSettings(Settings):
-    name: str
-    seed: int = Field(ge=0)
+    """A split has only the keys that it uses. The others are None."""
+
+    name: Literal["ro_rs", "ro_ls", "to_rs", "to_ls", "gt_rs", "kfold", "given"]
+    seed: int = Field(ge=0, lt=2**63)
+    valid_ratio: Ratio | None = None
+    test_ratio: Ratio | None = None
+    folds: int | None = Field(default=None, ge=2, le=1000)
+    fold: int | None = Field(default=None, ge=0)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        used = _SPLIT_KEYS[self.name]
+        for key in ("valid_ratio", "test_ratio", "folds", "fold"):
+            if key in used and getattr(self, key) is None:
+                raise RecbenchError(f"split={self.name} needs a value for split.{key}.")
+            if key not in used and getattr(self, key) is not None:
+                raise RecbenchError(f"split={self.name} does not use split.{key}. Leave it out.")
+        if (self.valid_ratio or 0) + (self.test_ratio or 0) >= 1:
+            raise RecbenchError(
+                f"split.valid_ratio={self.valid_ratio} and split.test_ratio={self.test_ratio} "
+                "leave nothing to train on. Their sum must be below 1."
+            )
+        if self.folds is not None and self.fold is not None and self.fold >= self.folds:
+            raise RecbenchError(
+                f"split.fold={self.fold} does not exist: with split.folds={self.folds}, "
+                f"choose from 0 to {self.folds - 1}."
+            )
+        return self

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+PART_NAMES = ("train", "valid", "test")
+TRAIN, VALID, TEST = range(3)
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -34,6 +37,10 @@ class Split:
     notes: tuple[str, ...] = ()  # sentences for the user: what was read, taken and dropped
     data_fingerprint: str = ""  # of the interactions before the filter
     fingerprint: str = ""  # of the three parts' pairs, under the original ids
+
+    @property
+    def parts(self) -> dict[str, Part]:
+        return dict(zip(PART_NAMES, (self.train, self.valid, self.test), strict=True))
 
     @property
     def n_users(self) -> int:

@@ -1,0 +1,6 @@
+# Amazon 2014, Movies and TV (McAuley lab).
+source: amazon_movies
+name: null
+path: null
+min_rating: 3
+min_timestamp: null

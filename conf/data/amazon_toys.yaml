@@ -1,0 +1,6 @@
+# Amazon 2014, Toys and Games (McAuley lab).
+source: amazon_toys
+name: null
+path: null
+min_rating: 3
+min_timestamp: null

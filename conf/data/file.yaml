@@ -1,0 +1,23 @@
+# Your own log: data=file data.path=clicks.csv
+source: file
+name: null # in results; by default the file's name
+path: null
+min_rating: null # keep rows rated this or higher
+min_timestamp: null # keep rows from this time on: in the column's unit, or Unix seconds for dates
+
+# The rest is worked out from the file. A run that cannot tell names the key to set.
+columns: # a name, or a position from 0
+  user: null
+  item: null
+  rating: null # or none
+  timestamp: null # or none, or row_order
+format: null # table, lists, netflix, json, parquet, xlsx
+separator: null # comma, semicolon, tab, pipe, space, or the characters themselves
+header: null # true, false
+skip_rows: null # lines above the table
+quoting: null # double, backslash, none
+encoding: null # such as cp1251
+decimal: null # point, comma
+date_format: null # day_first, month_first, or a strptime pattern
+sheet: null # of a workbook
+member: null # of a zip archive

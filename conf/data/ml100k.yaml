@@ -1,0 +1,6 @@
+# MovieLens 100K (GroupLens).
+source: ml100k
+name: null
+path: null
+min_rating: 3
+min_timestamp: null

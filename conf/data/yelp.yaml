@@ -1,0 +1,9 @@
+# Yelp reviews. Fetched by hand, under Yelp's agreement.
+defaults:
+  - override /filter: core10
+
+source: yelp
+name: null
+path: null
+min_rating: 3
+min_timestamp: null

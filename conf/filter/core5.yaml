@@ -1,0 +1,4 @@
+# Drop users and items with fewer than 5 interactions, until nothing changes.
+name: core5
+min_user: 5
+min_item: 5

@@ -1,0 +1,4 @@
+# The parts that data=presplit reads.
+name: given
+seed: ${seed}
+valid_ratio: 0.1 # cut from train, only where there is no validation file

@@ -1,0 +1,5 @@
+# Each user's interactions in time order, cut by ratio.
+name: to_rs
+seed: ${seed}
+valid_ratio: 0.1
+test_ratio: 0.1

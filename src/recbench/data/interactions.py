@@ -1,0 +1,144 @@
+"""From a log to interactions: thresholds, then repeats, then the k-core filter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recbench.data.hashing import Index, fingerprint, index_ids
+from recbench.data.log import Log
+from recbench.data.settings import DataSettings, FilterSettings
+from recbench.data.split import PART_NAMES
+from recbench.errors import RecbenchError
+
+
+@dataclass(frozen=True, eq=False)
+class Interactions:
+    """Distinct (user, item) pairs, sorted by user and then by item. Every index is used."""
+
+    user_index: Index
+    item_index: Index
+    users: NDArray[np.int32]
+    items: NDArray[np.int32]
+    timestamps: NDArray[np.int64] | None
+    parts: NDArray[np.int8] | None  # as the user's files say, under split=given
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def select(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> "Interactions":
+        user_index, users = self.user_index.only(self.users[rows])
+        item_index, items = self.item_index.only(self.items[rows])
+        timestamps = None if self.timestamps is None else self.timestamps[rows]
+        parts = None if self.parts is None else self.parts[rows]
+        return Interactions(user_index, item_index, users, items, timestamps, parts)
+
+    def fingerprint(self) -> str:
+        """The same for the same pairs and times, whichever unit the times were written in."""
+        arrays: list[NDArray[np.integer]] = [self.user_index.hashes, self.item_index.hashes]
+        arrays += [self.users, self.items]
+        if self.timestamps is not None:
+            arrays.append(self.timestamps // max(1, np.gcd.reduce(self.timestamps)))
+        return fingerprint(arrays)
+
+
+def clean(log: Log, data: DataSettings, given: bool) -> tuple[Interactions, dict[str, int]]:
+    """Apply the thresholds and keep each pair's earliest row. Also count what each step drops."""
+    keep = _rated_enough(log, data)
+    rated = int(keep.sum())
+    if data.min_timestamp is not None:
+        keep &= _late_enough(log, data, keep)
+    user_index, users = index_ids(log.users)
+    item_index, items = index_ids(log.items)
+    parts = log.parts if given else None
+
+    rows = np.flatnonzero(keep)
+    keys = users[rows].astype(np.int64) * len(item_index) + items[rows]
+    if parts is not None:  # repeats are merged within each file only
+        keys = keys * len(PART_NAMES) + parts[rows]
+    order = np.argsort(keys)
+    rows, keys = rows[order], keys[order]
+    starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
+    del order, keys
+    earliest = None if log.times is None else np.minimum.reduceat(log.times.ticks[rows], starts)
+
+    first = rows[starts]
+    user_index, users = user_index.only(users[first])
+    item_index, items = item_index.only(items[first])
+    parts = None if parts is None else parts[first]
+    interactions = Interactions(user_index, item_index, users, items, earliest, parts)
+    _refuse_overlap(interactions)
+    return interactions, {
+        "rows_read": len(log),
+        "dropped_rating": len(log) - rated,
+        "dropped_timestamp": rated - len(rows),
+        "dropped_duplicates": len(rows) - len(starts),
+    }
+
+
+def k_core(interactions: Interactions, filter: FilterSettings) -> Interactions:
+    """Drop users and items with too few interactions, until nothing changes."""
+    users, items = interactions.users, interactions.items
+    rows = np.arange(len(users))
+    while len(rows):
+        keep = (np.bincount(users) >= filter.min_user)[users]
+        keep &= (np.bincount(items) >= filter.min_item)[items]
+        if keep.all():
+            return interactions if len(rows) == len(interactions) else interactions.select(rows)
+        users, items, rows = users[keep], items[keep], rows[keep]
+    raise RecbenchError(
+        f"filter={filter.name} leaves nothing: among {len(interactions.user_index):,} users, "
+        f"{len(interactions.item_index):,} items and {len(interactions):,} interactions, there is "
+        f"no group whose users all have {filter.min_user} items and whose items all have "
+        f"{filter.min_item} users. Use filter=none, or lower filter.min_user and filter.min_item."
+    )
+
+
+def _rated_enough(log: Log, data: DataSettings) -> NDArray[np.bool_]:
+    if data.min_rating is None:
+        return np.ones(len(log), bool)
+    if log.ratings is None:
+        raise RecbenchError(
+            f"data.min_rating is set, but {data.label} has no rating column. Set "
+            "data.min_rating=null, or name a file's column with data.columns.rating."
+        )
+    keep = log.ratings >= data.min_rating
+    if not keep.any():
+        raise RecbenchError(
+            f"data.min_rating={data.min_rating:g} leaves nothing: the highest rating in "
+            f"{data.label} is {log.ratings.max():g}. Lower it."
+        )
+    return keep
+
+
+def _late_enough(log: Log, data: DataSettings, kept: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    if log.times is None:
+        raise RecbenchError(
+            f"data.min_timestamp is set, but {data.label} has no timestamp column. Set "
+            "data.min_timestamp=null, or name a file's column with data.columns.timestamp."
+        )
+    threshold = (data.min_timestamp or 0) * log.times.scale
+    latest = int(log.times.ticks[kept].max())
+    if latest < threshold:
+        raise RecbenchError(
+            f"data.min_timestamp={data.min_timestamp} leaves nothing: the latest time in "
+            f"{data.label} is {latest // log.times.scale}. Lower it."
+        )
+    return log.times.ticks >= threshold
+
+
+def _refuse_overlap(rows: Interactions) -> None:
+    if rows.parts is None:
+        return
+    repeats = np.flatnonzero((np.diff(rows.users) == 0) & (np.diff(rows.items) == 0))
+    if len(repeats) == 0:
+        return
+    count = 1 + int((np.diff(repeats) > 1).sum())  # a pair in all three parts counts once
+    at = repeats[0]
+    user, item = rows.user_index.ids[rows.users[at]], rows.item_index.ids[rows.items[at]]
+    raise RecbenchError(
+        f"The parts overlap: {count:,} (user, item) {'pair is' if count == 1 else 'pairs are'} in "
+        f"more than one. For example, user {user.as_py()!r} has item {item.as_py()!r} in "
+        f"{PART_NAMES[rows.parts[at]]} and in {PART_NAMES[rows.parts[at + 1]]}. Keep each pair in "
+        "one file, or split the rows afresh with split=ro_rs."
+    )

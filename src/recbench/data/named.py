@@ -1,0 +1,93 @@
+"""The named data sets: where each is published, and how its file is laid out."""
+
+from dataclasses import dataclass, field
+
+from recbench.data.settings import NO_COLUMN, Columns
+
+_GROUPLENS = "https://files.grouplens.org/datasets"
+_AMAZON = "https://snap.stanford.edu/data/amazon/productGraph/categoryFiles"
+_IN_ORDER = Columns(user=0, item=1, rating=2, timestamp=3)
+
+
+@dataclass(frozen=True)
+class NamedSet:
+    folder: str  # within the data folder
+    files: tuple[str, ...]  # under the publisher's names
+    url: str  # of the file or its archive; for a manual set, of the page that offers it
+    checksum: str | None = None  # of the download
+    rows: int | None = None
+    manual: bool = False
+    also: str | None = None  # the same rows under another name, read where it is present
+    columns: Columns = field(default_factory=Columns)
+
+    @property
+    def has_time(self) -> bool:
+        return self.columns.timestamp != NO_COLUMN
+
+
+def _movielens(archive: str, folder: str, file: str, checksum: str) -> NamedSet:
+    url = f"{_GROUPLENS}/movielens/{archive}.zip"
+    return NamedSet(folder, (file,), url, checksum, columns=_IN_ORDER)
+
+
+def _amazon(folder: str, category: str, rows: int) -> NamedSet:
+    file = f"ratings_{category}.csv"
+    return NamedSet(
+        f"amazon2014-{folder}", (file,), f"{_AMAZON}/{file}", rows=rows, columns=_IN_ORDER
+    )
+
+
+NAMED_SETS = {
+    "ml100k": _movielens(
+        "ml-100k",
+        "ml-100k",
+        "u.data",
+        "sha256:50d2a982c66986937beb9ffb3aa76efe955bf3d5c6b761f4e3a7cd717c6a3229",
+    ),
+    "ml1m": _movielens(
+        "ml-1m",
+        "ml-1m",
+        "ratings.dat",
+        "sha256:a6898adb50b9ca05aa231689da44c217cb524e7ebd39d264c56e2832f2c54e20",
+    ),
+    "ml10m": _movielens(
+        "ml-10m", "ml-10M100K", "ratings.dat", "md5:ce571fd55effeba0271552578f2648bd"
+    ),
+    "ml20m": _movielens(
+        "ml-20m",
+        "ml-20m",
+        "ratings.csv",
+        "sha256:96f243c338a8665f6bcc89c53edf6ee39162a846940de6b7c8c48aeada765ff3",
+    ),
+    "lastfm": NamedSet(
+        "hetrec2011-lastfm-2k",
+        ("user_artists.dat",),
+        f"{_GROUPLENS}/hetrec2011/hetrec2011-lastfm-2k.zip",
+        "md5:296d61afe4e8632b173fc2dd3be20ce2",
+        columns=Columns(user=0, item=1, rating=2, timestamp=NO_COLUMN),
+    ),
+    "amazon_toys": _amazon("toys", "Toys_and_Games", 2_252_771),
+    "amazon_games": _amazon("games", "Video_Games", 1_324_753),
+    "amazon_movies": _amazon("movies", "Movies_and_TV", 4_607_047),
+    "amazon_electronics": _amazon("electronics", "Electronics", 7_824_482),
+    "amazon_toys_5core": NamedSet(
+        "amazon2014-toys-5core",
+        ("reviews_Toys_and_Games_5.json.gz",),
+        f"{_AMAZON}/reviews_Toys_and_Games_5.json.gz",
+        rows=167_597,
+        also="ratings_Toys_and_Games_5core.csv",
+    ),
+    "yelp": NamedSet(
+        "yelp",
+        ("yelp_academic_dataset_review.json",),
+        "https://www.yelp.com/dataset",
+        manual=True,
+    ),
+    "netflix": NamedSet(
+        "netflix",
+        tuple(f"combined_data_{number}.txt" for number in range(1, 5)),
+        "https://www.kaggle.com/datasets/netflix-inc/netflix-prize-data",
+        rows=100_480_507,
+        manual=True,
+    ),
+}
