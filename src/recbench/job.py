@@ -1,5 +1,7 @@
 """One cell of a sweep, as plain checked values. Everything below Hydra starts from this."""
 
+import hashlib
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,6 +29,29 @@ class Job(Settings):
     cutoffs: tuple[Annotated[int, Field(ge=1)], ...] = Field(min_length=1)
     cache_dir: Path | None  # None under cache=false
     labels: dict[str, str]  # for each axis of the protocol, such as uni100[correction=rank]
+
+    @property
+    def identity(self) -> str:
+        """A hash of what decides the result. How it is cached and logged is left out."""
+        values = self.model_dump(
+            mode="json",
+            exclude={"logger": True, "cache_dir": True, "trainer": {"checkpoint_seconds"}},
+        )
+        if self.search.name == "none":
+            del values["model"]["space"]
+        return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:12]
+
+    def config(self) -> dict[str, Any]:
+        """The resolved values under the command line's keys, for the run folder's config.yaml."""
+        values = self.model_dump(mode="json", exclude={"cache_dir", "labels"})
+        model = values["model"]
+        values["model"] = {
+            "_target_": model["target"],
+            "name": model["name"],
+            **model["params"],
+            "space": model["space"],
+        }
+        return {**values, "cache": self.cache_dir is not None, "tuned": bool(self.model.tuned)}
 
     def header(self) -> dict[str, Any]:
         """The start of result.json: what was asked for, whether or not it succeeds."""

@@ -1,0 +1,8 @@
+# @package _global_
+# How much quality does sequential search lose against the grid, and how many fits does it save?
+hydra:
+  sweeper:
+    params:
+      model: itemknn,bprmf,lightgcn,multivae,enmf
+      search: grid,sequential
+      search.patience: null,2

@@ -1,0 +1,75 @@
+"""A model's settings: its YAML file, then the tuned values, then the command line."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import yaml
+from omegaconf import OmegaConf
+
+from recbench.config.composer import BUILT_IN, Composed
+from recbench.config.overrides import typed_path
+from recbench.config.refusals import checked
+from recbench.data.settings import DataSettings
+from recbench.errors import RecbenchError
+from recbench.models.settings import EXTERNAL, ModelSettings, Tuned
+
+_NOT_PARAMS = ("_target_", "name", "space")
+
+
+def model_settings(
+    config: Composed, data: DataSettings, config_dirs: Sequence[Path], use_tuned: bool
+) -> ModelSettings:
+    node, own = config.values["model"], config.only("model").get("model", {})
+    choice = config.choices.get("model")
+    if "_target_" not in node:
+        raise RecbenchError(f"model/{choice}.yaml needs `_target_`, its class's import path.")
+    params = {key: value for key, value in node.items() if key not in _NOT_PARAMS}
+    assigned = {key.split(".")[1] for key in config.assigned if key.startswith("model.")}
+    explicit = [
+        key for key in params if key in assigned or config.raw["model"][key] != own.get(key)
+    ]
+    own_name = str(own.get("name") or choice)
+    name = node.get("name") or own_name
+
+    tuned = None
+    if node["_target_"] == EXTERNAL:
+        params["path"] = str(typed_path(str(params["path"])))
+    elif use_tuned:
+        path = next(filter(Path.is_file, _tuned_paths(data, name, own_name, config_dirs)), None)
+        tuned = path and _read_tuned(path, path.stat().st_mtime_ns)
+        if tuned and (unknown := tuned.model.keys() - params.keys()):
+            raise RecbenchError(
+                f"{path} sets {min(unknown)}, which is no parameter of {name}. "
+                "Remove it, or add tuned=false."
+            )
+    if tuned:
+        params |= {key: value for key, value in tuned.model.items() if key not in explicit}
+    values = {
+        "name": name,
+        "target": node["_target_"],
+        "params": params,
+        "explicit": explicit,
+        "space": node.get("space") or {},
+        "tuned": tuned,
+    }
+    return checked(ModelSettings, values, "model")
+
+
+def _tuned_paths(
+    data: DataSettings, name: str, own_name: str, config_dirs: Sequence[Path]
+) -> Iterator[Path]:
+    for folder in config_dirs:
+        yield folder / "tuned" / data.label / f"{name}.yaml"
+        yield folder / "tuned" / data.label / f"{own_name}.yaml"
+    # By source and not by label: a user's file may have the name of a data set that we tuned on.
+    yield BUILT_IN / "tuned" / data.source / f"{own_name}.yaml"
+
+
+@lru_cache(maxsize=256)
+def _read_tuned(path: Path, modified: int) -> Tuned:
+    try:
+        # OmegaConf reads 1e-4 as a number. Plain YAML would make it text.
+        return checked(Tuned, OmegaConf.to_container(OmegaConf.load(path)))
+    except (RecbenchError, yaml.YAMLError, OSError, ValueError) as error:
+        raise RecbenchError(f"Cannot use {path}: {error}") from None

@@ -1,0 +1,85 @@
+"""Everything that a command asks for, checked before any work starts."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hydra.core.override_parser.types import Override
+
+from recbench.config.cells import expand, first_cell
+from recbench.config.composer import BUILT_IN, Composed, Composer
+from recbench.config.jobs import build_job
+from recbench.config.launch import Launch, read_launch
+from recbench.config.overrides import quote, read_overrides
+from recbench.errors import RecbenchError
+from recbench.job import Job
+
+
+@dataclass(frozen=True)
+class Plan:
+    jobs: list[Job]  # all distinct
+    launch: Launch
+    is_study: bool
+    config_dirs: tuple[Path, ...]
+    notes: list[str]
+
+
+def make_plan(
+    arguments: Sequence[str], multirun: bool = False, config_dirs: Sequence[str | Path] = ()
+) -> Plan:
+    composer = Composer(config_dirs)
+    overrides = read_overrides(arguments)
+    first = first_cell(composer, overrides)
+    launch = read_launch(composer, first, multirun)
+    if not launch.is_sweep:
+        _refuse_sweeps(overrides)
+    is_study = bool(first.choices.get("study"))
+    configs = list(expand(composer, overrides))
+    notes = list(_shadowed(composer.config_dirs, [first, *configs]))
+    if is_study and 0 < len(kept := list(filter(_can_be_corrected, configs))) < len(configs):
+        configs = kept
+        notes.append("Skipping sampling.correction=mle under popularity: it needs uniform draws.")
+    jobs = {job.identity: job for job in (build_job(composer, config) for config in configs)}
+    if all(job.sampling.distribution == "full" for job in jobs.values()):
+        notes += [
+            f"Warning: {key} has no effect under full ranking. Add sampling=uni100 to sample."
+            for key in (override.key_or_group for override in overrides)
+            if key.startswith("sampling.")
+        ]
+    return Plan(list(jobs.values()), launch, is_study, composer.config_dirs, notes)
+
+
+def _refuse_sweeps(overrides: Sequence[Override]) -> None:
+    for override in overrides:
+        if override.is_sweep_override():
+            key = override.get_key_element()
+            message = f"{key} has several values. To sweep over them, add -m."
+            if key.endswith((".path", ".name")) or ".columns." in key:
+                text = ",".join(value.strip('"') for value in override.sweep_string_iterator())
+                line = shlex.quote(f"{key}={quote(text)}")
+                message += f" If the comma is part of the name, type: {line}"
+            elif key == "cutoffs" or ".space." in key:
+                values = ",".join(override.sweep_string_iterator())
+                message = f"{key} takes a list. Type: {shlex.quote(f'{key}=[{values}]')}"
+            raise RecbenchError(message)
+
+
+def _can_be_corrected(config: Composed) -> bool:
+    sampling = config.raw["sampling"]
+    return (sampling.get("distribution"), sampling.get("correction")) != ("popularity", "mle")
+
+
+def _shadowed(config_dirs: Sequence[Path], configs: Sequence[Composed]) -> Iterator[str]:
+    """Refuse to run a built-in config in place of the user's. Warn of those not in use."""
+    used = {f"{name}.yaml" for config in configs for name, _ in config.files} - {"config.yaml"}
+    for folder in config_dirs:
+        for built_in in sorted(BUILT_IN.rglob("*.yaml")):
+            name = built_in.relative_to(BUILT_IN).as_posix()
+            theirs = folder / name
+            if name.startswith("tuned/") or not theirs.is_file() or theirs.samefile(built_in):
+                continue
+            message = f"{theirs} is shadowed by the built-in {name}, and is never read. Rename it."
+            if name in used:
+                raise RecbenchError(message)
+            yield f"Warning: {message}"

@@ -1,0 +1,117 @@
+"""Run one job into its folder. Whatever goes wrong is recorded there, and not raised."""
+
+import os
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from recbench.data.prepare import prepare
+from recbench.files import atomic
+from recbench.job import Job
+from recbench.runs.folder import write_run
+from recbench.runs.record import RESULT, RunRecord
+from recbench.runs.tracking import log_run
+from recbench.sweep.ending import describe
+
+CONFIG = "config.yaml"
+LOG = "run.log"
+
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class Cell:
+    job: Job
+    folder: Path
+    title: str  # the model, and what sets this job apart from the others in its sweep
+    group: str  # W&B's name for the sweep
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a worker tells the parent about a finished cell."""
+
+    error: str | None = None
+    recorded: bool = True  # whether the folder has a result.json from this attempt
+    metrics: dict[str, float | None] = field(default_factory=dict)
+    fit: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    warning: str | None = None  # from W&B
+    seconds: float = 0.0
+
+
+def run_cell(cell: Cell, progress: Progress) -> Outcome:
+    started, job = time.monotonic(), cell.job
+    try:
+        (cell.folder / RESULT).unlink(missing_ok=True)  # if this job dies, it must not seem done
+        write_config(cell.folder, job)
+        with _output_to(cell.folder / LOG):
+            from recbench.experiment import run_experiment  # imports torch
+
+            split = prepare(job.data, job.filter, job.split, job.cache_dir)
+            record = write_run(cell.folder, run_experiment(job, split, progress))
+            warning = log_run(cell.folder, record, job.logger, cell.group)
+    except Exception as error:
+        return fail_cell(cell, error)
+    result = record.result
+    return Outcome(
+        metrics=result["metrics"],
+        fit=result["fit"],
+        notes=result["notes"],
+        warning=warning,
+        seconds=time.monotonic() - started,
+    )
+
+
+def fail_cell(cell: Cell, error: BaseException) -> Outcome:
+    """Leave the cause in the cell's result.json, and the traceback in its log."""
+    message = describe(error)
+    failure = {"status": "failed", "error": {"type": type(error).__name__, "message": message}}
+    try:
+        record = write_run(cell.folder, RunRecord({**cell.job.header(), **failure, "notes": []}))
+    except OSError:
+        return Outcome(message, recorded=False)
+    warning = None
+    with suppress(OSError):
+        write_config(cell.folder, cell.job)
+        with (cell.folder / LOG).open("a", encoding="utf-8", errors="backslashreplace") as log:
+            traceback.print_exception(error, file=log)
+        with _output_to(cell.folder / LOG, "a"):
+            warning = log_run(cell.folder, record, cell.job.logger, cell.group)
+    return Outcome(message, warning=warning)
+
+
+def write_config(folder: Path, job: Job) -> None:
+    text = yaml.safe_dump(job.config(), sort_keys=False, allow_unicode=True)
+    with atomic(folder / CONFIG) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def _output_to(path: Path, mode: str = "w") -> Iterator[None]:
+    """Send prints, warnings and logs to a file, also those of compiled libraries."""
+    with path.open(mode) as log:
+        _flush()
+        saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+        try:
+            for descriptor in saved:
+                os.dup2(log.fileno(), descriptor)
+            yield
+        finally:
+            _flush()
+            for descriptor, copy in saved.items():
+                os.dup2(copy, descriptor)
+                os.close(copy)
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):  # a log that cannot be written costs no result
+            stream.flush()

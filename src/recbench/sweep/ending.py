@@ -1,0 +1,58 @@
+"""How a command ends: one message for a fault, and never status 0 after a signal."""
+
+import errno
+import signal
+import sys
+from collections.abc import Callable
+from types import FrameType
+
+from recbench.errors import RecbenchError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class Interrupted(BaseException):
+    """Ctrl-C or SIGTERM. Lightning would swallow a KeyboardInterrupt."""
+
+
+def exit_status(command: Callable[[], int]) -> int:
+    received: list[int] = []
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        received.append(number)
+        raise Interrupted
+
+    previous = {
+        number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        status = command()
+    except Interrupted:
+        status = 1
+    except (RecbenchError, OSError, MemoryError) as error:
+        print(f"Error: {describe(error)}", file=sys.stderr)
+        status = 1
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+    if received:
+        print("Interrupted. Run the same command again to go on from here.", file=sys.stderr)
+        return 128 + received[0]
+    return status
+
+
+def describe(error: BaseException) -> str:
+    """Say what went wrong, in a sentence."""
+    if isinstance(error, RecbenchError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "Out of memory. Try a stricter filter, a smaller model or fewer workers."
+    if isinstance(error, OSError) and error.errno in _NO_ROOM:
+        where = f" at {error.filename}" if error.filename else ""
+        return (
+            f"The disk is full{where} ({errno.errorcode[error.errno]}). "
+            "Free some space, and run the same command again."
+        )
+    if isinstance(error, OSError) and error.filename:
+        return f"Cannot use {error.filename}: {error.strerror}."
+    return f"{type(error).__name__}: {error}"

@@ -1,0 +1,98 @@
+"""One run, in this process, ending with a table of its results."""
+
+from functools import partial
+from typing import Any
+
+from rich import box
+from rich.table import Table
+
+from recbench.config.plan import Plan
+from recbench.data.prepare import prepare
+from recbench.errors import RecbenchError
+from recbench.sweep.cell import LOG, Cell, Outcome, fail_cell, run_cell
+from recbench.sweep.checks import check_models, check_protocols
+from recbench.sweep.progress import Messages, Monitor, open_messages
+from recbench.sweep.splits import describe_split
+from recbench.sweep.tasks import claim_folder
+
+
+def run_single(plan: Plan) -> int:
+    (job,) = plan.jobs
+    with open_messages() as messages:
+        for note in plan.notes:
+            messages.note(note)
+        check_protocols(plan.jobs)
+        check_models(plan.jobs, plan.config_dirs)
+        try:
+            split = prepare(job.data, job.filter, job.split, job.cache_dir)
+        except RecbenchError as error:
+            if not plan.launch.folder_is_default:  # it may hold an earlier run's result
+                fail_cell(_cell(plan), error)
+            raise
+        for note in (*split.notes, describe_split(job, split)):
+            messages.note(note)
+
+        cell = _cell(plan)
+        with Monitor(messages, jobs=None) as monitor:
+            monitor.start(cell)
+            try:
+                outcome = run_cell(cell, partial(monitor.step, cell))
+            except SystemExit as error:  # from a plug-in. Its status may well be 0
+                outcome = fail_cell(cell, error)
+            monitor.finish(cell, outcome)
+        if outcome.error:
+            where = f"\nLog: {cell.folder / LOG}" if outcome.recorded else ""
+            raise RecbenchError(outcome.error + where)
+        _show(cell, outcome, messages)
+    return 0
+
+
+def _cell(plan: Plan) -> Cell:
+    (job,) = plan.jobs
+    folder = claim_folder(plan.launch)
+    return Cell(job, folder, job.model.name, folder.resolve().name)
+
+
+def _show(cell: Cell, outcome: Outcome, messages: Messages) -> None:
+    for note in outcome.notes:
+        messages.note(note)
+    job = cell.job
+    protocol = ", ".join(job.labels[axis] for axis in ("data", "filter", "split", "sampling"))
+    messages.say(f"\n{job.model.name} on {protocol}, seed {job.seed}", "bold")
+    if fit := _describe_fit(outcome.fit):
+        messages.say(fit)
+    messages.console.print(_table(outcome.metrics))
+    messages.say(f"Results: {cell.folder}")
+
+
+def _describe_fit(fit: dict[str, Any]) -> str:
+    parts = []
+    if fit["cached"]:
+        parts.append("fit taken from the cache")
+    elif fit["seconds"]:
+        parts.append(f"fitted in {fit['seconds']:.1f} s")
+    if fit["epochs"]:
+        parts.append(f"best epoch {fit['best_epoch']} of {fit['epochs']}")
+    if fit["valid"] is not None:
+        parts.append(f"validation ndcg@10 {fit['valid']:.4f}")
+    return ", ".join(parts)
+
+
+def _table(metrics: dict[str, float | None]) -> Table:
+    """A row per metric, and a column per cutoff."""
+    rows: dict[str, dict[str, str]] = {}
+    for key, value in metrics.items():
+        name, _, cutoff = key.partition("@")
+        rows.setdefault(name, {})[cutoff] = "undefined" if value is None else f"{value:.4f}"
+    cutoffs = sorted({cutoff for row in rows.values() for cutoff in row if cutoff}, key=int)
+    table = Table(box=box.SIMPLE_HEAD)
+    table.add_column("test metric")
+    for cutoff in cutoffs:
+        table.add_column(f"@{cutoff}", justify="right")
+    for name, row in rows.items():
+        if "" not in row:
+            table.add_row(name, *(row.get(cutoff, "") for cutoff in cutoffs))
+    for name, row in rows.items():
+        if "" in row:
+            table.add_row(f"{name} (no cutoff)", row[""])
+    return table

@@ -1,0 +1,104 @@
+"""Lay a sweep out: a folder and a title for each job, and a task for each fit."""
+
+import itertools
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from recbench.config.launch import Launch
+from recbench.config.refusals import shown
+from recbench.job import Job
+from recbench.models.settings import EXTERNAL
+from recbench.sweep.cell import Cell
+
+Task = list[Cell]  # cells that share fits, run one after another by one worker
+
+_SLOWEST_LAST = ("ncf", "lightgcn", "ngcf", "nais")
+
+
+def claim_folder(launch: Launch) -> Path:
+    """Make the output folder. Two commands started in one second get different default ones."""
+    if not launch.folder_is_default:
+        launch.folder.mkdir(parents=True, exist_ok=True)
+        return launch.folder
+    launch.folder.parent.mkdir(parents=True, exist_ok=True)
+    numbers = itertools.count(2)
+    folder = launch.folder
+    while True:
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            folder = launch.folder.with_name(f"{launch.folder.name}_{next(numbers)}")
+        else:
+            return folder
+
+
+def lay_out(jobs: Sequence[Job], folder: Path) -> list[Cell]:
+    facets = [_facets(job) for job in jobs]
+    keys = dict.fromkeys(key for facet in facets for key in facet)
+    varying = [key for key in keys if len({facet[key] for facet in facets if key in facet}) > 1]
+    group = folder.resolve().name
+    cells = []
+    for job, facet in zip(jobs, facets, strict=True):
+        name = re.sub(r"[^A-Za-z0-9_-]+", "_", job.model.name).strip("_-")[:60] or "model"
+        title = " ".join([job.model.name, *(facet[key] for key in varying if key in facet)])
+        cells.append(Cell(job, folder / f"{name}-{job.identity}", title, group))
+    return cells
+
+
+def group_by_fit(cells: Sequence[tuple[Cell, str]]) -> list[Task]:
+    """Put cells that could wait for each other's fits into one task.
+
+    That includes the searches of one model, whose trials overlap. Each cell comes with its
+    split's fingerprint, since two protocols may well cut the same parts.
+    """
+    tasks: dict[str, Task] = {}
+    for cell, fingerprint in cells:
+        job, model = cell.job, cell.job.model
+        key = [fingerprint, model.target, model.params, job.seed, job.trainer.stopping_rule]
+        tasks.setdefault(json.dumps(key, sort_keys=True), []).append(cell)
+    return list(tasks.values())
+
+
+def count_fits(tasks: Sequence[Task]) -> tuple[int, int]:
+    """How many plain fits the tasks need, and how many searches."""
+    fits = searches = 0
+    for task in tasks:
+        jobs = [cell.job for cell in task if cell.job.model.target != EXTERNAL]
+        distinct = {job.search if _searches(job) else None for job in jobs}
+        fits += None in distinct
+        searches += len(distinct - {None})
+    return fits, searches
+
+
+def slowest_first(tasks: Sequence[Task]) -> list[Task]:
+    """Order by a rough guess at cost, so that no worker starts a long fit as the others end."""
+
+    def cost(task: Task) -> tuple[bool, int, bool]:
+        model = task[0].job.model
+        family = model.target.rpartition(".")[2].lower()
+        rank = _SLOWEST_LAST.index(family) if family in _SLOWEST_LAST else -1
+        return any(_searches(cell.job) for cell in task), rank, "lr" in model.params
+
+    return sorted(tasks, key=cost, reverse=True)
+
+
+def _searches(job: Job) -> bool:
+    return job.search.name != "none" and bool(job.model.space.keys() - set(job.model.explicit))
+
+
+def _facets(job: Job) -> dict[str, str]:
+    values = {f"model.{key}": job.model.params[key] for key in job.model.explicit}
+    values |= {"seed": job.seed, "cutoffs": job.cutoffs}
+    if job.split.name == "kfold":
+        values["split.fold"] = job.split.fold
+    facets = {**job.labels, **{key: f"{key}={shown(value)}" for key, value in values.items()}}
+    for key, seed in (("split.seed", job.split.seed), ("sampling.seed", job.sampling.seed)):
+        if seed != job.seed:
+            facets[key] = f"{key}={seed}"
+    if job.filter.name == "none":
+        facets["filter"] = f"filter={facets['filter']}"
+    if job.search.name == "none":
+        facets["search"] = f"search={facets['search']}"
+    return facets

@@ -1,0 +1,43 @@
+"""A long-lived local worker: it imports torch once, and runs the tasks that it is sent."""
+
+import faulthandler
+import importlib
+import os
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from queue import SimpleQueue
+
+from recbench.runs.tracking import finish_uploads
+from recbench.sweep.cell import run_cell
+from recbench.sweep.checks import find_plug_ins
+from recbench.sweep.tasks import Task
+
+
+def serve(parent: Connection, config_dirs: Sequence[Path]) -> None:
+    """For each cell, send the parent any number of (text, done, total), and then an Outcome.
+
+    When told that no task is left, finish the W&B uploads and send their warning, if any.
+    """
+    tasks: SimpleQueue[Task | None] = SimpleQueue()
+    threading.Thread(target=_listen, args=(parent, tasks), daemon=True).start()
+    with Path(os.devnull).open("w") as nowhere:  # the terminal is the parent's
+        for descriptor in (1, 2):
+            os.dup2(nowhere.fileno(), descriptor)
+    faulthandler.enable()  # a crash leaves its stack in the job's log
+    find_plug_ins(config_dirs)
+    with suppress(Exception):  # the first job will meet the same fault, and record it
+        importlib.import_module("recbench.experiment")
+    while task := tasks.get():
+        for cell in task:
+            parent.send(run_cell(cell, lambda *step: parent.send(step)))
+    parent.send(finish_uploads())
+
+
+def _listen(parent: Connection, tasks: "SimpleQueue[Task | None]") -> None:
+    with suppress(EOFError, OSError):
+        while True:
+            tasks.put(parent.recv())
+    os._exit(1)  # the parent is dead, and nobody is left to stop this fit
