@@ -1,6 +1,6 @@
 # Last.FM listening counts (HetRec 2011). It has no timestamps.
 defaults:
-  - override /split: ro_rs
+  - override /split@_global_.split: ro_rs
 
 source: lastfm
 name: null

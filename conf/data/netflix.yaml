@@ -1,6 +1,6 @@
 # The Netflix Prize ratings from late October 2005 on. Fetched by hand.
 defaults:
-  - override /filter: core10
+  - override /filter@_global_.filter: core10
 
 source: netflix
 name: null

@@ -1,7 +1,7 @@
 # Your own split: data.path is a folder with train, valid and test files.
 defaults:
-  - override /filter: none
-  - override /split: given
+  - override /filter@_global_.filter: none
+  - override /split@_global_.split: given
 
 source: presplit
 name: null # in results; by default the folder's name

@@ -1,6 +1,6 @@
 # Yelp reviews. Fetched by hand, under Yelp's agreement.
 defaults:
-  - override /filter: core10
+  - override /filter@_global_.filter: core10
 
 source: yelp
 name: null

@@ -172,4 +172,4 @@ def _account(
     if count := counts["items_without_train"]:
         yield f"Items with no training interaction, which stay in the catalogue: {count:,}."
     if share := counts.get("tied_cut_share"):
-        yield f"For {share:.1%} of users a cut falls among equal timestamps; split.seed orders those."
+        yield f"For {share:.1%} of users a cut falls among equal times, ordered by split.seed."

@@ -25,9 +25,9 @@ class NamedSet:
         return self.columns.timestamp != NO_COLUMN
 
 
-def _movielens(archive: str, folder: str, file: str, checksum: str) -> NamedSet:
+def _movielens(archive: str, folder: str, file: str, rows: int, checksum: str) -> NamedSet:
     url = f"{_GROUPLENS}/movielens/{archive}.zip"
-    return NamedSet(folder, (file,), url, checksum, columns=_IN_ORDER)
+    return NamedSet(folder, (file,), url, checksum, rows, columns=_IN_ORDER)
 
 
 def _amazon(folder: str, category: str, rows: int) -> NamedSet:
@@ -42,21 +42,24 @@ NAMED_SETS = {
         "ml-100k",
         "ml-100k",
         "u.data",
+        100_000,
         "sha256:50d2a982c66986937beb9ffb3aa76efe955bf3d5c6b761f4e3a7cd717c6a3229",
     ),
     "ml1m": _movielens(
         "ml-1m",
         "ml-1m",
         "ratings.dat",
+        1_000_209,
         "sha256:a6898adb50b9ca05aa231689da44c217cb524e7ebd39d264c56e2832f2c54e20",
     ),
     "ml10m": _movielens(
-        "ml-10m", "ml-10M100K", "ratings.dat", "md5:ce571fd55effeba0271552578f2648bd"
+        "ml-10m", "ml-10M100K", "ratings.dat", 10_000_054, "md5:ce571fd55effeba0271552578f2648bd"
     ),
     "ml20m": _movielens(
         "ml-20m",
         "ml-20m",
         "ratings.csv",
+        20_000_263,
         "sha256:96f243c338a8665f6bcc89c53edf6ee39162a846940de6b7c8c48aeada765ff3",
     ),
     "lastfm": NamedSet(
@@ -64,6 +67,7 @@ NAMED_SETS = {
         ("user_artists.dat",),
         f"{_GROUPLENS}/hetrec2011/hetrec2011-lastfm-2k.zip",
         "md5:296d61afe4e8632b173fc2dd3be20ce2",
+        rows=92_834,
         columns=Columns(user=0, item=1, rating=2, timestamp=NO_COLUMN),
     ),
     "amazon_toys": _amazon("toys", "Toys_and_Games", 2_252_771),

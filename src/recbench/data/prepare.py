@@ -1,61 +1,117 @@
 """The data stage's entry point: from settings to a split."""
 
-import os
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-
-from recbench.data.build import build, load, needs_time, no_time_error
-from recbench.data.demo import demo_log
-from recbench.data.log import Ids, Log, Times
+from recbench.data import cache
+from recbench.data.build import Loaded, build, needs_time, no_time_error
+from recbench.data.download import manual_error, present_files
 from recbench.data.named import NAMED_SETS
-from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
-from recbench.data.split import PART_NAMES, Split
+from recbench.data.readers.formats import require_file
+from recbench.data.readers.logs import file_has_time
+from recbench.data.settings import ROW_ORDER, DataSettings, FilterSettings, SplitSettings
+from recbench.data.sources import load_source, part_files, source_files
+from recbench.data.split import Split
+from recbench.errors import RecbenchError
 
 __all__ = ["check", "has_time", "needs_time", "prepare"]
 
+_OWN = ("file", "presplit")
+
+
+def prepare(
+    data: DataSettings, filter: FilterSettings, split: SplitSettings, cache_dir: Path | None
+) -> Split:
+    """Read, clean, filter and split. The result is shared among callers: do not change it."""
+    check(data, filter, split)
+    try:
+        return _prepare(data, filter, split, cache_dir, cache.files_digest(source_files(data)))
+    except MemoryError:
+        raise RecbenchError(
+            f"Too little memory to read and split {data.label}. Allow about 150 bytes for each "
+            "row: use a larger machine, or a part of the log."
+        ) from None
+
 
 def check(data: DataSettings, filter: FilterSettings, split: SplitSettings) -> None:
-    if needs_time(split) and not has_time(data):
+    """Refuse what can be seen to fail without reading any file."""
+    if split.name == "given" and data.source != "presplit":
+        raise RecbenchError(
+            f"split=given takes the parts from your files, and data={data.source} has none. "
+            "Use data=presplit data.path=FOLDER, or another split."
+        )
+    _check_source(data)
+    if data.source not in _OWN and needs_time(split) and not has_time(data):
         raise no_time_error(data, split, own_file=False)
 
 
 def has_time(data: DataSettings) -> bool:
-    return data.source not in NAMED_SETS or NAMED_SETS[data.source].has_time
+    """Whether temporal splits are possible. It reads the first rows of a user's files."""
+    if data.source not in _OWN:
+        return data.source not in NAMED_SETS or NAMED_SETS[data.source].has_time
+    _check_source(data)
+    if data.columns.timestamp == ROW_ORDER:
+        return True
+    return all(file_has_time(path, data) for path in source_files(data))
 
 
-@lru_cache(maxsize=4)
-def prepare(
-    data: DataSettings, filter: FilterSettings, split: SplitSettings, cache_dir: Path | None
+def _check_source(data: DataSettings) -> None:
+    if data.source in _OWN:
+        _check_path(data)
+        return
+    if data.source != "demo" and data.source not in NAMED_SETS:
+        known = ", ".join(("demo", *_OWN, *NAMED_SETS))
+        raise RecbenchError(f"data.source={data.source} is unknown. Choose from {known}.")
+    if data.path is not None:
+        raise RecbenchError(
+            f"data={data.source} does not read data.path. Add data=file for a file, or "
+            "data=presplit for a folder of train and test files."
+        )
+    named = NAMED_SETS.get(data.source)
+    if named and named.manual and not present_files(named):
+        raise manual_error(data.source, named)
+
+
+def _check_path(data: DataSettings) -> None:
+    if data.path is None:
+        what = "FILE" if data.source == "file" else "FOLDER"
+        raise RecbenchError(f"data={data.source} needs a path: add data.path={what}.")
+    try:
+        if data.source == "presplit":
+            part_files(data.path)
+        elif data.path.is_dir():
+            raise RecbenchError(
+                f"{data.path} is a folder. Name a file in it, or use data=presplit if it holds "
+                "train and test files."
+            )
+        else:
+            require_file(data.path)
+    except OSError as error:
+        raise RecbenchError(f"Cannot read {data.path}: {error.strerror}.") from None
+
+
+@lru_cache(maxsize=3)
+def _prepare(
+    data: DataSettings,
+    filter: FilterSettings,
+    split: SplitSettings,
+    cache_dir: Path | None,
+    content: str,
 ) -> Split:
-    check(data, filter, split)
-    if data.source == "demo":
-        log = demo_log()
-    elif data.source in NAMED_SETS:
-        named = NAMED_SETS[data.source]
-        folder = Path(os.environ["RECBENCH_DATA_DIR"]) / named.folder
-        log = _read(folder / (named.also or named.files[0]))
-    elif data.source == "presplit":
-        logs = [_read(Path(str(data.path)) / f"{name}.tsv") for name in PART_NAMES]
-        parts = np.arange(3, dtype=np.int8).repeat([len(log) for log in logs])
-        log = replace(Log.join(logs), parts=parts)
-    else:
-        log = _read(Path(str(data.path)))
-    return build(load(log, data, split.name == "given"), data, filter, split)
+    entry = cache_dir and cache.entry(cache_dir, data, filter, split, content)
+    if entry and (stored := cache.fetch(entry)):
+        return stored
+    result = build(_load(data, split.name == "given", content), data, filter, split)
+    if entry:
+        cache.store(entry, result)
+    return result
 
 
-def _read(path: Path) -> Log:
-    text = path.read_bytes().replace(b"::", b",").replace(b"\t", b",")
-    headed = text[:4].lower() == b"user"
-    names = None if headed else ["user", "item", "rating", "timestamp"]
-    frame = pd.read_csv(pa.BufferReader(text), names=names, dtype=str, keep_default_na=False)
-    return Log(
-        Ids.of(pa.array(frame.iloc[:, 0])),
-        Ids.of(pa.array(frame.iloc[:, 1])),
-        frame["rating"].to_numpy(np.float64) if "rating" in frame else None,
-        Times(frame["timestamp"].to_numpy(np.int64)) if "timestamp" in frame else None,
-    )
+@lru_cache(maxsize=1)
+def _load(data: DataSettings, given: bool, content: str) -> Loaded:
+    loaded = load_source(data, given)
+    if cache.files_digest(source_files(data)) != content:
+        raise RecbenchError(
+            f"{data.label} changed while it was being read. Run again once it is complete."
+        )
+    return loaded

@@ -1,0 +1,114 @@
+"""Find a named set's files, fetching them where the publisher allows it."""
+
+import gzip
+import logging
+import os
+import shutil
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath
+
+from filelock import FileLock
+
+from recbench.data.named import NamedSet
+from recbench.errors import RecbenchError
+from recbench.files import atomic
+
+_TIMEOUT = 30  # seconds of silence from the server
+
+
+def find_files(name: str, named: NamedSet) -> list[Path]:
+    """The set's files, downloaded first if they are absent."""
+    if files := present_files(named):
+        return files
+    if named.manual:
+        raise manual_error(name, named)
+    folders = _folders(named)
+    folder = next((folder for folder in folders if _is_writable(folder)), None)
+    if folder is None:
+        raise _failure(name, named, f"{folders[0]} cannot be written to")
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):  # jobs of one sweep start together
+        if not present_files(named):
+            _download(name, named, folder)
+    return [folder / named.files[0]]
+
+
+def present_files(named: NamedSet) -> list[Path]:
+    for folder in _folders(named):
+        for names in (named.files, (named.also,) if named.also else ()):
+            if names and all(os.access(folder / name, os.F_OK) for name in names):
+                return [folder / name for name in names]
+    return []
+
+
+def manual_error(name: str, named: NamedSet) -> RecbenchError:
+    return RecbenchError(
+        f"data={name} must be fetched by hand, under its publisher's terms. Get "
+        f"{', '.join(named.files)} from {named.url} and put "
+        f"{'them' if len(named.files) > 1 else 'it'} in {_folders(named)[0]}."
+    )
+
+
+def _folders(named: NamedSet) -> list[Path]:
+    """The set's folder, then the user's cache, which takes downloads if that is read-only."""
+    import pooch  # slow to import
+
+    roots = [Path(pooch.os_cache("recbench"))]
+    if chosen := os.environ.get("RECBENCH_DATA_DIR"):
+        root = Path(chosen).expanduser().absolute()
+        roots = [root] if _is_writable(root / named.folder) else [root, *roots]
+    return [root / named.folder for root in roots]
+
+
+def _is_writable(folder: Path) -> bool:
+    nearest = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
+    return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
+
+
+def _download(name: str, named: NamedSet, folder: Path) -> None:
+    import pooch
+
+    pooch.get_logger().setLevel(logging.ERROR)
+    downloader = pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUT)
+    try:
+        with (
+            tempfile.TemporaryDirectory(prefix=".download-", dir=folder) as scratch,
+            atomic(folder / named.files[0]) as file,
+        ):
+            fetched = Path(
+                pooch.retrieve(named.url, named.checksum, "file", scratch, None, downloader)
+            )
+            if named.url.endswith(".zip"):
+                _extract(fetched, named.files[0], file)
+            else:
+                fetched.replace(file)
+            if named.checksum is None and (rows := _count_lines(file)) != named.rows:
+                raise ValueError(f"it has {rows:,} rows, not the published {named.rows:,}")
+    except (OSError, ValueError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+        cause = "its checksum is not the published one" if "hash" in str(error) else str(error)
+        raise _failure(name, named, cause) from None
+
+
+def _extract(archive: Path, name: str, target: Path) -> None:
+    """Copy out one file, found by its name in any folder of the archive."""
+    with zipfile.ZipFile(archive) as packed:
+        found = [member for member in packed.namelist() if PurePosixPath(member).name == name]
+        if not found:
+            raise ValueError(f"the archive holds no {name}")
+        with packed.open(found[0]) as source, target.open("wb") as copy:
+            shutil.copyfileobj(source, copy)
+
+
+def _count_lines(path: Path) -> int:
+    with path.open("rb") as file:
+        packed = file.peek(2).startswith(b"\x1f\x8b")
+        return sum(1 for _ in (gzip.GzipFile(fileobj=file) if packed else file))
+
+
+def _failure(name: str, named: NamedSet, cause: str) -> RecbenchError:
+    return RecbenchError(
+        f"Could not download data={name} from {named.url}: {cause}. Fetch it by hand, and put "
+        f"{named.files[0]} in {_folders(named)[0]}. RECBENCH_DATA_DIR chooses the data folder."
+    )

@@ -1,0 +1,50 @@
+"""Write a split as files that any tool can read, and that data=presplit reads back exactly."""
+
+import json
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from recbench.data.split import Part, Split
+from recbench.errors import RecbenchError
+from recbench.files import atomic
+
+_ROWS_AT_ONCE = 1 << 18
+
+
+def write_split(split: Split, out: Path) -> None:
+    """Write train.tsv, valid.tsv, test.tsv and counts.json. A failure leaves older files alone."""
+    users, items = _cells(split.user_ids), _cells(split.item_ids)
+    summary = {**split.counts, "split_fingerprint": split.fingerprint}
+    try:
+        with ExitStack() as files:
+            for name, part in split.parts.items():
+                _write_part(part, users, items, files.enter_context(atomic(out / f"{name}.tsv")))
+            counts = files.enter_context(atomic(out / "counts.json"))
+            counts.write_text(json.dumps(summary, indent=2) + "\n")
+    except OSError as error:
+        raise RecbenchError(
+            f"Cannot write the split to {out}: {error.strerror}. Choose another folder."
+        ) from None
+
+
+def _cells(ids: NDArray[np.object_]) -> pa.Array:
+    """Ids as typed, in quotes only if they hold a tab or a quote. Arrow's writer quotes all."""
+    text = pa.array(ids, pa.string())
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(text, '["\t]'), quoted, text)
+
+
+def _write_part(part: Part, users: pa.Array, items: pa.Array, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.write("user\titem\n" if part.timestamps is None else "user\titem\ttimestamp\n")
+        for start in range(0, len(part), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            columns = [users.take(part.users[rows]), items.take(part.items[rows])]
+            if part.timestamps is not None:
+                columns.append(pa.array(part.timestamps[rows]).cast(pa.string()))
+            file.write("\n".join(pc.binary_join_element_wise(*columns, "\t").to_pylist()) + "\n")

@@ -1,0 +1,100 @@
+"""From a table to a log."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recbench.data.log import Ids, Log, Times
+from recbench.data.readers import formats
+from recbench.data.readers.columns import Choice, choose, wanted_names
+from recbench.data.readers.table import Table, excerpt
+from recbench.data.readers.times import read_times
+from recbench.data.readers.values import Column, matches, read_ids, read_numbers
+from recbench.data.settings import ROW_ORDER, DataSettings
+from recbench.errors import RecbenchError
+
+
+def read_log(path: Path, data: DataSettings) -> Log:
+    wanted = wanted_names(data.columns.model_dump())
+    log = formats.read(path, data, wanted, lambda table: table_log(table, data))
+    pa.default_memory_pool().release_unused()  # the text's memory, which NumPy is about to need
+    return log
+
+
+def file_has_time(path: Path, data: DataSettings) -> bool:
+    """Looks at the first rows only."""
+    wanted = wanted_names(data.columns.model_dump())
+    return formats.read(path, data, wanted, lambda t: "timestamp" in _choose(t, data).positions)
+
+
+def table_log(table: Table, data: DataSettings) -> Log:
+    choice = _choose(table, data)
+    columns, notes = choice.load()
+    users, items = read_pairs(choice, columns)
+    ratings = times = None
+    if "rating" in columns:
+        ratings = read_numbers(columns["rating"], data.decimal, data.min_rating is not None)
+    if "timestamp" in columns:
+        times = read_times(columns["timestamp"], data)
+    log = Log(users, items, ratings, times)
+    return Log(users, items, ratings, times, notes=(*notes, *_warnings(log, table.file)))
+
+
+def with_row_order(log: Log, data: DataSettings) -> Log:
+    """The log with its row numbers as times, if the user has declared that order."""
+    if data.columns.timestamp != ROW_ORDER:
+        return log
+    notes = (*log.notes, "The order of the rows stands for time.")
+    times = Times(np.arange(len(log), dtype=np.int64))
+    return Log(log.users, log.items, log.ratings, times, log.parts, notes)
+
+
+def read_pairs(choice: Choice, columns: dict[str, Column]) -> tuple[Ids, Ids]:
+    """The users and the items. Files joined end to end would turn a header into ids."""
+    users, items = read_ids(columns["user"]), read_ids(columns["item"])
+    if names := choice.table.names:
+        is_header = np.ones(len(users.codes), bool)
+        for role, ids in (("user", users), ("item", items)):
+            name = names[choice.positions[role]]
+            same = pc.is_in(ids.distinct, pa.array([name, "\ufeff" + name]))
+            is_header &= same.to_numpy(zero_copy_only=False)[ids.codes]
+        columns["user"].refuse(is_header, "which repeats the header")
+    return users, items
+
+
+def require_rows(log: Log, name: str) -> Log:
+    if len(log) == 0:
+        raise RecbenchError(f"{name} is empty: it has no interaction to read.")
+    return log
+
+
+def _choose(table: Table, data: DataSettings) -> Choice:
+    return choose(table, data.columns.model_dump(), "data.columns")
+
+
+def _warnings(log: Log, file: str) -> Iterator[str]:
+    for role, ids in (("user", log.users), ("item", log.items)):
+        rounded = ids.distinct.filter(matches(ids.distinct, r"^\d[.,]\d+[eE]\+\d+$"))
+        if len(rounded):
+            yield (
+                f"Warning: {file} has {role} ids such as {excerpt(rounded[0])}. A spreadsheet may "
+                "have rounded long ids, and so merged them. Export them as text."
+            )
+    if log.ratings is not None and (count := int(np.isnan(log.ratings).sum())):
+        yield f"Warning: {count:,} rows of {file} have no rating. They are kept."
+    if log.times is not None:
+        in_seconds, in_milliseconds = (
+            ((log.times.ticks >= 5 * unit) & (log.times.ticks < 25 * unit)).any()
+            for unit in (10**8 * log.times.scale, 10**11 * log.times.scale)
+        )
+        between = (log.times.ticks >= 10**10 * log.times.scale) & (
+            log.times.ticks < 10**11 * log.times.scale
+        )
+        if in_seconds and in_milliseconds and not between.any():
+            yield (
+                f"Warning: the timestamps of {file} seem to mix seconds and milliseconds. "
+                "They are ordered as plain numbers, so write them in one unit."
+            )
