@@ -76,7 +76,7 @@ def log_tables(
             run.save(path, run.dir, policy="end", glob=False)
             head = frame.head(TABLE_CELLS // max(frame.shape[1], 1))
             rows = json.loads(head.to_json(orient="values", double_precision=15))
-            columns = [str(column) for column in frame]
+            columns: list[str | int] = [str(column) for column in frame]
             shown[name] = wandb.Table(columns=columns, data=rows, allow_mixed_types=True)
         run.log(shown)
 

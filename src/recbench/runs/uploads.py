@@ -110,6 +110,8 @@ def _sync(runs: list[Path], server: str, stopped: threading.Event) -> str:
         return "no runs"
     ours = ("WANDB_SERVICE", "WANDB_MODE", "WANDB_SILENT", "WANDB_RUN_ID")
     environment = {key: value for key, value in os.environ.items() if key not in ours}
+    environment["WANDB_BASE_URL"] = server
+    environment.setdefault("WANDB__GRAPHQL_RETRY_MAX", "6")  # so it ends even if we are killed
     size = max(sum(f.stat().st_size for f in run.parent.glob("files/*.*")) for run in runs)
     patience = PATIENCE_SECONDS + size / SLOW_BYTES_PER_SECOND
     with (
@@ -123,7 +125,7 @@ def _sync(runs: list[Path], server: str, stopped: threading.Event) -> str:
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
-            env=environment | {"WANDB_DIR": scratch, "WANDB_BASE_URL": server},
+            env=environment | {"WANDB_DIR": scratch},
         )
         done, deadline = 0, time.monotonic() + patience
         while child.poll() is None:
