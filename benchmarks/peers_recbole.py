@@ -1,0 +1,107 @@
+"""RecBole's side: an epoch plus a validation, through its own trainer and loaders."""
+
+import itertools
+
+import numpy as np
+import torch
+from peers_timing import median, serve, timed
+from recbole.config import Config
+from recbole.data import create_dataset, data_preparation
+from recbole.utils import get_model, get_trainer, init_seed
+
+PARTS = ("train", "valid", "test")
+SCALED = ("fism", "nais")  # a whole epoch takes minutes
+SAMPLE_USERS = 24
+
+
+def settings(name, params):
+    """RecBole's model and keys for recbench's, with the evaluation batch that suits it best."""
+    dim = params["dim"]
+    model, keys = {
+        "bprmf": lambda: ("BPR", {}),
+        "ncf": lambda: (
+            "NeuMF",
+            {
+                "mf_embedding_size": dim,
+                "mlp_embedding_size": dim,
+                "mlp_hidden_size": params["mlp"],
+                "dropout_prob": 0.0,
+                "train_batch_size": 2 * params["batch_size"],  # it counts the negatives too
+                "eval_batch_size": 16_384,
+            },
+        ),
+        "fism": lambda: ("FISM", {}),
+        "nais": lambda: ("NAIS", {"weight_size": params["attention_dim"]}),
+        "ngcf": lambda: ("NGCF", {"hidden_size_list": [dim] * params["layers"]}),
+        "lightgcn": lambda: ("LightGCN", {"n_layers": params["layers"]}),
+        "cdae": lambda: ("CDAE", {}),
+        # Its latent size counts the mean and the variance together.
+        "multivae": lambda: (
+            "MultiVAE",
+            {"mlp_hidden_size": [params["hidden_dim"]], "latent_dimension": 2 * dim},
+        ),
+        "enmf": lambda: ("ENMF", {"eval_batch_size": 65_536}),
+    }[name]()
+    sizes = {"embedding_size": dim, "train_batch_size": params["batch_size"]}
+    return model, {"eval_batch_size": 4_096_000, **sizes, **keys}
+
+
+def build(folder, name, params):
+    (folder / "split").mkdir(exist_ok=True)
+    split = np.load(folder / "split.npz")
+    for part in PARTS:
+        path, header = folder / f"split/split.{part}.inter", "user_id:token\titem_id:token"
+        np.savetxt(path, split[part].T, fmt="%d", delimiter="\t", header=header, comments="")
+    model, keys = settings(name, params)
+    keys |= {
+        "data_path": str(folder),
+        "benchmark_filename": list(PARTS),
+        "metrics": ["NDCG"],
+        "topk": [10],
+        "valid_metric": "NDCG@10",
+        "use_gpu": False,
+        "show_progress": False,
+    }
+    config = Config(model=model, dataset="split", config_dict=keys)
+    init_seed(0, reproducibility=False)
+    train, valid, _ = data_preparation(config, create_dataset(config))
+    network = get_model(model)(config, train._dataset)
+    return get_trainer(config["MODEL_TYPE"], model)(config, network), train, valid
+
+
+def whole(trainer, train, valid, repeats):
+    def epoch(index):
+        trainer._train_epoch(train, index)
+        trainer._valid_epoch(valid)
+
+    times = [timed(epoch, index)[1] for index in range(1 + repeats)]
+    return {"seconds": median(times[1:])}
+
+
+def scaled(trainer, train, valid, repeats):
+    """Time a few batches, and users from across the range of history lengths, and scale up."""
+    batches = list(itertools.islice(train, 1 + min(repeats, 2)))
+    steps = [timed(trainer._train_epoch, [batch], 0)[1] for batch in batches][1:]
+    epoch = np.array(median(steps)) * len(train._dataset) / train.step
+
+    lengths = trainer.model.history_lens[valid.uid_list].numpy()
+    quantiles = (np.arange(SAMPLE_USERS) + 0.5) / SAMPLE_USERS
+    sample = np.argsort(lengths)[(quantiles * len(lengths)).astype(int)]
+    trainer.model.eval()
+    trainer.tot_item_num = valid._dataset.item_num
+    with torch.no_grad():
+        _, ranking = timed(trainer._full_sort_batch_eval, valid.collate_fn(sample))
+    return {
+        "seconds": list(epoch + ranking * len(lengths) / SAMPLE_USERS),
+        "note": f"scaled up from {len(steps)} of {len(train)} batches "
+        f"and {SAMPLE_USERS} of {len(lengths)} users",
+    }
+
+
+def measure(folder, name, params, repeats, threads):
+    torch.set_num_threads(threads)
+    return (scaled if name in SCALED else whole)(*build(folder, name, params), repeats)
+
+
+if __name__ == "__main__":
+    serve(measure)

@@ -1,0 +1,34 @@
+"""What each side of the benchmark shares. It runs in the peers' environments too."""
+
+import json
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+
+def clock():
+    """Wall and CPU seconds, as an array to subtract and scale."""
+    return np.array([time.perf_counter(), time.process_time()])
+
+
+def timed(work, *arguments):
+    """Return the work's result and its wall and CPU seconds."""
+    start = clock()
+    result = work(*arguments)
+    return result, clock() - start
+
+
+def median(times):
+    return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def serve(measure):
+    """Answer the request in the folder named on the command line, model by model."""
+    folder = Path(sys.argv[1])
+    request = json.loads((folder / "request.json").read_text())
+    models = request.pop("models")
+    reply = {name: measure(folder, name, params, **request) for name, params in models.items()}
+    (folder / "reply.json").write_text(json.dumps(reply))
