@@ -1,1 +1,34 @@
-"""The recommenders: a thin base per family, and a file per model."""
+"""The recommenders: a thin base per family, and a file per model.
+
+The names below are what a plug-in model builds on. They load on first use, because the
+settings in this package must be readable without torch.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from recbench.models.base import ClosedFormModel
+    from recbench.models.interactions import Histories, Interactions
+    from recbench.models.pairwise import FactorModel, PairwiseModel
+    from recbench.models.rowwise import RowwiseModel
+    from recbench.models.tables import ItemTable, UserTable
+
+__all__ = [
+    "ClosedFormModel",
+    "FactorModel",
+    "Histories",
+    "Interactions",
+    "ItemTable",
+    "PairwiseModel",
+    "RowwiseModel",
+    "UserTable",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        for file in ("base", "interactions", "pairwise", "rowwise", "tables"):
+            if found := getattr(importlib.import_module(f"{__name__}.{file}"), name, None):
+                return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

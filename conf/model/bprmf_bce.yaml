@@ -1,0 +1,5 @@
+defaults:
+  - bprmf
+  - _self_
+
+loss: bce

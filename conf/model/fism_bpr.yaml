@@ -1,0 +1,5 @@
+defaults:
+  - fism
+  - _self_
+
+loss: bpr

@@ -1,0 +1,5 @@
+defaults:
+  - lightgcn
+  - _self_
+
+loss: bce

@@ -1,0 +1,5 @@
+defaults:
+  - ncf
+  - _self_
+
+loss: bpr

@@ -1,0 +1,5 @@
+defaults:
+  - ngcf
+  - _self_
+
+loss: bce

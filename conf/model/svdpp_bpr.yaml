@@ -1,0 +1,5 @@
+defaults:
+  - svdpp
+  - _self_
+
+loss: bpr

@@ -1,0 +1,109 @@
+"""What every model is: a LightningModule that learns from train and scores the catalogue."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import torch
+from pytorch_lightning import LightningModule
+from torch import Tensor, nn
+
+from recbench.models.interactions import Interactions
+
+T = TypeVar("T")
+
+
+class Recommender(LightningModule, ABC):
+    def __init__(self, train: Interactions) -> None:
+        super().__init__()
+        self.interactions = train
+        self._reused: dict[str, Any] | None = None
+
+    @abstractmethod
+    def score(self, users: Tensor) -> Tensor:
+        """Logits [users, items] over the whole catalogue. Higher is better."""
+
+    @contextmanager
+    def scoring(self) -> Iterator[Callable[[Tensor], Tensor]]:
+        """Yield `score`, with no dropout and no gradients, while the weights stand still."""
+        was_training = self.training
+        self.eval()
+        self._reused = {}
+        try:
+            with torch.no_grad():
+                yield self.score
+        finally:
+            self._reused = None
+            self.train(was_training)
+
+    def _once(self, compute: Callable[[], T]) -> T:
+        """Call a method once per `scoring` block, however many blocks of users are scored."""
+        if self._reused is None:
+            return compute()
+        if compute.__name__ not in self._reused:
+            self._reused[compute.__name__] = compute()
+        return self._reused[compute.__name__]
+
+
+class ClosedFormModel(Recommender):
+    """Learns in one call. A tensor assigned to an attribute is a weight, and is saved."""
+
+    @abstractmethod
+    def solve(self) -> None:
+        """Learn from `self.interactions`, on `self.device`."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if isinstance(value, Tensor) and not isinstance(value, nn.Parameter):
+            self.__dict__.pop(name, None)
+            self._buffers[name] = value
+        else:
+            super().__setattr__(name, value)
+
+    def load_state_dict(
+        self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = True
+    ) -> Any:
+        # Before `solve`, the buffers that would take the saved weights do not exist.
+        weights = {name: value.to(self.device) for name, value in state_dict.items()}
+        for name, value in weights.items():
+            if "." not in name and name not in self._parameters:
+                setattr(self, name, value)
+        return super().load_state_dict(weights, strict, assign)
+
+
+class GradientModel(Recommender):
+    """Learns by Adam, from batches that it cuts on its own device."""
+
+    def __init__(self, train: Interactions, *, lr: float, batch_size: int) -> None:
+        super().__init__(train)
+        self.lr, self.batch_size = lr, batch_size
+
+    @abstractmethod
+    def batches(self) -> Iterator[Any]:
+        """One shuffled epoch, of `n_batches()` batches."""
+
+    @abstractmethod
+    def n_batches(self) -> int: ...
+
+    def train_dataloader(self) -> "_Epochs":
+        return _Epochs(self)
+
+    def transfer_batch_to_device(self, batch: Any, *_: Any, **__: Any) -> Any:
+        return batch
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.parameters(), lr=self.lr, fused=True)
+
+
+class _Epochs:
+    """Lightning reads a list as several loaders, and exhausts a generator after one epoch."""
+
+    def __init__(self, model: GradientModel) -> None:
+        self.model = model
+
+    def __len__(self) -> int:
+        return self.model.n_batches()
+
+    def __iter__(self) -> Iterator[Any]:
+        # Lazy on purpose: nothing is drawn until the epoch has been seeded.
+        yield from self.model.batches()

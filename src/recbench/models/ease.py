@@ -1,0 +1,54 @@
+import math
+
+import torch
+from torch import Tensor
+
+from recbench.errors import DivergedError
+from recbench.models.base import ClosedFormModel
+from recbench.models.interactions import Interactions
+from recbench.models.memory import require_memory
+from recbench.models.sparse import panel_width
+
+
+class EASE(ClosedFormModel):
+    """Steck, "Embarrassingly shallow autoencoders for sparse data", WWW 2019.
+
+    With P = (X'X + reg I)^-1, the scores are X B, where B_ji = -P_ji / P_ii and B_ii = 0.
+    """
+
+    def __init__(self, train: Interactions, *, reg: float) -> None:
+        super().__init__(train)
+        self.reg = reg
+
+    def solve(self) -> None:
+        train, n = self.interactions, self.interactions.n_items
+        require_memory(
+            2 * 4 * n * n,
+            self.device,
+            f"EASE, with two matrices of {n:,} x {n:,} items,",
+            "Use a stronger filter, or itemknn, rp3beta or ials.",
+        )
+        gram = torch.empty(n, n, device=self.device)
+        for strip, common in train.cooccurrences(torch.ones(train.n_users, device=self.device)):
+            gram[:, strip] = common
+        gram.diagonal().add_(self.reg)
+        weights = self._invert(gram)
+        weights /= -weights.diagonal()
+        weights.fill_diagonal_(0)
+
+        width = panel_width(n, self.device)
+        self.panels = weights.new_zeros(math.ceil(n / width), n, width)  # B, in strips of columns
+        for panel, columns in zip(self.panels, weights.split(width, dim=1), strict=True):
+            panel[:, : columns.shape[1]] = columns
+
+    def _invert(self, gram: Tensor) -> Tensor:
+        # LAPACK works in place on a column-major matrix, and this one is its own transpose.
+        factor, failed = gram.T, torch.empty((), dtype=torch.int32, device=gram.device)
+        torch.linalg.cholesky_ex(factor, out=(factor, failed))
+        if failed:
+            raise DivergedError(f"EASE's matrix is singular at reg={self.reg}. Raise model.reg.")
+        torch.cholesky_inverse(factor, out=factor)
+        return gram
+
+    def score(self, users: Tensor) -> Tensor:
+        return self.interactions.histories(users).times(self.panels)[:, : self.interactions.n_items]

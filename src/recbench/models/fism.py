@@ -1,0 +1,24 @@
+from typing import Any
+
+from torch import Tensor
+
+from recbench.models.history import HistoryModel
+from recbench.models.interactions import Interactions
+
+
+class FISM(HistoryModel):
+    """Kabbur, Ning and Karypis, "FISM: factored item similarity models", KDD 2013.
+
+    score = b_u + b_i + q_i . (sum of y_j over H(u) without i) / count^alpha. It learns by a
+    logistic loss, where the paper uses squared error.
+    """
+
+    def __init__(self, train: Interactions, *, alpha: float, **shared: Any) -> None:
+        super().__init__(train, **shared)
+        self.alpha = alpha
+
+    def forward(self, users: Tensor, items: Tensor) -> Tensor:
+        return self.pair_biases(users, items) + self.pair_similarity(users, items, self.alpha)
+
+    def score(self, users: Tensor) -> Tensor:
+        return self.add_biases(self.profiles(users, self.alpha) @ self.q.weight.T, users)

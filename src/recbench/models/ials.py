@@ -1,0 +1,81 @@
+import warnings
+
+import torch
+from torch import Tensor
+
+from recbench.models.base import ClosedFormModel
+from recbench.models.interactions import Interactions
+from recbench.models.memory import require_memory
+from recbench.models.sparse import bag
+
+_CG_STEPS = 3
+
+
+class IALS(ClosedFormModel):
+    """Hu, Koren and Volinsky, ICDM 2008, in the form of Rendle and others, "Revisiting the
+    performance of iALS on item recommendation benchmarks", RecSys 2022.
+
+    Minimises (p_u . q_i - 1)^2 over the train pairs, plus negative_weight (p_u . q_i)^2 over all
+    pairs, plus each vector's squared norm times reg (its count + negative_weight x the other
+    side's size). Each half-sweep is three conjugate-gradient steps from the last solution.
+    """
+
+    def __init__(
+        self, train: Interactions, *, dim: int, reg: float, negative_weight: float, sweeps: int
+    ) -> None:
+        super().__init__(train)
+        self.dim, self.reg, self.negative_weight, self.sweeps = dim, reg, negative_weight, sweeps
+
+    def solve(self) -> None:
+        train, x = self.interactions, self.interactions.matrix
+        floats = self.dim * (6 * (train.n_users + train.n_items) + self.dim)
+        require_memory(4 * floats, self.device, f"iALS at dim={self.dim:,}", "Lower model.dim.")
+        scale = 0.1 / self.dim**0.5
+        self.p = torch.randn(train.n_users, self.dim, device=self.device) * scale
+        self.q = torch.randn(train.n_items, self.dim, device=self.device) * scale
+        for _ in range(self.sweeps):
+            self._improve(self.p, self.q, x.starts, x.columns)
+            self._improve(self.q, self.p, x.t_starts, x.t_columns)
+
+    def _improve(self, own: Tensor, fixed: Tensor, starts: Tensor, columns: Tensor) -> None:
+        """Move every row of `own` towards the solution of its normal equations, all at once."""
+        gram = self.negative_weight * fixed.T @ fixed
+        ridge = self.reg * (starts.diff() + self.negative_weight * len(fixed))[:, None]
+        pairs = _pattern(starts, columns, len(fixed))
+
+        def apply(vectors: Tensor, target: float) -> Tensor:
+            dots = torch.sparse.sampled_addmm(pairs, vectors, fixed.T, beta=0).values()
+            observed = bag(starts, columns, dots.sub_(target) if target else dots, fixed)
+            return observed.addmm_(vectors, gram).addcmul_(ridge, vectors)
+
+        residual = -apply(own, target=1)
+        direction, size = residual.clone(), _row_dots(residual, residual)
+        for _ in range(_CG_STEPS):
+            image = apply(direction, target=0)
+            step = _ratio(size, _row_dots(direction, image))
+            own.addcmul_(step, direction)
+            residual.addcmul_(step, image, value=-1)
+            previous, size = size, _row_dots(residual, residual)
+            direction.mul_(_ratio(size, previous)).add_(residual)
+
+    def score(self, users: Tensor) -> Tensor:
+        return self.p[users] @ self.q.T
+
+
+def _pattern(starts: Tensor, columns: Tensor, width: int) -> Tensor:
+    values = torch.zeros(len(columns), device=columns.device)
+    shape = (len(starts) - 1, width)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse ")  # torch announces CSR's beta state
+        return torch.sparse_csr_tensor(
+            starts, columns, values, shape, device=columns.device, check_invariants=False
+        )
+
+
+def _row_dots(a: Tensor, b: Tensor) -> Tensor:
+    return (a * b).sum(1, keepdim=True)
+
+
+def _ratio(top: Tensor, bottom: Tensor) -> Tensor:
+    """Zero for a row that has converged."""
+    return torch.where(bottom > 1e-30, top / bottom, 0)

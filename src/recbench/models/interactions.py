@@ -1,0 +1,73 @@
+"""The train interactions, on the model's device. They are all the data that a model sees."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from recbench.models.sparse import RowSum, SparseMatrix, bag, count, panel_width, starts_of
+
+
+class Histories(NamedTuple):
+    """The train rows of some users, end to end."""
+
+    users: Tensor  # [B]
+    starts: Tensor  # [B + 1] where each user's items begin
+    rows: Tensor  # [N] for each item, its user's place in `users`
+    items: Tensor  # [N]
+
+    def sum(self, table: Tensor, weights: Tensor) -> Tensor:
+        """[B, dim]: each user's rows of `table`, weighted by `weights` [N] and added up."""
+        return RowSum.apply(self.starts, self.rows, self.items, weights, table)
+
+    def pick(self, scores: Tensor) -> Tensor:
+        """[N]: the entries of `scores` [B, n_items] at these users' own items."""
+        return scores.flatten().index_select(0, self.rows * scores.shape[1] + self.items)
+
+    def times(self, panels: Iterable[Tensor]) -> Tensor:
+        """These 0/1 rows times a wide matrix, given as strips of columns."""
+        return torch.cat([bag(self.starts, self.items, None, panel) for panel in panels], dim=1)
+
+
+class Interactions(nn.Module):
+    """Distinct (user, item) pairs, sorted by user and then by item."""
+
+    users: Tensor  # [pairs]
+    items: Tensor  # [pairs]
+    user_counts: Tensor  # [n_users]
+    item_counts: Tensor  # [n_items]
+
+    def __init__(self, users: Tensor, items: Tensor, n_users: int, n_items: int) -> None:
+        super().__init__()
+        self.n_users, self.n_items = n_users, n_items
+        self.register_buffer("users", users, persistent=False)
+        self.register_buffer("items", items, persistent=False)
+        self.register_buffer("user_counts", count(users, n_users), persistent=False)
+        self.register_buffer("item_counts", count(items, n_items), persistent=False)
+        self.matrix = SparseMatrix(users, items, (n_users, n_items))
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def histories(self, users: Tensor, size: int | None = None) -> Histories:
+        """The rows of `users`. Giving their total `size` spares a wait on the host."""
+        lengths = self.user_counts.index_select(0, users)
+        starts = starts_of(lengths)
+        rows = torch.repeat_interleave(lengths, output_size=size)
+        shift = self.matrix.starts.index_select(0, users) - starts[:-1]
+        places = torch.arange(len(rows), device=users.device) + shift.index_select(0, rows)
+        return Histories(users, starts, rows, self.items.index_select(0, places))
+
+    def cooccurrences(self, user_weights: Tensor) -> Iterator[tuple[slice, Tensor]]:
+        """X' diag(user_weights) X, a strip of columns at a time: (items, [n_items, strip])."""
+        device = user_weights.device
+        width = panel_width(self.n_items, device)
+        bounds = self.matrix.t_starts.tolist()
+        for first in range(0, self.n_items, width):
+            strip = slice(first, min(first + width, self.n_items))
+            users = self.matrix.t_columns[bounds[strip.start] : bounds[strip.stop]]
+            columns = torch.repeat_interleave(self.item_counts[strip], output_size=len(users))
+            dense = user_weights.new_zeros(self.n_users, strip.stop - strip.start)
+            dense[users, columns] = user_weights[users]
+            yield strip, self.matrix.transposed_product(dense)

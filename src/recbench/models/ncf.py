@@ -1,0 +1,65 @@
+from itertools import pairwise
+from typing import Any, cast
+
+import torch
+from torch import Tensor, nn
+
+from recbench.models.interactions import Interactions
+from recbench.models.memory import tile_rows
+from recbench.models.pairwise import PairwiseModel
+from recbench.models.sparse import pair_dots
+from recbench.models.tables import ItemTable, Table, UserTable, take
+
+
+class NCF(PairwiseModel):
+    """NeuMF of He and others, "Neural collaborative filtering", WWW 2017.
+
+    score = a linear layer over [p_u * q_i, MLP(p'_u, q'_i)]. Unlike the paper, the two towers
+    are not pre-trained. The MLP's first layer is held as its user half and its item half.
+    """
+
+    def __init__(self, train: Interactions, *, dim: int, mlp: list[int], **training: Any) -> None:
+        super().__init__(train, **training)
+        self.p, self.q = UserTable(train, dim), ItemTable(train, dim)
+        self.mlp_p, self.mlp_q = UserTable(train, dim), ItemTable(train, dim)
+        self.user_half, self.item_half = nn.Linear(dim, mlp[0]), nn.Linear(dim, mlp[0], bias=False)
+        self.hidden = nn.ModuleList(nn.Linear(*sizes) for sizes in pairwise(mlp))
+        self.mlp_out = nn.Linear(mlp[-1], 1)
+        self.h = nn.Parameter(torch.ones(dim))  # the last layer's weights on p_u * q_i
+
+    def forward(self, users: Tensor, items: Tensor) -> Tensor:
+        first = _project(self.item_half, self.mlp_q, items)
+        x = (first + _project(self.user_half, self.mlp_p, users)).relu_().flatten(0, 1)
+        for layer in self.hidden:
+            x = layer(x).relu_()
+        linear = pair_dots(self.p.weight * self.h, users, self.q.weight, items)
+        return linear + self.mlp_out(x).view_as(linear)
+
+    def _item_parts(self) -> Tensor:
+        return self.item_half(self.mlp_q.weight).T.contiguous()
+
+    def score(self, users: Tensor) -> Tensor:
+        # Each layer's input is x + s, where s depends on the user alone. ReLU(x + s) equals
+        # max(x, -s) + s, so s goes through the layers apart, and x costs one pass per layer.
+        layers = [*self.hidden, self.mlp_out]
+        shifts = [self.user_half(self.mlp_p(users))]
+        for layer in layers:
+            shifts.append(layer(shifts[-1]))
+        scores = torch.addmm(shifts.pop(), self.p(users) * self.h, self.q.weight.T)
+        floors = [-shift[:, :, None] for shift in shifts]
+        item_parts = self._once(self._item_parts)  # [features, items]
+        step = tile_rows(3 * item_parts.numel(), users.device)
+        for start in range(0, len(users), step):
+            x, tile = item_parts, slice(start, start + step)
+            for layer, floor in zip(layers, floors, strict=True):
+                x = x.clamp(min=floor[tile])
+                x = torch.bmm(cast(Tensor, layer.weight).expand(len(x), -1, -1), x)
+            scores[tile] += x[:, 0]
+        return scores
+
+
+def _project(layer: nn.Linear, table: Table, indices: Tensor) -> Tensor:
+    """layer(table(indices)), applying the layer to whichever has fewer rows."""
+    if len(table.weight) < indices.numel():
+        return take(layer(table.weight), indices)
+    return layer(table(indices))

@@ -1,0 +1,98 @@
+"""The base of models that learn from a positive and a sampled negative, by either loss."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from recbench.errors import RecbenchError
+from recbench.models.base import GradientModel
+from recbench.models.interactions import Interactions
+from recbench.models.memory import tile_rows
+from recbench.models.negatives import NegativeSampler
+from recbench.models.sparse import pair_dots
+from recbench.models.tables import ItemTable, Table, UserTable
+
+
+def bpr(scores: Tensor) -> Tensor:
+    positive, negative = scores
+    return F.softplus(negative - positive).mean()
+
+
+def bce(scores: Tensor) -> Tensor:
+    positive, negative = scores
+    return F.softplus(torch.cat([-positive, negative])).mean()
+
+
+LOSSES = {"bpr": bpr, "bce": bce}
+
+
+class PairwiseModel(GradientModel):
+    """Write `forward`. Override `score` too where the catalogue can be scored faster."""
+
+    def __init__(
+        self, train: Interactions, *, lr: float, batch_size: int, reg: float, loss: str
+    ) -> None:
+        super().__init__(train, lr=lr, batch_size=batch_size)
+        if loss not in LOSSES:
+            raise RecbenchError(f"model.loss={loss} is not a loss. Use bpr or bce.")
+        self.reg, self.loss = reg, loss
+        self.sampler = NegativeSampler(train)
+
+    @abstractmethod
+    def forward(self, users: Tensor, items: Tensor) -> Tensor:
+        """Logits [K, B] for users [B] and items [K, B].
+
+        In training K is 2: an item from each user's history, then one from outside it.
+        """
+
+    def penalty(self, users: Tensor, items: Tensor) -> Tensor:
+        """Half the squared norm of a pair's base embeddings, as a mean over the batch."""
+        total = torch.zeros((), device=users.device)
+        for table in self.modules():
+            if isinstance(table, UserTable | ItemTable):
+                total = total + table.squared_norm(users if isinstance(table, UserTable) else items)
+        return total / (2 * len(users))
+
+    def _all_squares(self) -> Tensor:
+        """The other penalty: the sum of the squares in every table."""
+        tables = (table for table in self.modules() if isinstance(table, Table))
+        return torch.stack([table.squares() for table in tables]).sum()
+
+    def training_step(self, batch: Any, _: int) -> Tensor:
+        loss = LOSSES[self.loss](self(*batch))
+        return loss + self.reg * self.penalty(*batch) if self.reg else loss
+
+    def score(self, users: Tensor) -> Tensor:
+        catalogue = torch.arange(self.interactions.n_items, device=users.device)[:, None]
+        tiles = users.split(tile_rows(16 * len(catalogue), users.device))
+        return torch.cat([self(tile, catalogue.repeat(1, len(tile))).T for tile in tiles])
+
+    def n_batches(self) -> int:
+        return math.ceil(len(self.sampler) / self.batch_size)
+
+    def batches(self) -> Iterator[Any]:
+        users, items = self.sampler.users, self.sampler.draw()
+        order = torch.randperm(len(users), device=users.device)
+        for rows in order.split(self.batch_size):
+            yield users.index_select(0, rows), items.gather(1, rows.expand(2, -1))
+
+
+class FactorModel(PairwiseModel):
+    """A pairwise model whose score is a dot product. Write `factors`."""
+
+    @abstractmethod
+    def factors(self) -> tuple[Tensor, Tensor]:
+        """All users' vectors [n_users, d] and all items' [n_items, d]."""
+
+    def forward(self, users: Tensor, items: Tensor) -> Tensor:
+        p, q = self.factors()
+        return pair_dots(p, users, q, items)
+
+    def score(self, users: Tensor) -> Tensor:
+        p, q = self._once(self.factors)
+        return p[users] @ q.T

@@ -1,0 +1,153 @@
+"""Sparse products with hand-made gradients: the fast path under every model.
+
+All rest on `embedding_bag`, which on a CPU is twice as fast as a CSR `@` and ten times as fast
+as a COO one. None has an output whose size depends on the data, so none waits on the host.
+"""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from recbench.models.memory import tile_rows
+
+PANEL = 64  # columns of a dense operand that stay in a CPU's cache during a product
+
+
+def bag(starts: Tensor, columns: Tensor, values: Tensor | None, dense: Tensor) -> Tensor:
+    """A CSR matrix times `dense`. No `values` means ones."""
+    return F.embedding_bag(
+        columns,
+        dense.detach().contiguous(),
+        starts,
+        mode="sum",
+        per_sample_weights=None if values is None else values.detach(),
+        include_last_offset=True,
+    )
+
+
+def count(indices: Tensor, n: int) -> Tensor:
+    """How often each of range(n) occurs. `bincount` would wait on the host."""
+    flat = indices.flatten()
+    return flat.new_zeros(n).scatter_add_(0, flat, torch.ones_like(flat))
+
+
+def starts_of(lengths: Tensor) -> Tensor:
+    """Where each row begins, and where the last one ends."""
+    return F.pad(lengths.cumsum(0), (1, 0))
+
+
+def stable_order(indices: Tensor) -> Tensor:
+    """A stable argsort. On a CPU, NumPy's vectorised sort is ten times as fast as torch's."""
+    if indices.device.type != "cpu":
+        return indices.argsort(stable=True)
+    keys = torch.arange(len(indices), device=indices.device).add_(indices, alpha=2**32)
+    keys.numpy().sort()
+    return keys.bitwise_and_(2**32 - 1)
+
+
+def _unsorted_bag(rows: Tensor, columns: Tensor, values: Tensor, dense: Tensor, n: int) -> Tensor:
+    """A COO matrix of n rows times `dense`."""
+    order = stable_order(rows)
+    return bag(
+        starts_of(count(rows, n)),
+        columns.index_select(0, order),
+        values.index_select(0, order),
+        dense,
+    )
+
+
+class SparseMatrix(nn.Module):
+    """A fixed matrix and its transpose, in CSR. It follows its model to a device, unsaved."""
+
+    starts: Tensor
+    columns: Tensor
+    values: Tensor | None
+    t_starts: Tensor
+    t_columns: Tensor
+    t_values: Tensor | None
+
+    def __init__(
+        self, rows: Tensor, columns: Tensor, shape: tuple[int, int], values: Tensor | None = None
+    ) -> None:
+        super().__init__()
+        for prefix, major, minor, n in (
+            ("", rows, columns, shape[0]),
+            ("t_", columns, rows, shape[1]),
+        ):
+            order = stable_order(major)
+            ordered = None if values is None else values[order]
+            self.register_buffer(f"{prefix}starts", starts_of(count(major, n)), persistent=False)
+            self.register_buffer(f"{prefix}columns", minor[order], persistent=False)
+            self.register_buffer(f"{prefix}values", ordered, persistent=False)
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        return _FixedProduct.apply(self, dense)
+
+    def transposed_product(self, dense: Tensor) -> Tensor:
+        return bag(self.t_starts, self.t_columns, self.t_values, dense)
+
+
+class _FixedProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: SparseMatrix, dense: Tensor) -> Tensor:
+        ctx.matrix = matrix
+        return bag(matrix.starts, matrix.columns, matrix.values, dense)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
+        return None, ctx.matrix.transposed_product(grad)
+
+
+class RowSum(torch.autograd.Function):
+    """A batch's CSR matrix times a table, with the gradient for the table."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, starts: Tensor, rows: Tensor, columns: Tensor, values: Tensor, table: Tensor
+    ) -> Tensor:
+        ctx.save_for_backward(rows, columns, values)
+        ctx.n = len(table)
+        return bag(starts, columns, values, table)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        rows, columns, values = ctx.saved_tensors
+        return None, None, None, None, _unsorted_bag(columns, rows, values, grad, ctx.n)
+
+
+def pair_dots(p: Tensor, users: Tensor, q: Tensor, items: Tensor) -> Tensor:
+    """p[users] . q[items], for users [B] and items [..., B]. The gathered rows are not kept."""
+    return _PairDots.apply(p, users, q, items)
+
+
+class _PairDots(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, p: Tensor, users: Tensor, q: Tensor, items: Tensor) -> Tensor:
+        ctx.save_for_backward(p, users, q, items)
+        lists = items.reshape(-1, len(users))
+        dots = p.new_empty(lists.shape)
+        step = tile_rows(8 * p.shape[1], p.device)
+        for start in range(0, len(users), step):
+            tile = slice(start, start + step)
+            left = p.index_select(0, users[tile])
+            for row, out in zip(lists[:, tile], dots[:, tile], strict=True):
+                torch.sum(q.index_select(0, row).mul_(left), 1, out=out)
+        return dots.view(items.shape)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        p, users, q, items = ctx.saved_tensors
+        users, items, grad = users.expand_as(items).flatten(), items.flatten(), grad.flatten()
+        return (
+            _unsorted_bag(users, items, grad, q, len(p)),
+            None,
+            _unsorted_bag(items, users, grad, p, len(q)),
+            None,
+        )
+
+
+def panel_width(n: int, device: torch.device) -> int:
+    """Into how wide strips to cut a dense operand of n columns."""
+    return min(n, PANEL if device.type == "cpu" else 16 * PANEL)
