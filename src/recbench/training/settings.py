@@ -1,9 +1,10 @@
 """The `trainer` keys and the `search` config group."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from recbench.errors import RecbenchError
 from recbench.settings import Settings
 
 
@@ -11,7 +12,7 @@ class TrainerSettings(Settings):
     max_epochs: int = Field(ge=1)
     patience: int = Field(ge=1)
     valid_users: int | None = Field(default=None, ge=1)
-    accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"] = "auto"
+    accelerator: Literal["auto", "cpu", "gpu", "cuda"] = "auto"
     checkpoint_seconds: float = Field(default=120, ge=0)
 
     @property
@@ -24,3 +25,11 @@ class SearchSettings(Settings):
     name: Literal["none", "grid", "sequential", "tpe"]
     trials: int | None = Field(default=None, ge=1)
     patience: int | None = Field(default=None, ge=1)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.name == "tpe" and self.trials is None:
+            raise RecbenchError("search=tpe needs a budget. Set search.trials, to 20 for instance.")
+        if self.patience is not None and self.name != "sequential":
+            raise RecbenchError(f"search={self.name} has no search.patience. Only sequential does.")
+        return self

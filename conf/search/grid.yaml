@@ -1,0 +1,2 @@
+name: grid
+trials: null  # a budget below the grid's size takes a seeded sample of it

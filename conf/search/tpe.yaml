@@ -1,0 +1,2 @@
+name: tpe
+trials: 20

@@ -1,0 +1,138 @@
+"""The fit cache: fit once, judge many ways. Running a sweep again is how it resumes."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock
+
+from recbench.errors import DivergedError
+from recbench.models.settings import ModelSettings
+from recbench.training import storage
+from recbench.training.epochs import FitRecord, Watcher
+from recbench.training.fitting import Fit, FitData, fit, new_model
+from recbench.training.loading import model_class
+from recbench.training.runtime import pick_device
+from recbench.training.settings import TrainerSettings
+from recbench.training.sources import source_digest
+
+_latest: dict[Path, Fit] = {}  # the last fit, for the jobs that follow and share it
+
+
+class PrunedError(Exception):
+    """Raised by a watcher to give up a hopeless fit."""
+
+
+class Fitter:
+    """Fits models on one split, through the cache where there is one.
+
+    A watcher sees the same epochs whether a fit is run, resumed or read back, so what a search
+    decides never depends on what was cached.
+    """
+
+    def __init__(
+        self, data: FitData, trainer: TrainerSettings, seed: int, cache_dir: Path | None
+    ) -> None:
+        self.data, self.trainer, self.seed = data, trainer, seed
+        self.folder = cache_dir and cache_dir / "fits"
+        self.device = pick_device(trainer.accelerator)
+        self.fits = 0  # how many were really run
+        self.warnings: set[str] = set()
+
+    def key(self, model: ModelSettings) -> str:
+        parts = {
+            "data": self.data.digest,
+            "model": [model.target, model.params],
+            "source": source_digest(model_class(model)),
+            "stopping": self.trainer.stopping_rule,
+            "seed": self.seed,
+            "runtime": [self.device.type, str(torch.__version__)],
+        }
+        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+    def __call__(self, model: ModelSettings, watch: Watcher) -> Fit:
+        if self.folder is None:
+            self.fits += 1
+            return fit(model, self.data, self.trainer, self.seed, watch)
+        entry = self.folder / f"{self.key(model)}.pt"
+        if entry in _latest and entry.exists():
+            watch(_latest[entry].record)
+            return replace(_latest[entry], cached=True)
+        _latest.clear()
+        with _locked(entry):
+            found = self._read(model, entry, watch) or self._run(model, entry, watch)
+        _latest[entry] = found
+        return found
+
+    def _read(self, model: ModelSettings, entry: Path, watch: Watcher) -> Fit | None:
+        if (stored := storage.load(entry)) is None:
+            return None
+        record = FitRecord(**stored["record"])
+        watch(record)
+        if "diverged" in stored:
+            raise DivergedError(stored["diverged"])
+        if "weights" not in stored:  # pruned then, but wanted now
+            return None
+        module = new_model(model, self.data, self.device, self.seed)
+        module.load_state_dict(stored["weights"])
+        return Fit(module.eval(), record, cached=True)
+
+    def _run(self, model: ModelSettings, entry: Path, watch: Watcher) -> Fit:
+        checkpoint, progress = entry.with_suffix(".checkpoint"), FitRecord()
+
+        def follow(record: FitRecord) -> None:
+            nonlocal progress
+            progress = record
+            watch(record)
+
+        self.fits += 1
+        try:
+            found = fit(model, self.data, self.trainer, self.seed, follow, checkpoint)
+        except (PrunedError, DivergedError) as error:
+            verdict = {"diverged": str(error)} if isinstance(error, DivergedError) else {}
+            self._store({"record": asdict(progress), **verdict}, entry)
+            raise
+        if model.built_in or self._survives_saving(model, found):
+            self._store(
+                {"record": asdict(found.record), "weights": found.model.state_dict()}, entry
+            )
+        else:
+            self.warnings.add(
+                f"Warning: {model.name} was not cached, because a copy made from its state_dict "
+                "scores differently. Keep all that it learns in parameters or buffers."
+            )
+        return found
+
+    def _store(self, state: dict[str, Any], entry: Path) -> None:
+        if reason := storage.save(state, entry):
+            self.warnings.add(f"Warning: the fit could not be cached ({reason}).")
+        else:
+            entry.with_suffix(".checkpoint").unlink(missing_ok=True)
+
+    def _survives_saving(self, model: ModelSettings, found: Fit) -> bool:
+        users = torch.arange(min(8, len(self.data.user_ids)), device=self.device)
+        twin = new_model(model, self.data, self.device, self.seed)
+        try:
+            twin.load_state_dict(found.model.state_dict())
+            with found.model.scoring() as original, twin.scoring() as restored:
+                return torch.allclose(original(users), restored(users), atol=1e-6)
+        except Exception:  # the twin lacks something that fitting made
+            return False
+
+
+@contextmanager
+def _locked(entry: Path) -> Iterator[None]:
+    """Keep two sweeps from making one fit. Writes are atomic, so a lock that cannot be had, on a
+    full or read-only disk, risks only repeated work."""
+    with ExitStack() as stack:
+        with suppress(OSError, NotImplementedError):
+            entry.parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(entry.with_suffix(".lock")))
+            for leftover in entry.parent.glob(f".{entry.stem}.*.part"):  # of a killed writer
+                leftover.unlink()
+        yield

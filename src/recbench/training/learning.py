@@ -1,0 +1,102 @@
+"""How a job gets its model, by one fit or by a search, and what the user is told of it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from recbench.models.base import Recommender
+from recbench.models.settings import ModelSettings
+from recbench.training.cache import Fitter
+from recbench.training.epochs import FitRecord
+from recbench.training.search import Search
+from recbench.training.settings import SearchSettings
+
+
+@dataclass(frozen=True)
+class Learned:
+    summary: dict[str, Any]  # `fit` in result.json
+    notes: list[str] = field(default_factory=list)
+    history: list[dict[str, Any]] = field(default_factory=list)
+    trials: list[dict[str, Any]] = field(default_factory=list)
+
+    @classmethod
+    def elsewhere(cls, model: ModelSettings) -> "Learned":
+        """For an outside model, of which only the recommendations are known."""
+        return cls(_summary(FitRecord(), model.params, "default", fits=0, cached=False))
+
+
+def learn(
+    model: ModelSettings,
+    settings: SearchSettings,
+    labels: Mapping[str, str],
+    fitter: Fitter,
+    progress: Callable[[str, int, int], None],
+) -> tuple[Recommender, Learned]:
+    def show(trial: int, record: FitRecord) -> None:
+        text = f"trial {trial}, " if trial else ""
+        text += "fitting" if record.valid is None else f"valid ndcg@10 {record.valid:.4f}"
+        progress(text, record.epochs, fitter.trainer.max_epochs)
+
+    search = Search(model, fitter, show)
+    if settings.name != "none" and search.space:
+        found = search.run(settings)
+        tuning, notes = "searched", _search_notes(search)
+    else:
+        found = fitter(model, lambda record: show(0, record))
+        tuning, notes = _tuning(model, labels)
+
+    params = model.params | search.point
+    summary = _summary(found.record, params, tuning, fitter.fits, cached=not fitter.fits)
+    if search.trials:
+        summary["search"] = {"trials": len(search.trials), "edges": search.edges()}
+    if not summary["converged"]:
+        notes.append(
+            f"Warning: {model.name} was still improving at its last epoch, "
+            f"{found.record.epochs}. Raise trainer.max_epochs."
+        )
+    notes += sorted(fitter.warnings)
+    return found.model, Learned(summary, notes, found.record.history, search.trials)
+
+
+def _summary(
+    record: FitRecord, params: Mapping[str, Any], tuning: str, fits: int, cached: bool
+) -> dict[str, Any]:
+    return {
+        "cached": cached,
+        "fits": fits,
+        "epochs": record.epochs,
+        "best_epoch": record.best_epoch,
+        "converged": not record.epochs or record.best_epoch < record.epochs,
+        "valid": record.valid,
+        "seconds": record.seconds,
+        "train_seconds": record.train_seconds,
+        "valid_seconds": record.valid_seconds,
+        "params": dict(params),
+        "tuning": tuning,
+        "search": None,
+    }
+
+
+def _tuning(model: ModelSettings, labels: Mapping[str, str]) -> tuple[str, list[str]]:
+    """Whether the settings are the defaults, tuned for this very protocol, or for another."""
+    tuned = model.tuned
+    if tuned is None or set(tuned.model) <= set(model.explicit):
+        return "default", []
+    then = {**tuned.protocol, "model.loss": tuned.loss}
+    now = {**labels, "model.loss": model.params.get("loss")}
+    used = f"{model.name} uses its settings tuned on {tuned.protocol['data']}"
+    if other := [f"{key}={value}" for key, value in then.items() if now[key] != value]:
+        return "transferred", [f"{used}, transferred from {' '.join(other)}."]
+    return "tuned", [f"{used}."]
+
+
+def _search_notes(search: Search) -> list[str]:
+    name, point = search.model.name, search.point
+    chosen = " ".join(f"model.{key}={value}" for key, value in point.items())
+    notes = [f"{name}: the best of {len(search.trials)} trials is {chosen}."]
+    notes += [
+        f"Warning: {name}'s best model.{key}, {point[key]}, lies on the edge of its range. "
+        f"Widen model.space.{key}."
+        for key in search.edges()
+    ]
+    return notes

@@ -1,0 +1,63 @@
+"""From a model's settings to its class and an instance."""
+
+import importlib
+import inspect
+from typing import Any
+
+import torch
+
+from recbench.errors import RecbenchError
+from recbench.models.base import ClosedFormModel, GradientModel, Recommender
+from recbench.models.interactions import Interactions
+from recbench.models.settings import ModelSettings
+
+
+def model_class(model: ModelSettings) -> type[Recommender]:
+    module, _, name = model.target.rpartition(".")
+    where = f"_target_: {model.target} of model {model.name}"
+    if not module or module.startswith("."):
+        raise RecbenchError(f"{where} must read module.Class.")
+    try:
+        found = getattr(importlib.import_module(module), name, None)
+    except (ImportError, SyntaxError) as error:
+        raise RecbenchError(
+            f"{where} cannot be imported: {error}. "
+            "Put its file in the --config-dir folder, and install what it imports."
+        ) from error
+    if found is None:
+        raise RecbenchError(f"{where} is not there: {module} defines no {name}.")
+    if not (inspect.isclass(found) and issubclass(found, GradientModel | ClosedFormModel)):
+        raise RecbenchError(
+            f"{where} must subclass PairwiseModel, FactorModel, RowwiseModel or ClosedFormModel "
+            "from recbench.models."
+        )
+    if missing := sorted(found.__abstractmethods__):
+        raise RecbenchError(f"{where} must define {' and '.join(missing)}.")
+    return found
+
+
+def check_model(model: ModelSettings) -> None:
+    """Refuse a class that cannot be imported, or that does not take its YAML file's keys."""
+    taken: dict[str, Any] = {}
+    for cls in model_class(model).__mro__:
+        if "__init__" in vars(cls):
+            _, _, *parameters = inspect.signature(vars(cls)["__init__"]).parameters.values()
+            taken |= {p.name: p for p in parameters if p.kind is not p.VAR_KEYWORD}
+            if all(p.kind is not p.VAR_KEYWORD for p in parameters) or cls is Recommender:
+                break
+    if unknown := sorted(set(model.params) - set(taken)):
+        raise RecbenchError(
+            f"{model.target} takes no {', '.join(unknown)}. Remove that from the YAML file of "
+            f"{model.name}, or add it to __init__, which takes: {', '.join(taken) or 'nothing'}."
+        )
+
+
+def build(model: ModelSettings, train: Interactions, device: torch.device) -> Recommender:
+    """A new, unfitted instance. Its weights are drawn on the CPU, the same for any device."""
+    cls = model_class(model)
+    try:
+        return cls(train, **model.params).to(device)
+    except TypeError as error:
+        if "__init__() missing" not in str(error):
+            raise
+        raise RecbenchError(f"{error}. Give that in the YAML file of {model.name}.") from error

@@ -1,0 +1,85 @@
+"""The device that a fit runs on, and the state of the process while it runs."""
+
+import ctypes
+import functools
+import hashlib
+import logging
+import platform
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from recbench.errors import RecbenchError
+
+
+def pick_device(accelerator: str) -> torch.device:
+    """One job, one device: the first visible GPU, or else the CPU."""
+    if accelerator != "cpu" and torch.cuda.is_available():
+        return torch.device("cuda", 0)
+    if accelerator in ("auto", "cpu"):
+        return torch.device("cpu")
+    raise RecbenchError(
+        f"trainer.accelerator={accelerator}, but torch {torch.__version__} finds no CUDA GPU. "
+        "Use trainer.accelerator=auto, or install a CUDA build of torch."
+    )
+
+
+def seed_stage(seed: int, stage: int) -> None:
+    """Seed the initialisation (stage 0) or an epoch, so that a resumed fit draws the same."""
+    digest = hashlib.sha256(f"{seed}/{stage}".encode()).digest()
+    value = int.from_bytes(digest[:7])
+    torch.default_generator.manual_seed(value)
+    if torch.cuda.is_initialized():
+        torch.cuda.manual_seed(value)
+
+
+@contextmanager
+def isolated(device: torch.device) -> Iterator[None]:
+    """Run a fit quietly, and give the caller's random state back afterwards.
+
+    Dropout and initialisers take no generator, so the fit borrows torch's own.
+    """
+    _keep_freed_memory()
+    lightning = logging.getLogger("pytorch_lightning")
+    fabric = logging.getLogger("lightning_fabric")
+    levels = {logger: logger.level for logger in (lightning, fabric)}
+    for logger in levels:
+        logger.setLevel(logging.ERROR)
+    # Adam's moments for rarely seen rows decay into denormals, which are many times slower.
+    torch.set_flush_denormal(True)
+    try:
+        gpus = [device] if device.type == "cuda" else []
+        with warnings.catch_warnings(), torch.random.fork_rng(gpus):
+            warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+            yield
+    finally:
+        torch.set_flush_denormal(False)
+        for logger, level in levels.items():
+            logger.setLevel(level)
+
+
+@functools.cache
+def _keep_freed_memory() -> None:
+    """Stop glibc from handing each step's tensors back to the kernel, only to fault them in."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 2**28)
+        libc.mallopt(mmap_threshold, 2**25)
+
+
+@contextmanager
+def memory_faults_explained() -> Iterator[None]:
+    """Turn an allocator's failure into a refusal."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        full = isinstance(error, MemoryError | torch.OutOfMemoryError)
+        if not full and "can't allocate memory" not in str(error):
+            raise
+        raise RecbenchError(
+            "Too little memory for this model on this data. Lower model.batch_size or the "
+            "model's sizes, use a stronger filter, or run fewer jobs at once."
+        ) from error

@@ -1,0 +1,111 @@
+"""A search over one model's space. It sees validation only, and keeps the best fit."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from recbench.errors import DivergedError, RecbenchError
+from recbench.models.settings import ModelSettings
+from recbench.training import strategies
+from recbench.training.cache import Fitter, PrunedError
+from recbench.training.epochs import FitRecord
+from recbench.training.fitting import Fit
+from recbench.training.settings import SearchSettings
+from recbench.training.strategies import Judge, Point
+
+
+@dataclass
+class Search:
+    model: ModelSettings
+    fitter: Fitter
+    progress: Callable[[int, FitRecord], None]  # the trial's number, and its fit so far
+    trials: list[dict[str, Any]] = field(default_factory=list)
+    best: Fit | None = None
+    point: Point = field(default_factory=dict)  # of the best fit
+
+    @property
+    def space(self) -> dict[str, list[Any]]:
+        """The model's space, less repeated values and what the command line holds fixed."""
+        return {
+            key: [value for i, value in enumerate(values) if value not in values[:i]]
+            for key, values in self.model.space.items()
+            if key not in self.model.explicit
+        }
+
+    def run(self, settings: SearchSettings) -> Fit:
+        space, seed = self.space, self.fitter.seed
+        if settings.name == "grid":
+            strategies.grid(space, self._attempt, seed, settings.trials)
+        elif settings.name == "sequential":
+            strategies.sequential(space, self._attempt, seed, settings.trials, settings.patience)
+        else:
+            assert settings.trials is not None
+            start = {key: self.model.params[key] for key in space}
+            warmup = self.fitter.trainer.patience
+            strategies.tpe(space, self._attempt, seed, settings.trials, start, warmup)
+        if self.best is None:
+            raise DivergedError(
+                f"All {len(self.trials)} trials of {self.model.name} diverged. "
+                "Put lower learning rates in model.space.lr, or more reg in model.space.reg."
+            )
+        return self.best
+
+    def _attempt(self, point: Point, hopeless: Judge | None = None) -> float:
+        latest, fits_before = FitRecord(), self.fitter.fits
+
+        def watch(record: FitRecord) -> None:
+            nonlocal latest
+            latest = record
+            self.progress(len(self.trials) + 1, record)
+            if hopeless and hopeless([row["valid"] for row in record.history]):
+                raise PrunedError
+
+        model = self.model.model_copy(update={"params": self.model.params | point})
+        found = None
+        try:
+            found = self.fitter(model, watch)
+            latest, status = found.record, "ok"
+        except PrunedError:
+            status = "pruned"
+        except DivergedError:
+            status = "diverged"
+        self.trials.append(
+            {
+                "trial": len(self.trials) + 1,
+                **{f"model.{key}": value for key, value in point.items()},
+                "status": status,
+                "valid": None if status == "diverged" else latest.valid,
+                "epochs": latest.epochs,
+                "seconds": latest.seconds or latest.train_seconds + latest.valid_seconds,
+                "cached": self.fitter.fits == fits_before,
+                "best": False,
+            }
+        )
+        return self._keep_if_best(found, point) if found else -math.inf
+
+    def _keep_if_best(self, found: Fit, point: Point) -> float:
+        valid = found.record.valid
+        if valid is None:
+            raise RecbenchError(
+                "A search needs validation items, and no user has one. Use search=none, or data "
+                "with longer histories."
+            )
+        if all(valid > trial["valid"] for trial in self.trials if trial["best"]):
+            self.best, self.point = found, point
+            for trial in self.trials:
+                trial["best"] = trial is self.trials[-1]
+        return valid
+
+    def edges(self) -> list[str]:
+        """The hyperparameters whose best value is at an end of its range, where more could lie."""
+        return [key for key, values in self.space.items() if _on_edge(self.point[key], values)]
+
+
+def _on_edge(best: Any, values: list[Any]) -> bool:
+    if len(values) < 2 or not strategies.is_numeric([best, *values]):
+        return False
+    # TPE draws between the listed values, so a quarter of the last gap counts as the edge.
+    order = sorted(values)
+    low, high = order[0] + (order[1] - order[0]) / 4, order[-1] - (order[-1] - order[-2]) / 4
+    return (best <= low and order[0] != 0) or best >= high

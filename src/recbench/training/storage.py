@@ -1,0 +1,29 @@
+"""Files of tensors and plain values that are either whole or treated as absent."""
+
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from recbench.files import atomic
+
+
+def save(state: dict[str, Any], path: Path) -> str | None:
+    """Write atomically. Returns the reason if the disk refuses, since a cache is optional."""
+    try:
+        with atomic(path) as scratch, scratch.open("wb") as file:
+            torch.save(state, file)
+    except (OSError, RuntimeError) as error:  # torch wraps a failed write
+        return str(error.__context__ or error)
+    return None
+
+
+def load(path: Path) -> dict[str, Any] | None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip() is not None:  # torch writes checksums, but does not read them
+                return None
+        return torch.load(path, map_location="cpu", weights_only=True)
+    except Exception:  # damage can surface as nearly any exception; all mean "fit again"
+        return None
