@@ -7,7 +7,6 @@ import numpy as np
 import scipy.sparse as sp
 from peers_timing import median, serve, timed
 
-
 BLOCK = 2048  # users scored at once. At its default of 128, testing EASE takes over twice as long
 
 
