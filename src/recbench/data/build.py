@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recbench.data import cuts
+from recbench.data.doubts import doubts
 from recbench.data.hashing import fingerprint
 from recbench.data.interactions import Interactions, clean, k_core
 from recbench.data.log import Log
@@ -28,7 +29,7 @@ class Loaded:
 
 def load(log: Log, data: DataSettings, given: bool = False, lacks_valid: bool = False) -> Loaded:
     interactions, counts = clean(log, data, given)
-    notes = (*log.notes, *_rating_warning(log, data))
+    notes = (*log.notes, *doubts(log, data))
     return Loaded(interactions, counts, notes, interactions.fingerprint(), lacks_valid)
 
 
@@ -142,18 +143,6 @@ def _no_test_error(counts: Mapping[str, float], split: SplitSettings) -> Recbenc
         f"split={split.name} leaves no user to test, of {counts['users']:,} users with "
         f"{counts['interactions']:,} interactions. {cause}"
     )
-
-
-def _rating_warning(log: Log, data: DataSettings) -> Iterator[str]:
-    if log.ratings is None or data.min_rating is not None:
-        return
-    if count := int((log.ratings <= 0).sum()):
-        lowest = log.ratings.min(where=log.ratings > 0, initial=np.inf)
-        example = f"={lowest:g}" if np.isfinite(lowest) else ""
-        yield (
-            f"Warning: {count:,} of {len(log):,} rows have a rating or label of 0 or less, and "
-            f"count as positives like all others. Set data.min_rating{example} to drop them."
-        )
 
 
 def _account(

@@ -36,7 +36,7 @@ def files_digest(files: Iterable[Path]) -> str:
 
 def _content(path: Path) -> bytes:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+        return hashlib.file_digest(file, "blake2b").digest()
 
 
 @lru_cache(maxsize=64)

@@ -13,6 +13,8 @@ from recbench.data.settings import Reading
 from recbench.errors import RecbenchError
 
 T = TypeVar("T")
+# It may start below a comment or a code fence, which the JSON reader then points out.
+_JSON = re.compile(r"""\s*((//|#|```).*+\s++)*+(\{\s*["'}]|\[\s*[\[{\]])""")
 _HEAD = 2**17  # characters looked at to tell the layout
 
 
@@ -69,7 +71,7 @@ def _open_text(path: Path, reading: Reading, wanted: Collection[str]) -> Table:
     if not head.strip():
         raise RecbenchError(f"{path.name} is empty: it has no rows to read.")
     kind = reading.format
-    if kind == "json" or (not kind and re.match(r'\s*(\{\s*["\'}]|\[\s*[\[{\]])', head)):
+    if kind == "json" or (not kind and _JSON.match(head)):
         return json_records.open_json(path, reading, head)
     if kind == "netflix" or (not kind and grouped.looks_like_netflix(head)):
         return grouped.open_netflix(path, reading)

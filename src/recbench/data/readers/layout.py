@@ -26,8 +26,8 @@ class Layout:
         length = filled_length(row)
         if length > self.width or (self.names is None and len(row) < self.width):
             raise UnsettledError(
-                f"{file}, line {line:,}: {max(length, len(row))} cells, where the table has "
-                f"{self.width}: {excerpt(' '.join(row))}.",
+                f"{file}, line {line:,}: the table has {self.width} cells in a row, and this one "
+                f"has {len(row)}: {excerpt(' '.join(row))}.",
                 "Mend the line, or set data.separator. If each line is a user and its items, "
                 "set data.format=lists.",
             )

@@ -1,6 +1,6 @@
 """From a table to a log."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 from recbench.data.log import Ids, Log, Times
 from recbench.data.readers import formats
 from recbench.data.readers.columns import Choice, choose, wanted_names
-from recbench.data.readers.table import Table, excerpt
+from recbench.data.readers.table import Table
 from recbench.data.readers.times import read_times
-from recbench.data.readers.values import Column, matches, read_ids, read_numbers
+from recbench.data.readers.values import Column, read_ids, read_numbers
 from recbench.data.settings import ROW_ORDER, DataSettings
 from recbench.errors import RecbenchError
 
@@ -39,8 +39,7 @@ def table_log(table: Table, data: DataSettings) -> Log:
         ratings = read_numbers(columns["rating"], data.decimal, data.min_rating is not None)
     if "timestamp" in columns:
         times = read_times(columns["timestamp"], data)
-    log = Log(users, items, ratings, times)
-    return Log(users, items, ratings, times, notes=(*notes, *_warnings(log, table.file)))
+    return Log(users, items, ratings, times, notes=notes)
 
 
 def with_row_order(log: Log, data: DataSettings) -> Log:
@@ -49,7 +48,7 @@ def with_row_order(log: Log, data: DataSettings) -> Log:
         return log
     notes = (*log.notes, "The order of the rows stands for time.")
     times = Times(np.arange(len(log), dtype=np.int64))
-    return Log(log.users, log.items, log.ratings, times, log.parts, notes)
+    return replace(log, times=times, notes=notes)
 
 
 def read_pairs(choice: Choice, columns: dict[str, Column]) -> tuple[Ids, Ids]:
@@ -73,28 +72,3 @@ def require_rows(log: Log, name: str) -> Log:
 
 def _choose(table: Table, data: DataSettings) -> Choice:
     return choose(table, data.columns.model_dump(), "data.columns")
-
-
-def _warnings(log: Log, file: str) -> Iterator[str]:
-    for role, ids in (("user", log.users), ("item", log.items)):
-        rounded = ids.distinct.filter(matches(ids.distinct, r"^\d[.,]\d+[eE]\+\d+$"))
-        if len(rounded):
-            yield (
-                f"Warning: {file} has {role} ids such as {excerpt(rounded[0])}. A spreadsheet may "
-                "have rounded long ids, and so merged them. Export them as text."
-            )
-    if log.ratings is not None and (count := int(np.isnan(log.ratings).sum())):
-        yield f"Warning: {count:,} rows of {file} have no rating. They are kept."
-    if log.times is not None:
-        in_seconds, in_milliseconds = (
-            ((log.times.ticks >= 5 * unit) & (log.times.ticks < 25 * unit)).any()
-            for unit in (10**8 * log.times.scale, 10**11 * log.times.scale)
-        )
-        between = (log.times.ticks >= 10**10 * log.times.scale) & (
-            log.times.ticks < 10**11 * log.times.scale
-        )
-        if in_seconds and in_milliseconds and not between.any():
-            yield (
-                f"Warning: the timestamps of {file} seem to mix seconds and milliseconds. "
-                "They are ordered as plain numbers, so write them in one unit."
-            )

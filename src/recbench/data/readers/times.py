@@ -36,7 +36,8 @@ def read_times(column: Column, reading: Reading) -> Times:
     with suppress(pa.ArrowInvalid):
         return Times(text.cast(pa.int64()).to_numpy())
     text = pc.utf8_trim_whitespace(text)
-    first = [cell for cell in text[:100].to_pylist() if cell]
+    column.refuse(pc.equal(text, "").to_numpy(), fix=_OTHERWISE)
+    first = text[:100].to_pylist()
     if 2 * sum(is_number("".join(cell.split())) for cell in first) > len(first):
         typed = pa.types.is_floating(values.type) or pa.types.is_decimal(values.type)
         return _numbers(column, plain_numbers(column, text, "point" if typed else reading.decimal))

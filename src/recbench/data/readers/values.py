@@ -54,8 +54,11 @@ class Column:
         """Raise if any row is bad, naming the first."""
         if count := int(bad.sum()):
             others = f" There are {count:,} such rows." if count > 1 else ""
+            found = self.at(int(bad.argmax()))
+            if problem and not found.endswith("empty"):
+                found += f", {problem}"
             raise RecbenchError(
-                f"{self.at(int(bad.argmax()))}{problem and ', ' + problem}.{others} Mend or "
+                f"{found}.{others} Mend or "
                 f"remove {'them' if others else 'that row'}{fix and ', or ' + fix}."
             )
 
@@ -89,7 +92,9 @@ def read_ids(column: Column) -> Ids:
     trimmed = Ids.of(pc.utf8_trim_whitespace(raw.distinct))
     codes = trimmed.codes[raw.codes]
     column.refuse(matches(trimmed.distinct, "^$")[codes])
-    column.refuse(matches(trimmed.distinct, r"[\n\r\x00]")[codes], "which runs over a line's end")
+    column.refuse(
+        matches(trimmed.distinct, r"[\n\r\x00]")[codes], "which holds a line break or NUL"
+    )
     return Ids(trimmed.distinct, codes)
 
 
