@@ -12,7 +12,7 @@ from recbench.evaluation.item_sets import Ints, ItemSets
 
 Scorer = Callable[[Tensor], Tensor]  # users [B] -> scores [B, items]
 
-CACHED_SCORES = 2**19  # a block that stays in a CPU's cache
+CACHED_SCORES = 2**20  # a block that stays in a CPU's cache
 FEWEST_USERS = 256  # a model pays something per call, so memory alone makes a block smaller
 MOST_SCORES = 2**23
 MOST_CUDA_SCORES = 2**27

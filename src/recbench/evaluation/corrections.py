@@ -12,7 +12,7 @@ from recbench.evaluation.item_sets import Ints
 from recbench.evaluation.ranks import Floats, Hits, Ranking
 
 EM_STEPS = 50
-EXACT_CELLS = 50  # of one value each
+EXACT_CELLS = 100  # of one value each
 CELL_GROWTH = 1.05  # below them, each cell starts this many times as far down as the last
 NEGLIGIBLE = 1e-9  # of an observation's best likelihood
 CHUNK = 4096
@@ -35,9 +35,11 @@ def expected_hits(ranking: Ranking, available: Ints, depth: int) -> Hits:
     """
     rows = ranking.rows
     observed = np.stack([ranking.ahead, ranking.negatives[rows], available[rows]], axis=1)
-    cases, case_of, repeats = np.unique(observed, axis=0, return_inverse=True, return_counts=True)
     edges = _cell_edges(int(available.max()))
-    likelihood = _likelihood(cases, edges)
+    # Items with the same b, s and S are one case.
+    draws = np.unique(ranking.negatives * edges[-1] + available, return_inverse=True)[1]
+    _, examples, case_of, repeats = np.unique_all(draws[rows] * edges[-1] + ranking.ahead)
+    likelihood = _likelihood(observed[examples], edges)
     prior = _fit_prior(likelihood, repeats)
 
     reached = np.searchsorted(edges[:-1], min(depth, int(edges[-1])))

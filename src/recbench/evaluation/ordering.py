@@ -1,9 +1,8 @@
-"""Ranks within one block of scores: higher scores first, and equal scores by item index.
+"""Order within one block of scores: higher scores first, and equal scores by item index.
 
-Sorting with indices is slow, so only values are sorted, and a held-out item's rank is found by
-searching for its score. To settle ties, a score and its item are packed into one integer key.
-A GPU does that for every row, which needs no decision by the host. The CPU sorts the scores
-themselves, and uses keys only for the rows in which a tie matters.
+To settle ties, a score and its item are packed into one integer key. A GPU does that for every
+score, which needs no decision by the host. The CPU takes shortcuts through NumPy, whose sort is
+several times faster than torch's, and uses keys only where ties get in the way.
 """
 
 from typing import NamedTuple
@@ -13,57 +12,57 @@ import torch
 from torch import Tensor
 
 ITEM_SPAN = 2**32  # a key is score * ITEM_SPAN + (ITEM_SPAN - 1 - item)
+GROUPS = 128
+LONGEST_SHORTLIST = 0.1  # as a share of the block; past it, keys for the whole block are cheaper
 
 
 class Placed(NamedTuple):
     ranks: Tensor  # [pairs], from 1
     above: Tensor  # [pairs]: how many items score higher
     level: Tensor  # [pairs]: how many score the same, the item itself included
-    top: Tensor  # [B, k]: the best items, best first
 
 
-def ranks_to(depth: int, scores: Tensor, rows: Tensor, items: Tensor) -> Tensor:
-    """The rank of each (row, item) pair where it is within depth, and some larger number else."""
+def best(k: int, scores: Tensor) -> Tensor:
+    """[B, k]: each row's first k items, for k up to the number of items."""
+    groups = max(GROUPS, 2 * k)
+    if not _on_host(scores) or groups > scores.shape[1]:
+        return _best_by_keys(k, scores)
+    # Deal the items into groups. At least k items reach the k-th largest of the groups' maxima,
+    # and seldom many more, so only that shortlist has to be sorted.
+    maxima = scores.unfold(1, groups, groups).amax(1)
+    floors = np.sort(maxima.numpy())[:, -k, None]
+    cells = np.flatnonzero(scores.numpy() >= floors)
+    if len(cells) > LONGEST_SHORTLIST * scores.numel():
+        return _best_by_keys(k, scores)
+    rows, items = np.divmod(cells, scores.shape[1])
+    values = _as_integers(scores.take(torch.from_numpy(cells))).numpy()
+    order = np.argsort(rows * ITEM_SPAN - values, kind="stable")
+    starts = np.searchsorted(rows, np.arange(len(scores)))
+    return torch.from_numpy(items[order[starts[:, None] + np.arange(k)]])
+
+
+def place(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
+    """Rank each (row, item) pair among all items, by searching the sorted scores for its own."""
     if not _on_host(scores):
-        return _ranks_by_keys(depth, scores, rows, items)
-    above, level = _count(_ascending(scores, depth + 1), rows, scores[rows, items])
-    ranks = above + 1
-    tied = _rows_with(rows[(level > 1) & (above < depth)], scores)
+        return _place_by_keys(scores, rows, items)
+    ordered, own = _ascending(scores), scores[rows, items]
+    above = _count_above(ordered, rows, own)
+    ranks, level = above + 1, torch.ones_like(above)
+    next_down = scores.shape[1] - 1 - ranks
+    tied = (next_down >= 0) & (ordered[rows, next_down] == own)
     if tied.any():
-        pairs = tied[rows]
-        ranks[pairs] = _ranks_by_keys(depth, *_only(tied, scores, rows, items))
-    return ranks
-
-
-def place(k: int, scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
-    """Rank each (row, item) pair among all items, and list each row's best k <= items."""
-    if not _on_host(scores):
-        return _place_by_keys(k, scores, rows, items)
-    ordered = _ascending(scores, scores.shape[1])
-    above, level = _count(ordered, rows, scores[rows, items])
-    best = ordered[:, -k - 1 :]
-    tied = _rows_with(rows[level > 1], scores) | (best[:, 1:] == best[:, :-1]).any(1)
-    placed = Placed(above + 1, above, level, _top_from(ordered[:, -k], k, scores, ~tied))
-    if tied.any():
-        exact = _place_by_keys(k, *_only(tied, scores, rows, items))
-        placed.ranks[tied[rows]] = exact.ranks
-        placed.top[tied] = exact.top
-    return placed
+        tied_rows, within = rows[tied].unique(return_inverse=True)
+        exact = _place_by_keys(scores.index_select(0, tied_rows), within, items[tied])
+        ranks[tied], above[tied], level[tied] = exact
+    return Placed(ranks, above, level)
 
 
 def _on_host(values: Tensor) -> bool:
     return values.device.type == "cpu"
 
 
-def _ascending(values: Tensor, last: int) -> Tensor:
-    """The `last` largest values of each row, ascending. On a CPU, NumPy is several times faster."""
-    skipped = values.shape[1] - last
-    if not _on_host(values):
-        return values.topk(last).values.flip(1) if skipped > 0 else values.sort().values
-    array = values.numpy()
-    if skipped > 0:
-        array = np.partition(array, skipped)[:, skipped:]
-    return torch.from_numpy(np.sort(array))
+def _ascending(values: Tensor) -> Tensor:
+    return torch.from_numpy(np.sort(values.numpy())) if _on_host(values) else values.sort().values
 
 
 def _count_above(ordered: Tensor, rows: Tensor, values: Tensor) -> Tensor:
@@ -73,66 +72,38 @@ def _count_above(ordered: Tensor, rows: Tensor, values: Tensor) -> Tensor:
     user with the most held-out items.
     """
     width = ordered.shape[1]
-    ends = (rows + 1) * width
+    flat, ends = ordered.flatten(), (rows + 1) * width
     first = ends - width  # the first larger entry is within first ... first + left
     left = width
     while left:
         half = (left + 1) // 2
-        first += (ordered.take(first + (half - 1)) <= values) * half
+        first.add_(flat[half - 1 :].index_select(0, first) <= values, alpha=half)
         left -= half
     return ends - first
 
 
-def _count(ordered: Tensor, rows: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
-    """How many entries of its row are above each float, and how many are equal to it."""
-    just_below = values.nextafter(values.new_full((), -torch.inf))
-    both = _count_above(ordered, rows.repeat(2), torch.cat([values, just_below]))
-    above, at_least = both.chunk(2)
-    return above, at_least - above
-
-
-def _top_from(floors: Tensor, k: int, scores: Tensor, clear: Tensor) -> Tensor:
-    """The k items that reach a row's floor, best first. Only the clear rows are filled in."""
-    floors = floors.masked_fill(~clear, torch.inf)
-    cells = np.flatnonzero(scores.numpy() >= floors.numpy()[:, None]).reshape(-1, k)
-    cells = np.take_along_axis(cells, np.argsort(-scores.numpy().take(cells)), axis=1)
-    top = scores.new_zeros((len(scores), k), dtype=torch.int64)
-    top[clear] = torch.from_numpy(cells % scores.shape[1])
-    return top
-
-
-def _rows_with(rows: Tensor, scores: Tensor) -> Tensor:
-    return scores.new_zeros(len(scores), dtype=torch.bool).index_fill_(0, rows, True)
-
-
-def _only(chosen: Tensor, scores: Tensor, rows: Tensor, items: Tensor) -> tuple[Tensor, ...]:
-    """The chosen rows of a block, and their pairs."""
-    pairs = chosen[rows]
-    kept = scores.index_select(0, chosen.nonzero().flatten())
-    return kept, chosen.cumsum(0)[rows[pairs]] - 1, items[pairs]
-
-
-def _keys(scores: Tensor) -> Tensor:
-    """Distinct int64 keys in the order of the float32 scores, the lower item winning a tie."""
+def _as_integers(scores: Tensor) -> Tensor:
+    """int64 values in the order of the float32 scores."""
     bits = scores.view(torch.int32)
     sign = bits >> 31
     # From sign and magnitude to two's complement, which also makes -0.0 equal to 0.0.
-    keys = (bits & 0x7FFFFFFF).bitwise_xor_(sign).sub_(sign).long()
+    return (bits & 0x7FFFFFFF).bitwise_xor_(sign).sub_(sign).long()
+
+
+def _keys(scores: Tensor) -> Tensor:
+    keys = _as_integers(scores)
     items = torch.arange(scores.shape[1], device=scores.device)
     return torch.add(ITEM_SPAN - 1 - items, keys, alpha=ITEM_SPAN, out=keys)
 
 
-def _ranks_by_keys(depth: int, scores: Tensor, rows: Tensor, items: Tensor) -> Tensor:
-    keys = _keys(scores)
-    return _count_above(_ascending(keys, depth), rows, keys[rows, items]) + 1
+def _best_by_keys(k: int, scores: Tensor) -> Tensor:
+    return _keys(scores).topk(k).indices
 
 
-def _place_by_keys(k: int, scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
+def _place_by_keys(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
     keys = _keys(scores)
-    ordered = _ascending(keys, keys.shape[1])
     own = keys[rows, items]
     highest_equal = own + items
     targets = torch.cat([own, highest_equal, highest_equal - ITEM_SPAN])
-    ahead, above, at_least = _count_above(ordered, rows.repeat(3), targets).chunk(3)
-    top = ITEM_SPAN - 1 - (ordered[:, -k:].flip(1) & (ITEM_SPAN - 1))
-    return Placed(ahead + 1, above, at_least - above, top)
+    ahead, above, at_least = _count_above(_ascending(keys), rows.repeat(3), targets).view(3, -1)
+    return Placed(ahead + 1, above, at_least - above)

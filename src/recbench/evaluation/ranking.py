@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from recbench.evaluation.blocks import Blocks, Scorer
-from recbench.evaluation.ordering import place
+from recbench.evaluation.ordering import best, place
 from recbench.evaluation.ranks import NO_ITEM, Ranking
 from recbench.evaluation.sampling import NegativeSampler
 
@@ -24,9 +24,8 @@ def rank(score: Scorer, blocks: Blocks, k: int, sampler: NegativeSampler | None)
             left_out = torch.as_tensor(~drawn, device=device)
             left_out.view(-1).index_fill_(0, rows * blocks.n_items + items, False)
             scores.masked_fill_(left_out, -torch.inf)
-        placed = place(k, scores, rows, items)
-        counts[:, held_out.span(users)] = torch.stack([placed.ranks, placed.above, placed.level])
-        top[users] = placed.top
+        counts[:, held_out.span(users)] = torch.stack(place(scores, rows, items))
+        top[users] = best(k, scores)
 
     lists = top.cpu().numpy()
     lists[np.arange(k) >= candidates[:, None]] = NO_ITEM

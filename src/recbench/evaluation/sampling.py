@@ -8,7 +8,7 @@ from recbench.evaluation.item_sets import Ints, ItemSets
 from recbench.evaluation.settings import SamplingSettings
 
 STREAM = 0x5A3B1E  # keeps these draws apart from those of another stage with the same seed
-DRAWS_PER_BINOMIAL = 4  # past this many draws per item, a multinomial is the cheaper way
+DRAWS_PER_BINOMIAL = 10  # past this many draws per item, a multinomial is the cheaper way
 MOST_DRAWS = 2**62
 
 
@@ -56,8 +56,14 @@ class NegativeSampler:
             items = self._others(known)
             weights = self._weights[items]
             return items[self._rng.multinomial(min(draws, MOST_DRAWS), weights / weights.sum()) > 0]
-        tickets = self._rng.integers(len(self._holders) - self._weights[known].sum(), size=draws)
-        return self._winners(tickets, known)
+        # Drawing among all items is cheapest. The draws that meet a known item are made again.
+        items = self._holders.take(self._rng.integers(len(self._holders), size=draws))
+        is_known = np.zeros(len(self._weights), dtype=np.bool_)
+        is_known[known] = True
+        again = np.flatnonzero(is_known.take(items))
+        tickets = len(self._holders) - self._weights[known].sum()
+        items[again] = self._winners(self._rng.integers(tickets, size=len(again)), known)
+        return items
 
     def _distinct(self, known: Ints, count: int) -> NDArray[np.integer]:
         available = len(self._weights) - len(known)

@@ -8,7 +8,7 @@ from recbench.errors import RecbenchError
 from recbench.evaluation.blocks import Blocks, Scorer
 from recbench.evaluation.item_sets import ItemSets, evaluated_users
 from recbench.evaluation.metrics import NDCG
-from recbench.evaluation.ordering import ranks_to
+from recbench.evaluation.ordering import best
 from recbench.evaluation.ranks import Hits
 
 CUTOFF = 10
@@ -38,6 +38,7 @@ class Validator:
         seen = ItemSets.of([train], users, n_users, n_items)
         self._held_out = ItemSets.of([valid], users, n_users, n_items)
         self._blocks = Blocks(users, seen, self._held_out, n_items, device)
+        self._ndcg = NDCG(CUTOFF)
 
     def __len__(self) -> int:
         return len(self._held_out.sizes)
@@ -48,10 +49,10 @@ class Validator:
                 "No user has both a training and a validation interaction, so there is nothing "
                 "to validate on. Use a split with a validation part."
             )
-        blocks = self._blocks.scored(score)
-        found = [ranks_to(CUTOFF, scores, rows, items) for _, scores, rows, items in blocks]
-        ranks = torch.cat(found).cpu().numpy()
-        top = ranks <= CUTOFF
-        ndcg = NDCG(CUTOFF)
-        ndcg.update(Hits.at(self._held_out.rows[top], ranks[top], self._held_out.sizes))
-        return float(ndcg.compute())
+        k, held_out = min(CUTOFF, self._blocks.n_items), self._held_out
+        top = torch.cat([best(k, block.scores) for block in self._blocks.scored(score)])
+        matches = top.cpu().numpy().take(held_out.rows, axis=0) == held_out.items[:, None]
+        pairs, positions = np.divmod(np.flatnonzero(matches), k)
+        self._ndcg.reset()
+        self._ndcg.update(Hits.at(held_out.rows[pairs], positions + 1, held_out.sizes))
+        return float(self._ndcg.compute())

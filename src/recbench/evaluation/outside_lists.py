@@ -1,0 +1,104 @@
+"""Match another tool's recommendations to a split, and account for every row left out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from recbench.data.split import Split
+from recbench.errors import RecbenchError
+from recbench.evaluation.item_sets import Ints, ItemSets
+from recbench.evaluation.ranks import Floats
+
+DROPPED = {
+    "unknown_user": "Warning: left out {} whose user is not in the data, such as {}.",
+    "untested_user": "Left out {} whose user is not evaluated in this split, such as {}.",
+    "unknown_item": "Warning: struck out {} whose item is not in the catalogue, such as {}.",
+    "seen": "Struck out {} whose item the user has in train or validation, such as {}.",
+    "repeated": "Warning: struck out {} that repeat a pair listed higher up, such as {}.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class OutsideLists:
+    """The rows that count, by user and best first."""
+
+    rows: Ints  # positions in the list of evaluated users
+    items: Ints
+    scores: Floats | None
+    counts: dict[str, int | float]
+    notes: list[str]
+
+
+def match_lists(table: pa.Table, split: Split, users: Ints, seen: ItemSets) -> OutsideLists:
+    """Order each list by rank, else by score, else as in the file. Ties go by item index."""
+    user_of = _indices(table, "user", split.user_ids)
+    items = _indices(table, "item", split.item_ids)
+    row_of = np.full(split.n_users, -1)
+    row_of[users] = np.arange(len(users))
+    rows = np.where(user_of < 0, -1, row_of[user_of])
+    if (rows < 0).all():
+        raise RecbenchError(
+            "None of the users in model.path is evaluated in this split. Make the lists for the "
+            "users of test.tsv, which python -m recbench.export writes."
+        )
+    scores = _numbers(table, "score") if "score" in table.column_names else None
+    if "rank" in table.column_names:
+        badness = _numbers(table, "rank")
+    else:
+        badness = np.arange(len(table)) if scores is None else -scores
+
+    kept = np.lexsort((items, badness, rows))
+    pairs = rows * split.n_items + items
+    counts: dict[str, int | float] = {"list_rows": len(table)}
+    notes = []
+
+    def drop(reason: str, faulty: NDArray[np.bool_]) -> Ints:
+        dropped = kept[faulty]
+        counts[f"list_rows_{reason}"] = len(dropped)
+        if len(dropped):
+            amount = f"{len(dropped):,} of the lists' {len(table):,} rows"
+            notes.append(DROPPED[reason].format(amount, _pair(table, int(dropped.min()))))
+        return kept[~faulty]
+
+    kept = drop("unknown_user", user_of[kept] < 0)
+    kept = drop("untested_user", rows[kept] < 0)
+    kept = drop("unknown_item", items[kept] < 0)
+    kept = drop("seen", np.isin(pairs[kept], seen.rows * split.n_items + seen.items))
+    repeated = np.ones(len(kept), dtype=np.bool_)
+    repeated[np.unique(pairs[kept], return_index=True)[1]] = False
+    kept = drop("repeated", repeated)
+    return OutsideLists(
+        rows[kept], items[kept], None if scores is None else scores[kept], counts, notes
+    )
+
+
+def _indices(table: pa.Table, column: str, ids: NDArray[np.object_]) -> Ints:
+    """The index of each row's id, and -1 for an unknown one."""
+    found = pc.index_in(table[column], value_set=pa.array(ids, pa.string()))
+    if found.null_count == len(found):
+        examples = pc.unique(table[column])[:3].to_pylist()
+        raise RecbenchError(
+            f"No {column} in model.path is in the data: the file has {examples} "
+            f"and the data has {ids[:3].tolist()}. Write the original ids, not a tool's own "
+            f"indices, or name the right column with model.columns.{column}."
+        )
+    return found.fill_null(-1).to_numpy().astype(np.int64)
+
+
+def _numbers(table: pa.Table, column: str) -> NDArray[Any]:
+    values = table[column].to_numpy()
+    faulty = np.flatnonzero(~np.isfinite(values))
+    if len(faulty):
+        raise RecbenchError(
+            f"The {column} of {_pair(table, int(faulty[0]))} in model.path is {values[faulty[0]]}. "
+            f"Every {column} must be a finite number: leave such rows out ({len(faulty):,} in all)."
+        )
+    return values
+
+
+def _pair(table: pa.Table, row: int) -> str:
+    return f"user {table['user'][row].as_py()!r}, item {table['item'][row].as_py()!r}"

@@ -1,0 +1,71 @@
+import tracemalloc
+from unittest import mock
+
+import numpy as np
+import pytest
+import torch
+
+from recbench.data.split import Part, Split
+from recbench.evaluation.blocks import block_size
+from recbench.evaluation.evaluate import evaluate
+from tests.evaluation import cases
+from tests.evaluation.cases import CPU, FULL, noise, random_grid, run, scheme, scorer, validator
+
+GRID, SCORES = random_grid(50, 300), noise((50, 300)).round(1)
+SCHEMES = [FULL, scheme(20, correction="mle"), scheme(20, "popularity", per="user")]
+
+
+def test_a_cpu_block_is_a_few_hundred_users_until_memory_forbids():
+    assert block_size(1_000, CPU) > 1000
+    assert block_size(20_000, CPU) == 256
+    assert block_size(1_000_000, CPU) == 8
+    assert block_size(10**9, CPU) == 1
+
+
+def test_a_cuda_block_follows_the_free_memory():
+    def size(free):
+        with mock.patch.multiple(
+            torch.cuda,
+            mem_get_info=lambda device: (free, 2**37),
+            memory_reserved=lambda device: 0,
+            memory_allocated=lambda device: 0,
+        ):
+            return block_size(1024, torch.device("cuda"))
+
+    assert size(0) == 1
+    assert size(2**30) == size(2**30 + 10**6) == size(2**32) // 4 == 2**13
+
+
+def test_a_user_with_thousands_of_held_out_items_pads_nobody():
+    n_users, n_items, many = 3000, 4000, 3000
+    users = np.arange(n_users, dtype=np.int32)
+    train, valid = Part(users, 0 * users), Part(users[:0], users[:0])
+    test = Part(np.r_[np.zeros(many - 1, np.int32), users], np.r_[1:many, 0 * users + many])
+    ids = np.arange(n_items).astype(str).astype(object)
+    split, scores = Split(ids[:n_users], ids, train, valid, test), -torch.arange(float(n_items))
+    tracemalloc.start()  # which sees NumPy's arrays
+    with cases.blocks_of(50):
+        result = evaluate(lambda block: scores.expand(len(block), -1), split, FULL, [10], CPU)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < n_users * many / 2
+    assert result.users["ranks"].to_pylist()[:2] == [list(range(1, many + 1)), [many]]
+
+
+@pytest.mark.parametrize("sampling", SCHEMES)
+def test_no_tensor_is_made_on_the_default_device(sampling):
+    expected = run(GRID, SCORES, sampling=sampling), validator(GRID)(scorer(SCORES))
+    with torch.device("meta"), cases.gpu_code():
+        assert (run(GRID, SCORES, sampling=sampling), validator(GRID)(scorer(SCORES))) == expected
+
+
+@pytest.mark.parametrize("sampling", SCHEMES)
+@pytest.mark.parametrize("kind", ["cuda", "mps"])
+def test_an_accelerator_gives_the_cpus_results(kind, sampling):
+    if not getattr(torch, kind).is_available():
+        pytest.skip(f"needs a {kind} device")
+    device = torch.device(kind)
+    assert run(GRID, SCORES, sampling=sampling, device=device) == run(
+        GRID, SCORES, sampling=sampling
+    )
+    assert validator(GRID, device=device)(scorer(SCORES, device)) == validator(GRID)(scorer(SCORES))
