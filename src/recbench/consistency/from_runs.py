@@ -51,17 +51,13 @@ def _row(run: StoredRun) -> Row:
     )
 
 
-def _is_given(row: Row) -> bool:
-    return bool(row.recorded("protocol", "split", "name") == "given")
-
-
 def _join_given_splits(rows: list[Row]) -> list[Row]:
     """Give a run on an exported split the labels of the runs on the split that it came from."""
     twins: dict[str, dict[tuple[Any, ...], Row]] = defaultdict(dict)
     inputs: dict[tuple[str, ...], set[str]] = defaultdict(set)
     for row in rows:
         if fingerprint := row.recorded("provenance", "split_fingerprint"):
-            twins[fingerprint][_is_given(row), _split_labels(row), row.replicate] = row
+            twins[fingerprint][row.given, _split_labels(row), row.replicate] = row
             inputs[_split_labels(row)].add(fingerprint)
 
     def joined(row: Row) -> Row:
@@ -75,12 +71,12 @@ def _join_given_splits(rows: list[Row]) -> list[Row]:
         found = twins[fingerprint]
         twin = found[min(found, key=lambda key: (key[0], key[1], key[2][1] != split_seed, key[2]))]
         labels = row.labels | dict(zip(_SPLIT_AXES, _split_labels(twin), strict=True))
-        if _is_given(twin):
+        if twin.given:
             return replace(row, labels=labels)
         replicate = (seed, twin.replicate[1], sampling_seed, twin.replicate[3])
         return replace(row, labels=labels, replicate=replicate)
 
-    return [joined(row) if _is_given(row) else row for row in rows]
+    return [joined(row) if row.given else row for row in rows]
 
 
 def _split_labels(row: Row) -> tuple[str, ...]:

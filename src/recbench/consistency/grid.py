@@ -47,10 +47,29 @@ class Grid:
 
     def labels_at(self, axis: str) -> np.ndarray:
         """Each condition's label on one axis."""
-        if axis == METRIC:
-            return np.tile(np.array(self.metrics, dtype=object), len(self.protocols))
-        labels = [self.label(p, axis) for p in range(len(self.protocols))]
-        return np.repeat(np.array(labels, dtype=object), len(self.metrics))
+        return self._labels.get(axis, self._labels[""])
+
+    @cached_property
+    def _labels(self) -> dict[str, np.ndarray]:
+        table = np.array([(*labels, "") for labels in self.protocols], dtype=object)
+        columns = np.repeat(table, len(self.metrics), axis=0).T
+        metrics = np.tile(np.array(self.metrics, dtype=object), len(self.protocols))
+        return {**dict(zip([*self.axes, ""], columns, strict=True)), METRIC: metrics}
+
+    def with_results(self, conditions: Sequence[int]) -> list[int]:
+        return [c for c in conditions if not np.isnan(self.means[c]).all()]
+
+    def conditions_of(self, metrics: Sequence[str]) -> list[int]:
+        """The conditions on these metrics in which some model has a result."""
+        protocols = range(len(self.protocols))
+        return self.with_results([self.condition(p, name) for p in protocols for name in metrics])
+
+    def mean_count(self, protocol: int, name: str) -> float:
+        """One of the counts that runs record, averaged over a protocol's runs."""
+        rows = self.row_at[protocol]
+        counts = [self.rows[row].recorded("counts", name) for row in rows[rows >= 0]]
+        known = [count for count in counts if count is not None]
+        return sum(known) / len(known) if known else np.nan
 
     def describe(self, protocol: int) -> str:
         """Name a protocol by the choices in which it differs from the others."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 AXES = ("data", "filter", "split", "sampling", "search", "stopping")
 REPLICATE_KEYS = ("seed", "split.seed", "sampling.seed", "split.fold")
 METRIC = "metric"  # the metric is one more axis
+ALPHA = 0.05  # of every test and interval
 DEPTHS = (1, 3, 5)  # the k of OR@k
 OVERLAPS = tuple(f"or@{k}" for k in DEPTHS)
 PAIR_COLUMNS = ("data", "axis", "a", "b", METRIC, "models", "src", *OVERLAPS)

@@ -33,6 +33,11 @@ class Row:
         labels = sorted(item for item in self.labels.items() if item[1])
         return tuple(labels), self.model, self.replicate
 
+    @property
+    def given(self) -> bool:
+        """Whether the run read its split from files, whatever labels it has taken since."""
+        return bool(self.recorded("protocol", "split", "name") == "given")
+
     def recorded(self, *keys: str) -> Any:
         """Look a value up in the run's result.json. None where it has none."""
         value: Any = self.run.result if self.run else None

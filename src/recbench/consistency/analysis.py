@@ -1,0 +1,180 @@
+"""All that the report says about a set of runs. Each part is worked out when first needed."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from recbench.consistency import leaderboards
+from recbench.consistency.cautions import cautions
+from recbench.consistency.claims import Claim, Judge, Outcome, claims_table, parse_claims
+from recbench.consistency.effects import axis_effects, leading_pairs
+from recbench.consistency.gaps import Gaps, measure_gaps
+from recbench.consistency.grid import build_grid
+from recbench.consistency.leaderboards import Board
+from recbench.consistency.names import is_accuracy
+from recbench.consistency.pairs import compare_conditions, pairs_table
+from recbench.consistency.rows import Runs
+from recbench.consistency.studies import filtering, metrics, objective, sampling, search, splitting
+
+TABLES = ("results", "pairs", "effects", "claims")
+_MOST_RIVALS = 20  # every two of so many models are judged, asked for or not
+_USUAL_METRIC = "ndcg@10"
+_USUAL_RIVAL = "lightgcn"
+
+
+class Analysis:
+    """Without a result to rank by, `lead` is "" and only `tables` and `warnings` mean anything."""
+
+    def __init__(
+        self,
+        runs: Runs,
+        named_metrics: Sequence[str] = (),
+        claims: Sequence[str] = (),
+        focus: str | None = None,
+    ) -> None:
+        self.runs = runs
+        self.grid = grid = build_grid(runs, named_metrics)
+        self.asked = parse_claims(claims, focus, grid.models)
+        usual = not named_metrics and _USUAL_METRIC in grid.metrics
+        self.lead = _USUAL_METRIC if usual else next(iter(grid.metrics), "")
+        self.judged = grid.metrics if named_metrics else [self.lead]
+        # Novelty and its like are meant to disagree with accuracy, and would drown every axis.
+        self.compared = [m for m in grid.metrics if named_metrics or is_accuracy(m)]
+        self.pairs = compare_conditions(grid)
+        self.warnings = cautions(grid, self.pairs, self.lead or None) + runs.notes
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables that are written as CSV files and logged to W&B."""
+        effects, outcomes = pd.DataFrame(columns=["axis"]), []
+        if self.lead:
+            effects = pd.concat([self.effects.assign(data=""), self.effects_by_data])
+            effects = effects[self.effects_by_data.columns].reset_index(drop=True)
+            outcomes = self.claims or self.opening
+        claims = claims_table(self.grid, outcomes)
+        tables = self.runs.frame(), pairs_table(self.pairs), effects, claims
+        return dict(zip(TABLES, tables, strict=True))
+
+    @cached_property
+    def conditions(self) -> list[int]:
+        """Those of the leading metric."""
+        return self.grid.conditions_of([self.lead])
+
+    @cached_property
+    def references(self) -> list[int]:
+        return leaderboards.reference_conditions(self.grid, self.conditions)
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """[conditions, models]"""
+        return leaderboards.ranking_in(self.grid, self.conditions).ranks
+
+    @cached_property
+    def order(self) -> list[int]:
+        """The models that have a result, by mean rank."""
+        ranked = np.flatnonzero(~np.isnan(self.ranks).all(axis=0))
+        return list(ranked[np.argsort(np.nanmean(self.ranks[:, ranked], axis=0), kind="stable")])
+
+    @cached_property
+    def boards(self) -> list[Board]:
+        columns = leaderboards.protocol_columns(self.grid, self.conditions)
+        return [leaderboards.build_board(self.grid, part, self._gaps) for part in columns]
+
+    @cached_property
+    def metric_boards(self) -> list[Board]:
+        columns = leaderboards.metric_columns(self.grid, self.references)
+        return [leaderboards.build_board(self.grid, part, self._gaps) for part in columns]
+
+    @cached_property
+    def leading(self) -> pd.DataFrame:
+        return leading_pairs(self.grid, self.pairs, self.lead, self.compared)
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """A row per axis, from the one that moves the ranking most."""
+        return axis_effects(self.grid, self.leading, ["axis"]).sort_values("src", kind="stable")
+
+    @cached_property
+    def effects_by_data(self) -> pd.DataFrame:
+        within = self.leading[self.leading["data"] != ""]
+        return axis_effects(self.grid, within, ["axis", "data"])
+
+    @cached_property
+    def claims(self) -> list[Outcome]:
+        """Those that were asked for."""
+        return self._judge(self.asked) if self.lead else []
+
+    @cached_property
+    def rivals(self) -> list[str]:
+        return [self.grid.models[model] for model in self.order[:_MOST_RIVALS]]
+
+    @cached_property
+    def duels(self) -> dict[Claim, Outcome]:
+        """Every claim among the best models, each judged as if it alone had been asked for."""
+        duels = {claim: self._judge([claim])[0] for claim in permutations(self.rivals, 2)}
+        # A page must not give one claim two verdicts, so those asked for keep their family.
+        for outcome in self._judge([(rival, model) for model, rival in self.asked]) + self.claims:
+            duels[outcome.model, outcome.rival] = outcome
+        return duels
+
+    @cached_property
+    def opening(self) -> list[Outcome]:
+        """The claim that a reader most likely came with, where none was asked for."""
+        if len(self.rivals) < 2:
+            return []
+        outside = {
+            row.model for row in self.grid.rows if "path" in (row.recorded("explicit") or {})
+        }
+        model = next((name for name in self.rivals if name in outside), self.rivals[0])
+        others = [name for name in self.rivals if name != model]
+        usual = model in outside and _USUAL_RIVAL in others
+        return [self.duels[model, _USUAL_RIVAL if usual else others[0]]]
+
+    @cached_property
+    def metric_groups(self) -> list[metrics.MetricGroup]:
+        return metrics.group_metrics(pairs_table(self.pairs), self.lead)
+
+    @cached_property
+    def sampled(self) -> pd.DataFrame:
+        return sampling.sampled_against_full(self.grid, self.leading)
+
+    @cached_property
+    def split_halves(self) -> pd.DataFrame:
+        return splitting.order_against_cut(self.grid, self.leading)
+
+    @cached_property
+    def split_traits(self) -> pd.DataFrame:
+        return splitting.split_traits(self.grid)
+
+    @cached_property
+    def data_traits(self) -> pd.DataFrame:
+        return filtering.data_traits(self.grid, self.leading)
+
+    @cached_property
+    def losses(self) -> pd.DataFrame:
+        return objective.swap_losses(self.grid, self._judge, self.lead)
+
+    @cached_property
+    def objectives(self) -> pd.DataFrame:
+        return objective.best_by_objective(self.grid, self.references)
+
+    @cached_property
+    def searches(self) -> pd.DataFrame:
+        varies = "search" in self.grid.varying
+        return search.compare_searches(self.grid, self.lead) if varies else pd.DataFrame()
+
+    @cached_property
+    def importance(self) -> pd.DataFrame:
+        return search.parameter_importance(self.grid)
+
+    @cached_property
+    def _gaps(self) -> dict[int, Gaps]:
+        boards = leaderboards.metric_columns(self.grid, self.references)
+        shown = [condition for board in boards for condition in board]
+        return measure_gaps(self.grid, self.grid.conditions_of(self.judged) + shown)
+
+    @cached_property
+    def _judge(self) -> Judge:
+        return Judge(self.grid, self.grid.conditions_of(self.judged), self._gaps)

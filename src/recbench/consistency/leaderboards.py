@@ -1,0 +1,104 @@
+"""Which conditions share a leaderboard, who leads in each, and whether the lead is clear."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from recbench.consistency.agreement import Ranking
+from recbench.consistency.gaps import Gaps, holm_tests
+from recbench.consistency.grid import Grid
+from recbench.consistency.names import METRIC
+
+MAX_COLUMNS = 9
+_DEFAULTS = {"filter": "core5", "split": "to_rs", "sampling": "full", "search": "none"}
+
+
+@dataclass(frozen=True)
+class Board:
+    """Arrays are [conditions, models]."""
+
+    conditions: list[int]
+    scores: np.ndarray
+    ranking: Ranking
+    clear: np.ndarray  # the leader, where it is significantly better than every other model
+    level: np.ndarray  # the others, where a test cannot tell them from the leader
+
+    @property
+    def best(self) -> np.ndarray:
+        return (self.ranking.above == 0) & (self.ranking.tied > 0)
+
+
+def ranking_in(grid: Grid, conditions: Sequence[int]) -> Ranking:
+    index = np.array(conditions, dtype=int)
+    return Ranking.of(grid.means[index] * grid.signs[index, None])
+
+
+def build_board(grid: Grid, conditions: list[int], gaps: dict[int, Gaps]) -> Board:
+    """Test each column's leader against the rest. One board is one family of tests."""
+    ranking = ranking_in(grid, conditions)
+    leaders = np.nanargmin(ranking.ranks, axis=1)
+    is_leader = np.arange(len(grid.models)) == leaders[:, None]
+    leads = Gaps.stack([gaps[c].take(lead) for c, lead in zip(conditions, leaders, strict=True)])
+    tests = holm_tests(leads.take(~is_leader))
+    beaten, level = np.zeros((2, *is_leader.shape), dtype=bool)
+    beaten[~is_leader] = tests.side > 0
+    level[~is_leader] = ~np.isnan(tests.p) & (tests.side <= 0)
+    beats_all = beaten.any(axis=1) & (beaten.sum(axis=1) == ranking.size - 1)
+    return Board(conditions, grid.means[conditions], ranking, is_leader & beats_all[:, None], level)
+
+
+def protocol_columns(grid: Grid, conditions: list[int]) -> list[list[int]]:
+    """Deal one metric's conditions into boards: all at once, per data set, or along one axis."""
+    if len(conditions) <= MAX_COLUMNS:
+        return [conditions]
+    boards = []
+    for one_set in _grouped(grid, conditions, ["data"]):
+        if len(one_set) <= MAX_COLUMNS:
+            boards.append(one_set)
+            continue
+        widest = max(grid.varying, key=lambda axis: len(set(grid.labels_at(axis)[one_set])))
+        for group in _grouped(grid, one_set, [axis for axis in grid.varying if axis != widest]):
+            boards += _in_parts(group)
+    return boards if max(map(len, boards)) > 1 else _in_parts(conditions)
+
+
+def metric_columns(grid: Grid, references: list[int]) -> list[list[int]]:
+    """Every metric under each reference protocol."""
+    boards = []
+    for reference in references:
+        protocol = grid.protocol_of(reference)
+        conditions = grid.with_results([grid.condition(protocol, m) for m in grid.metrics])
+        boards += _in_parts(conditions) if len(conditions) > 1 else []
+    return boards
+
+
+def reference_conditions(grid: Grid, conditions: list[int]) -> list[int]:
+    """For each data set, the condition with the most models that is nearest to the defaults."""
+
+    def merit(condition: int) -> tuple[int, int]:
+        protocol = grid.protocol_of(condition)
+        defaults = sum(grid.label(protocol, axis) == label for axis, label in _DEFAULTS.items())
+        return np.count_nonzero(~np.isnan(grid.means[condition])), defaults
+
+    return [max(group, key=merit) for group in _grouped(grid, conditions, ["data"])]
+
+
+def axes_among(grid: Grid, conditions: Sequence[int]) -> list[str]:
+    """The axes on which these conditions differ."""
+    index = np.array(conditions, dtype=int)
+    return [axis for axis in [*grid.varying, METRIC] if len(set(grid.labels_at(axis)[index])) > 1]
+
+
+def _grouped(grid: Grid, conditions: list[int], axes: list[str]) -> list[list[int]]:
+    groups = defaultdict(list)
+    for condition in conditions:
+        protocol = grid.protocol_of(condition)
+        groups[tuple(grid.label(protocol, axis) for axis in axes)].append(condition)
+    return list(groups.values())
+
+
+def _in_parts(conditions: list[int]) -> list[list[int]]:
+    parts = np.array_split(conditions, -(-len(conditions) // MAX_COLUMNS))
+    return [part.tolist() for part in parts]

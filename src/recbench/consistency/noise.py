@@ -1,0 +1,67 @@
+"""Is a disagreement between two conditions more than what replicates of one of them show?"""
+
+import math
+
+import numpy as np
+from scipy.special import fdtrc
+
+from recbench.consistency.agreement import rank_together, src
+from recbench.consistency.grid import Grid, mean_where
+
+MIN_REPLICATES = 3  # with two, a toss-up between two models repeats one time in eight
+_CELLS = 1_000_000  # scores compared at a time
+
+
+def replicate_src(grid: Grid, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """For each pair of conditions, the mean SRC between their different replicates.
+
+    Given one condition on both sides, that is its noise floor. NaN with a single replicate.
+    """
+    present = ~np.isnan(grid.scores).all(axis=1)  # [conditions, replicates]
+    blocks = 1 + len(a) * len(grid.models) * grid.alike.size // _CELLS
+    means = []
+    for one, other in zip(np.array_split(a, blocks), np.array_split(b, blocks), strict=True):
+        compared = present[one][:, :, None] & present[other][:, None, :] & ~grid.alike
+        pair, first, second = np.nonzero(compared)
+        x = grid.scores[one[pair], :, first] * grid.signs[one[pair], None]
+        y = grid.scores[other[pair], :, second] * grid.signs[other[pair], None]
+        values = np.full(compared.shape, np.nan)
+        values[compared] = src(*rank_together(x, y))
+        values = values.reshape(len(one), grid.alike.size)
+        means.append(mean_where(values, ~np.isnan(values)))
+    return np.concatenate(means)
+
+
+def noise_floor(grid: Grid, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """For each pair of conditions, the mean of the floors that were measured."""
+    conditions, position = np.unique(np.concatenate([a, b]), return_inverse=True)
+    floors = replicate_src(grid, conditions, conditions)[position].reshape(2, -1).T
+    return mean_where(floors, ~np.isnan(floors))
+
+
+def repeats_p(grid: Grid, a: np.ndarray, b: np.ndarray) -> float:
+    """The p-value of "these pairs of conditions rank the models alike but for noise".
+
+    In each replicate, take every model's change of rank from one side to the other. Noise gives
+    each replicate other changes, and a real effect repeats them. So this is the F ratio of the
+    mean change to its scatter over replicates, pooled over models and pairs (Dempster's test).
+    The changes are correlated, so the degrees of freedom are the Greenhouse-Geisser estimate,
+    which errs on the side of "noise". NaN with too few replicates.
+    """
+    sides = [np.swapaxes(grid.scores[c] * grid.signs[c, None, None], 1, 2) for c in (a, b)]
+    one, other = rank_together(*sides)  # [pairs, replicates, models]
+    used = one.size >= 2
+    enough = used.sum(axis=1) >= MIN_REPLICATES
+    if not enough.any():
+        return math.nan
+    changes = (one.centred - other.centred)[enough]
+    used = used[enough, :, None]
+    count = used.sum(axis=1, keepdims=True)
+    mean = changes.sum(axis=1, keepdims=True) / count
+    scatter = (changes - mean) * used / np.sqrt(count - 1)
+    gram = np.einsum("prm,psm->rs", scatter, scatter)
+    between, within = (count * mean**2).sum(), np.trace(gram)
+    if within == 0:
+        return 0.0 if between > 0 else 1.0
+    freedom = within**2 / (gram**2).sum()
+    return float(fdtrc(freedom, freedom * (count.min() - 1), between / within))

@@ -1,0 +1,27 @@
+"""The traits of each data set under each filter, and how far the filter moved the ranking."""
+
+import pandas as pd
+
+from recbench.consistency.grid import Grid
+from recbench.consistency.names import OVERLAPS
+
+TRAITS = ("users", "items", "interactions", "density", "user_gini", "item_gini")
+
+
+def data_traits(grid: Grid, leading: pd.DataFrame) -> pd.DataFrame:
+    """A row per data set and filter. `against` is that data set's mildest filter."""
+    rows: dict[tuple[str, str], list[float | None]] = {}
+    for row in grid.rows:
+        key = row.labels.get("data", ""), row.labels.get("filter", "")
+        if row.ok and not any(rows.get(key, ())):
+            rows[key] = [row.recorded("counts", trait) for trait in TRAITS]
+    traits = pd.DataFrame(list(rows), columns=["data", "filter"], dtype=object)
+    traits[list(TRAITS)] = pd.DataFrame(list(rows.values()), dtype=float)
+    traits["against"] = traits.groupby("data")["filter"].transform("first").astype(object)
+    effects = (
+        leading[leading["axis"] == "filter"]
+        .groupby(["data", "a", "b"])[["src", *OVERLAPS, "floor"]]
+        .mean()
+    )
+    wanted = pd.MultiIndex.from_frame(traits[["data", "against", "filter"]])
+    return pd.concat([traits, effects.reindex(wanted).reset_index(drop=True)], axis=1)

@@ -1,0 +1,40 @@
+"""Groups of metrics that rank the models alike, and one from each to report."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import pandas as pd
+
+from recbench.consistency.names import METRIC, ordered_metrics
+from recbench.consistency.pairs import average
+
+ALIKE = 0.9  # the least mean SRC between any two metrics of a group
+
+
+@dataclass(frozen=True)
+class MetricGroup:
+    metrics: list[str]
+    report: str  # the leading metric, or else the one that agrees most with the group's others
+    least_src: float  # NaN for a group of one
+
+
+def group_metrics(pairs: pd.DataFrame, lead: str) -> list[MetricGroup]:
+    """Merge the two closest groups while every two of their metrics still rank alike."""
+    means = average(pairs[pairs["axis"] == METRIC], ["a", "b"], ["src"]).dropna()
+    src = {frozenset((a, b)): value for a, b, value in means.itertuples(index=False)}
+
+    def weakest(metrics: list[str]) -> float:
+        links = (src.get(frozenset(pair), -1.0) for pair in combinations(metrics, 2))
+        return min(links, default=float("nan"))
+
+    def typical(metrics: list[str]) -> str:
+        return max(metrics, key=lambda m: sum(src.get(frozenset((m, o)), 0) for o in metrics))
+
+    groups = [[metric] for metric in ordered_metrics([*means["a"], *means["b"]])]
+    while len(groups) > 1:
+        one, other = max(combinations(groups, 2), key=lambda two: weakest(two[0] + two[1]))
+        if weakest(one + other) < ALIKE - 1e-9:
+            break
+        groups.remove(other)
+        one[:] = ordered_metrics(one + other)
+    return [MetricGroup(g, lead if lead in g else typical(g), weakest(g)) for g in groups]

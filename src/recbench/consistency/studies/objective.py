@@ -1,0 +1,66 @@
+"""BPR against BCE for the models that ran with both, beside those that learn from whole rows."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from recbench.consistency.claims import Judge
+from recbench.consistency.grid import Grid
+from recbench.consistency.names import split_label
+
+_OWN_LOSS = {
+    **dict.fromkeys(("bprmf", "ngcf", "lightgcn"), "BPR"),
+    **dict.fromkeys(("svdpp", "ncf", "fism", "nais"), "BCE"),
+    **dict.fromkeys(("cdae", "multivae", "enmf"), "whole rows"),
+}
+_COLUMNS = ["data", "model", "bpr", "bce", "bpr_wins", "bce_wins", "untold"]
+
+
+def swap_losses(grid: Grid, judge: Judge, lead: str) -> pd.DataFrame:
+    """A row per data set and model that ran with both losses: mean scores, and the verdicts."""
+    twins: dict[str, dict[str, str]] = defaultdict(dict)
+    for model, (base, loss) in _objectives(grid).items():
+        twins[base][loss] = model
+    both = {base: (of["BPR"], of["BCE"]) for base, of in twins.items() if {"BPR", "BCE"} <= set(of)}
+    rows = []
+    for base, outcome in zip(both, judge(list(both.values())), strict=True):
+        data = grid.labels_at("data")[outcome.conditions]
+        on_lead = grid.labels_at("metric")[outcome.conditions] == lead
+        for label in dict.fromkeys(data[on_lead]):
+            found = (data == label) & on_lead
+            scores = [side[found].mean() for side in (outcome.gaps.score, outcome.gaps.rival_score)]
+            verdicts = [int((outcome.side[found] == side).sum()) for side in (1, -1, 0)]
+            rows.append([label, base, *scores, *verdicts])
+    return pd.DataFrame(rows, columns=_COLUMNS).sort_values("data", kind="stable")
+
+
+def best_by_objective(grid: Grid, references: list[int]) -> pd.DataFrame:
+    """For each reference condition, the best model of each family of objectives."""
+    objectives = _objectives(grid)
+    rows = []
+    for condition in references:
+        scores = grid.means[condition]
+        for index in np.argsort(-scores * grid.signs[condition], kind="stable"):
+            model = grid.models[index]
+            if model in objectives and not np.isnan(scores[index]):
+                rows.append([condition, objectives[model][1], model, scores[index]])
+    frame = pd.DataFrame(rows, columns=["condition", "objective", "model", "score"])
+    return frame.drop_duplicates(["condition", "objective"])
+
+
+def _objectives(grid: Grid) -> dict[str, tuple[str, str]]:
+    """For each model whose objective is known: its name without the loss, and the objective."""
+    recorded = {row.model: row.recorded("fit", "params", "loss") for row in grid.rows if row.ok}
+    objectives = {}
+    for model in grid.models:
+        name, changed = split_label(model)
+        suffix = re.search(r"_(bpr|bce)$", name)
+        name = name[: suffix.start()] if suffix else name
+        loss = changed.pop("loss", None) or recorded.get(model) or (suffix and suffix[1])
+        objective = str(loss).upper() if loss in ("bpr", "bce") else _OWN_LOSS.get(name)
+        rest = ",".join(f"{key}={value}" for key, value in changed.items())
+        if objective:
+            objectives[model] = f"{name}[{rest}]" if rest else name, objective
+    return objectives

@@ -1,0 +1,164 @@
+"""Charts of agreement: between an axis' labels, between the axes, and as negatives grow."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from recbench.consistency.analysis import Analysis
+from recbench.consistency.names import DEPTHS, METRIC
+from recbench.consistency.pairs import average
+from recbench.report.canvas import COLOURS, INK, LINES, MARKERS, Chart, label, panel
+from recbench.report.text import decimal, percent
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_CELL = 0.34  # inches
+_MOST_BESIDE = 13  # labels; with more there is room for SRC alone
+_MOST_NUMBERED = 20
+_CORRECTIONS = ("none", "rank", "mle")
+
+
+def deepest(analysis: Analysis) -> int:
+    """The largest k for which OR@k is defined."""
+    return max((k for k in DEPTHS if k < len(analysis.order)), default=1)
+
+
+def heatmaps(analysis: Analysis, axis: str) -> list[Chart]:
+    """One chart, or none where there is too little to colour."""
+    pairs = analysis.pairs[analysis.pairs["axis"] == axis]
+    labels = analysis.grid.labels(axis)
+    if axis == METRIC:
+        labels = [metric for group in analysis.metric_groups for metric in group.metrics]
+    else:
+        pairs = pairs[pairs[METRIC] == analysis.lead]
+    k = deepest(analysis)
+    means = average(pairs, ["a", "b"], ["src", f"or@{k}"]).dropna(subset="src")
+    compared = {*means["a"], *means["b"]}
+    labels = [name for name in labels if name in compared]
+    if len(labels) < 3 or len(analysis.order) < 3:
+        return []
+    titles = {"src": "SRC", f"or@{k}": f"OR@{k} (chance {decimal(k / len(analysis.order))})"}
+    panels = {title: _matrix(means, labels, column) for column, title in titles.items()}
+    by = "" if axis == METRIC else f" by {analysis.lead}"
+    caption = (
+        f"Agreement of the rankings{by} under every two choices of {axis}, averaged over the "
+        "other choices. Darker is closer."
+    )
+    return [Chart(f"agreement-{axis}", caption, partial(_draw_heatmaps, labels, panels))]
+
+
+def effects_chart(analysis: Analysis) -> list[Chart]:
+    effects = analysis.effects.dropna(subset="src")
+    if len(analysis.order) < 3 or len(effects) < 2:
+        return []
+    caption = "The further left, the more an axis moves the ranking."
+    if effects["floor"].notna().any():
+        caption += " The line from the noise floor to the square is what noise does not explain."
+    return [Chart("effects", caption, partial(_draw_effects, effects))]
+
+
+def sampling_chart(analysis: Analysis) -> list[Chart]:
+    if analysis.sampled["negatives"].nunique() < 2:
+        return []
+    caption = f"Sampled against full ranking by {analysis.lead}, as the negatives grow."
+    return [
+        Chart("sampling", caption, partial(_draw_sampling, analysis.sampled, deepest(analysis)))
+    ]
+
+
+def _matrix(means: pd.DataFrame, labels: list[str], column: str) -> np.ndarray:
+    """The lower triangle, less its empty first row and last column."""
+    matrix = np.full((len(labels),) * 2, np.nan)
+    for a, b, value in zip(means["a"], means["b"], means[column], strict=True):
+        first, second = sorted((labels.index(a), labels.index(b)))
+        matrix[second, first] = value
+    return matrix[1:, :-1]
+
+
+def _draw_heatmaps(labels: list[str], panels: dict[str, np.ndarray], figure: "Figure") -> None:
+    count = len(labels) - 1
+    numbered = len(labels) <= _MOST_NUMBERED
+    side = count * (0.15 if not numbered else _CELL if count > 4 else 0.45)
+    shown = list(panels.items())[: 2 if len(labels) <= _MOST_BESIDE else 1]
+    for position, (title, matrix) in enumerate(shown):
+        plot = panel(figure, side, side, left=position * (side + 0.35))
+        plot.set_axis_off()
+        mesh = plot.pcolormesh(matrix, cmap="YlGnBu", vmin=0, vmax=1, ec="white", lw=0.5)
+        plot.invert_yaxis()
+        plot.text(0, -0.15, title, va="bottom", size=9)
+        for index in range(count):
+            name = label(labels[index])
+            slant = {"rotation": 45, "rotation_mode": "anchor", "ha": "right", "va": "center"}
+            plot.text(index + 0.5, count + 0.1 * count / side, name, **slant)
+            if position == 0:
+                plot.text(-0.1, index + 0.5, label(labels[index + 1]), ha="right", va="center")
+        for row, column in np.argwhere(~np.isnan(matrix) & numbered):
+            value = matrix[row, column]
+            style = {"color": "white" if value > 0.6 else INK, "size": 7, "in_layout": False}
+            plot.text(column + 0.5, row + 0.5, decimal(value), ha="center", va="center", **style)
+        if not numbered:
+            figure.colorbar(mesh, panel(figure, 0.12, side / 2, left=side - 0.4), extend="min")
+
+
+def _draw_effects(effects: pd.DataFrame, figure: "Figure") -> None:
+    plot = panel(figure, 4.2, 0.42 * len(effects))
+    rows = np.arange(len(effects))
+    noisy = effects["floor"].notna().any()
+    shift = 0.17 if noisy else 0
+    plot.plot(effects["src"], rows - shift, "D", color=COLOURS[0], ms=5, label="mean scores")
+    if noisy:
+        plot.hlines(rows + shift, effects["across"], effects["floor"], color=COLOURS[1], lw=1.5)
+        single = "single replicates, across the axis"
+        plot.plot(effects["across"], rows + shift, "s", color=COLOURS[1], ms=5, label=single)
+        floor = "noise floor: single replicates, one protocol"
+        plot.plot(effects["floor"], rows + shift, "o", mfc="none", color=INK, ms=8, label=floor)
+        plot.legend(loc="lower left", bbox_to_anchor=(0, 1))
+    low = min(0.8, np.nanmin(effects[["src", "across", "floor"]].to_numpy(float)) - 0.05)
+    plot.set_yticks(rows, [label(axis) for axis in effects["axis"]])
+    plot.set(xlim=(low, 1 + 0.02 * (1 - low)), ylim=(len(effects) - 0.5, -0.5), xlabel="mean SRC")
+    plot.grid(axis="x")
+
+
+def _draw_sampling(sampled: pd.DataFrame, k: int, figure: "Figure") -> None:
+    titles = {
+        "src": "SRC with full ranking",
+        f"or@{k}": f"OR@{k} with full ranking",
+        "error": "error of the score",
+        "drawn_share": "share of negatives drawn",
+    }
+    shown = {column: title for column, title in titles.items() if sampled[column].notna().any()}
+    ticks = sorted(set(sampled["negatives"]))
+    draws = list(dict.fromkeys(zip(sampled["distribution"], sampled["per"], strict=True)))
+    legend = {}
+    for position, (column, title) in enumerate(shown.items()):
+        plot = panel(figure, 2.5, 1.5, left=position % 2 * 3.2, top=position // 2 * 2.3)
+        for key, line in sampled.groupby(["distribution", "per", "correction"], sort=False):
+            distribution, per, correction = key
+            kind = _CORRECTIONS.index(correction) if correction in _CORRECTIONS else 3
+            draw = draws.index((distribution, per))
+            name = f"{distribution}{', per user' * (per == 'user')}"
+            name += f", {correction} correction" * (kind > 0)
+            style = {"marker": MARKERS[draw], "color": COLOURS[draw], "ls": LINES[kind], "ms": 4}
+            style["mfc"] = COLOURS[draw] if kind == 0 else "white"
+            (legend[label(name)],) = plot.plot(line["negatives"], line[column], lw=1.3, **style)
+        if column == "src" and sampled["floor"].notna().any():
+            legend["noise floor"] = plot.axhline(sampled["floor"].mean(), color="#999999", zorder=1)
+        plot.set(title=title, xlabel="negatives", xscale="log")
+        if column == "error" and sampled[column].min() > 0:
+            plot.set_yscale(
+                "log" if sampled[column].max() > 30 * sampled[column].min() else "linear"
+            )
+        if column in ("error", "drawn_share"):
+            plot.yaxis.set_major_formatter(lambda share, _: percent(share).replace(".0%", "%"))
+        else:
+            plot.set_ylim(min(0.9, sampled[column].min() - 0.05), 1.02)
+        plot.set_xticks(
+            ticks[:: 1 + len(ticks) // 7], [f"{n:,}" for n in ticks[:: 1 + len(ticks) // 7]]
+        )
+        plot.minorticks_off()
+        plot.grid()
+    place = {"loc": "lower left", "bbox_to_anchor": (-0.1, 0.28), "handlelength": 3}
+    figure.legend(list(legend.values()), list(legend), ncols=2, **place)

@@ -1,0 +1,90 @@
+"""Leaderboards as tables."""
+
+from collections import Counter
+
+import numpy as np
+
+from recbench.consistency.analysis import Analysis
+from recbench.consistency.leaderboards import Board, axes_among
+from recbench.consistency.names import METRIC, counted, direction
+from recbench.report.table import CLEAR, LEVEL, Cell, Table
+from recbench.report.text import decimal, heading, score, setting, span
+
+MARKS = (
+    f"{CLEAR} significantly better than every other model; {LEVEL} cannot be told from the best "
+    "(paired bootstrap over users, Holm-corrected within the table, 5% level)."
+)
+
+
+def board_table(analysis: Analysis, board: Board, name: str, folded: bool = False) -> Table:
+    grid = analysis.grid
+    axes = axes_among(grid, board.conditions)
+    ranking, best = board.ranking, board.best
+    ranks = ranking.ranks
+    present = np.flatnonzero(~np.isnan(ranks).all(axis=0))
+    # Over several metrics a mean rank would mix accuracy with novelty, so the first one leads.
+    merit = ranks[0, present] if METRIC in axes else np.nanmean(ranks[:, present], axis=0)
+
+    def cell(column: int, model: int) -> Cell:
+        at = column, model
+        if not ranking.tied[at]:
+            return Cell(score(np.nan))
+        return Cell(
+            text=score(board.scores[at]),
+            bold=bool(best[at]),
+            mark=CLEAR if board.clear[at] else LEVEL if board.level[at] else "",
+            rank=f"{'=' if ranking.tied[at] > 1 else ''}{ranking.above[at] + 1}",
+            shade=0.6 * (1 - (ranks[at] - 1) / ranking.size[column]) ** 2,
+        )
+
+    columns = range(len(board.conditions))
+    rows = [
+        [Cell(grid.models[model]), *(cell(column, model) for column in columns)]
+        for model in present[np.argsort(merit, kind="stable")]
+    ]
+    header = ["model", *(heading(grid, condition, axes, "\n") for condition in board.conditions)]
+    return Table(
+        name, _title(analysis, board, axes), _caption(analysis, board), header, rows, folded=folded
+    )
+
+
+def standings_table(analysis: Analysis) -> Table:
+    """Each model's ranks over all protocols, for sweeps with too many to read one by one."""
+    wins = count_wins(analysis)
+    rows = []
+    for model in analysis.order:
+        ranks, name = analysis.ranks[:, model], analysis.grid.models[model]
+        extremes = span(f"{np.nanmin(ranks):g}", f"{np.nanmax(ranks):g}")
+        texts = [name, decimal(np.nanmean(ranks)), extremes, f"{wins[name]:,}"]
+        rows.append([Cell(text) for text in texts])
+    title = f"Ranks by {analysis.lead} over {counted(len(analysis.conditions), 'protocol')}"
+    caption = "Models that tie for first place each count as first."
+    return Table("standings", title, caption, ["model", "mean rank", "ranks", "times first"], rows)
+
+
+def count_wins(analysis: Analysis) -> Counter[str]:
+    first = np.concatenate([np.nonzero(board.best)[1] for board in analysis.boards])
+    return Counter(analysis.grid.models[model] for model in first)
+
+
+def _title(analysis: Analysis, board: Board, axes: list[str]) -> str:
+    grid, first = analysis.grid, board.conditions[0]
+    held = [axis for axis in grid.axes if axis not in axes and grid.labels_at(axis)[first]]
+    where = setting(grid, first, [axis for axis in held if axis in ("data", *grid.varying)])
+    what = "All metrics" if METRIC in axes else grid.metric_of(first)
+    by = f" by {', '.join(axes)}" if axes and METRIC not in axes else ""
+    return f"{what}{by}{', ' if where else ''}{where}"
+
+
+def _caption(analysis: Analysis, board: Board) -> str:
+    grid = analysis.grid
+    counts = (~np.isnan(grid.scores[board.conditions])).sum(axis=2)
+    lower = {grid.metric_of(c) for c in board.conditions if direction(grid.metric_of(c)) < 0}
+    replicates = span(str(counts[counts > 0].min()), str(counts.max()))
+    sentences = [
+        f"Means over {replicates} replicates." if counts.max() > 1 else "",
+        "The best is in bold.",
+        f"Lower is better for {' and '.join(sorted(lower))}." if lower else "",
+        MARKS if board.clear.any() or board.level.any() else "",
+    ]
+    return " ".join(filter(None, sentences))

@@ -1,0 +1,112 @@
+"""The whole report: what it says, in which order, and the files that hold it."""
+
+import base64
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import jinja2
+
+from recbench.consistency.analysis import Analysis
+from recbench.files import atomic
+from recbench.report import latex, overview, protocol_sections, training_sections
+from recbench.report.canvas import CREATOR, Picture, render
+from recbench.report.findings import Finding, claim_findings, ranking_findings, scope
+from recbench.report.methods import methods
+from recbench.report.section import Section
+from recbench.report.verdicts import chooser_data
+
+PAGE = "report.html"
+_SECTIONS = (
+    overview.leaderboards,
+    overview.ranks,
+    overview.effects,
+    protocol_sections.metrics,
+    protocol_sections.sampling,
+    protocol_sections.splits,
+    protocol_sections.filters,
+    protocol_sections.data_sets,
+    training_sections.objectives,
+    training_sections.searches,
+)
+
+
+@dataclass(frozen=True)
+class Report:
+    analysis: Analysis
+    findings: list[Finding]
+    sections: list[Section]  # only those that the runs support
+
+
+def compose(analysis: Analysis) -> Report:
+    sections, findings = [], []
+    if analysis.lead:
+        built = (build(analysis) for build in _SECTIONS)
+        sections = [section for section in built if section]
+        findings = claim_findings(analysis) + ranking_findings(analysis)
+    sections.append(overview.missing(analysis))
+    sections = [replace(s, tables=[table for table in s.tables if table.rows]) for s in sections]
+    sections = [section for section in sections if section.tables or section.charts]
+    if analysis.lead and analysis.duels:
+        sections.insert(0, overview.head_to_head(analysis))
+    findings += [finding for section in sections for finding in section.findings]
+    return Report(analysis, findings, sections)
+
+
+def write_report(report: Report, out: Path) -> None:
+    """Write report.html, tables/*.tex and figures/*.pdf."""
+    analysis = report.analysis
+    charts = [chart for section in report.sections for chart in section.charts]
+    pictures = {chart.name: render(chart) for chart in charts}
+    paragraph = methods(analysis) if analysis.lead else ""
+    texts = {
+        table.name: latex.tabular(table)
+        for section in report.sections
+        for table in section.tables
+        if table.name
+    }
+    texts |= {"methods": latex.paragraph(paragraph)} if paragraph else {}
+    tex = {f"{name}.tex": text.encode() for name, text in texts.items()}
+    pdf = {f"{_file_name(name)}.pdf": picture.pdf for name, picture in pictures.items()}
+    _replace_files(out / "tables", tex, "*.tex", latex.HEADER.encode())
+    _replace_files(out / "figures", pdf, "*.pdf", CREATOR.encode())
+    with atomic(out / PAGE) as scratch:
+        scratch.write_text(_page(report, pictures, paragraph), encoding="utf-8")
+
+
+def _page(report: Report, pictures: dict[str, Picture], paragraph: str) -> str:
+    analysis = report.analysis
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("recbench.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    environment.filters["file_name"] = _file_name
+    return environment.get_template(PAGE).render(
+        scope=scope(analysis),
+        findings=report.findings,
+        warnings=analysis.warnings,
+        sections=report.sections,
+        pictures=pictures,
+        methods=paragraph,
+        chooser=chooser_data(analysis) if analysis.lead and analysis.duels else None,
+    )
+
+
+def _file_name(name: str) -> str:
+    """A figure may be named after a column of the user's table."""
+    return re.sub(r"[^a-z0-9-]", lambda match: f"_{ord(match[0]):x}", name)[:100]
+
+
+def _replace_files(folder: Path, files: dict[str, bytes], pattern: str, mark: bytes) -> None:
+    """Also remove what an earlier report left, but nothing that the user keeps there."""
+    for path in folder.glob(pattern):
+        if path.name not in files and path.is_file() and mark in path.read_bytes():
+            path.unlink()
+    for name, content in files.items():
+        with atomic(folder / name) as scratch:
+            scratch.write_bytes(content)

@@ -1,0 +1,155 @@
+"""The main findings in plain sentences: the claims, the winner, and what moves the ranking."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from recbench.consistency.analysis import Analysis
+from recbench.consistency.cautions import FEW_MODELS
+from recbench.consistency.claims import Outcome
+from recbench.consistency.effects import BEYOND, UNMEASURED, UNTESTED, WITHIN
+from recbench.consistency.names import counted, listed
+from recbench.report import verdicts
+from recbench.report.boards import count_wins
+from recbench.report.text import decimal, percent, score, span
+
+MOST_SPELLED_OUT = 3  # more claims than this are read better from a table
+_NOISE = {
+    BEYOND: "That is more than noise",
+    WITHIN: "That may be noise",
+    UNTESTED: "Too few shared replicates tell whether that is noise",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    section: str  # where the page has the evidence
+    headline: str
+    text: str
+
+
+def scope(analysis: Analysis) -> str:
+    grid = analysis.grid
+    runs, models = counted(len(grid.rows), "run"), counted(len(grid.models), "model")
+    axes = [f"{axis} ({len(grid.labels(axis))})" for axis in grid.varying]
+    varied = f" that vary in {listed(axes, 6)}" if axes else ""
+    return f"{runs} of {models} under {counted(len(grid.protocols), 'protocol')}{varied}."
+
+
+def claim_findings(analysis: Analysis) -> list[Finding]:
+    outcomes = analysis.claims or analysis.opening
+    if len(outcomes) <= MOST_SPELLED_OUT:
+        return [_claim(analysis, outcome) for outcome in outcomes]
+    by_model: dict[str, dict[str, list[str]]] = {}
+    for outcome in outcomes:
+        answers = by_model.setdefault(outcome.model, {})
+        answers.setdefault(verdicts.answer(outcome)[:-1], []).append(outcome.rival)
+    return [
+        Finding(
+            "head-to-head",
+            f"Does {model} beat the others?",
+            " ".join(f"{answer}: {listed(rivals, 12)}." for answer, rivals in answers.items()),
+        )
+        for model, answers in by_model.items()
+    ]
+
+
+def ranking_findings(analysis: Analysis) -> list[Finding]:
+    if len(analysis.order) < 2:
+        return []
+    found = [_winner(analysis), _orders(analysis), _largest_effect(analysis)]
+    return [finding for finding in found if finding]
+
+
+def noise_sentence(effect: Any) -> str:
+    if effect.verdict == UNMEASURED:
+        return "The noise floor is not measured."
+    return (
+        f"{_NOISE[effect.verdict]}: single replicates agree at {decimal(effect.across)} across "
+        f"the change, against a noise floor of {decimal(effect.floor)}."
+    )
+
+
+def _claim(analysis: Analysis, outcome: Outcome) -> Finding:
+    headline = f"{verdicts.question(outcome)} {verdicts.answer(outcome)}"
+    text = " ".join([verdicts.tally(outcome), *verdicts.details(analysis, outcome)])
+    return Finding("head-to-head", headline, text)
+
+
+def _winner(analysis: Analysis) -> Finding:
+    wins, total, lead = count_wins(analysis), len(analysis.conditions), analysis.lead
+    always = [model for model, count in wins.items() if count == total]
+    everywhere = f" under all {total:,} protocols" if total > 1 else ""
+    if always:
+        verb = "has" if len(always) == 1 else "tie for"
+        headline, sentences = f"{listed(always)} {verb} the best {lead}{everywhere}.", []
+    else:
+        headline = f"The best model by {lead} depends on the protocol."
+        leaders = [f"{model} under {count:,}" for model, count in wins.most_common()]
+        sentences = [f"Of {total:,} protocols, first place goes to {listed(leaders)}."]
+    sentences += _margins(analysis)
+    return Finding("leaderboards", headline, " ".join(sentences))
+
+
+def _margins(analysis: Analysis) -> list[str]:
+    grid, total = analysis.grid, len(analysis.conditions)
+    scores = grid.means[analysis.conditions] * grid.signs[analysis.conditions, None]
+    first, second = -np.sort(-scores, axis=1)[:, :2].T
+    leads = (first - second)[~np.isnan(second)]
+    if not len(leads):
+        return []
+    sentence = f"The lead over the runner-up is {span(score(leads.min()), score(leads.max()))}"
+    clear = sum(int(board.clear.sum()) for board in analysis.boards)
+    if not clear and not any(board.level.any() for board in analysis.boards):
+        return [f"{sentence}."]
+    if total == 1:
+        return [f"{sentence}, which is {'' if clear else 'not '}significant."]
+    return [f"{sentence}, and is significant under {clear:,} of the {total:,}."]
+
+
+def _orders(analysis: Analysis) -> Finding | None:
+    """How many conclusions of the form "A beats B" survive every protocol."""
+    duels = [analysis.duels[pair] for pair in combinations(analysis.rivals, 2)]
+    duels = [duel for duel in duels if len(duel.side) > 1]
+    if len(duels) < 2:
+        return None
+    kept = sum(bool((d.gaps.gap > 0).all() or (d.gaps.gap < 0).all()) for d in duels)
+    among = (
+        "" if len(analysis.rivals) == len(analysis.order) else f"the best {len(analysis.rivals)} "
+    )
+    headline = f"{kept} of {len(duels)} pairs of {among}models keep their order throughout."
+    if not any(duel.tested.any() for duel in duels):
+        return Finding("head-to-head", headline, "That is by mean score, with no test.")
+    sure = sum(len(d.side) in (d.count(1), d.count(-1)) for d in duels)
+    both = sorted(duels, key=lambda duel: -min(duel.count(1), duel.count(-1)))
+    flipped = [f"{d.model} against {d.rival}" for d in both if d.count(1) and d.count(-1)]
+    reversals = (
+        f"For {len(flipped)}, each side wins significantly somewhere: {listed(flipped, 2)}."
+        if flipped
+        else "No order is significantly reversed."
+    )
+    return Finding(
+        "head-to-head", headline, f"For {sure}, it is significant everywhere. {reversals}"
+    )
+
+
+def _largest_effect(analysis: Analysis) -> Finding | None:
+    effects = analysis.effects.dropna(subset="src")
+    if effects.empty:
+        return None
+    top, *rest = effects.itertuples()
+    if top.src == 1:
+        axes = listed(effects["axis"].tolist(), 6)
+        return Finding("effects", f"No change of {axes} moves the ranking.", "SRC is 1.00.")
+    headline = f"The choice of {top.axis} moves the ranking{' most' if rest else ''}."
+    changes = f"in {top.new_winner:,} of {counted(top.pairs, 'comparison')}"
+    if top.pairs > 20:
+        changes += f" ({percent(top.new_winner / top.pairs)})"
+    sentences = [f"It changes the winner {changes}."]
+    if len(analysis.order) >= FEW_MODELS:
+        sentences.append(f"Rankings agree across it with a mean SRC of {decimal(top.src)}.")
+        others = [f"{effect.axis} ({decimal(effect.src)})" for effect in rest]
+        sentences += [noise_sentence(top), f"Then: {listed(others, 6)}." if others else ""]
+    return Finding("effects", headline, " ".join(filter(None, sentences)))

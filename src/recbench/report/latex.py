@@ -1,0 +1,104 @@
+"""Tables and text as LaTeX that pdflatex compiles with booktabs and graphicx alone."""
+
+import unicodedata
+
+from recbench.report.table import CLEAR, LEVEL, Cell, Table
+from recbench.report.text import ABSENT
+
+HEADER = "% Written by recbench.report"
+_SYMBOLS = {
+    **{char: f"\\{char}" for char in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\textquotesingle{}\textquotesingle{}",
+    "`": r"\textasciigrave{}",
+    # After a line break these would be read as its options.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "\n": " ",
+    "ß": r"\ss{}",
+    "ø": r"\o{}",
+    "Ø": r"\O{}",
+    "æ": r"\ae{}",
+    "Æ": r"\AE{}",
+    "ł": r"\l{}",
+    "Ł": r"\L{}",
+    "\N{GREEK SMALL LETTER ALPHA}": r"$\alpha$",
+    "\N{GREEK SMALL LETTER BETA}": r"$\beta$",
+    "\N{GREEK SMALL LETTER LAMDA}": r"$\lambda$",
+    "³": r"$^3$",
+    "²": r"$^2$",
+    ABSENT: "--",
+    LEVEL: r"$\dagger$",
+}
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
+_MARKS = {CLEAR: r"\rlap{$^{*}$}", LEVEL: r"\rlap{$^{\dagger}$}", "": ""}
+_ROWS = 40  # on a page; a longer table goes on in another float
+
+
+def escape(text: str) -> str:
+    r"""What pdflatex has no glyph for is spelled as its code point.
+
+    >>> print(escape("50% r&d_é 中"))
+    50\% r\&d\_\'{e} {[}U+4E2D{]}
+    """
+    return "".join(map(_character, unicodedata.normalize("NFC", text).replace("--", "-\u200c-")))
+
+
+def paragraph(text: str) -> str:
+    return f"{HEADER}.\n{escape(text)}\n"
+
+
+def tabular(table: Table) -> str:
+    lines = [f"{HEADER}. Needs \\usepackage{{booktabs,graphicx}}."]
+    columns = ["l" if index in table.words else "r" for index in range(len(table.header))]
+    header = [_heading(text, align) for text, align in zip(table.header, columns, strict=True)]
+    for start in range(0, len(table.rows), _ROWS):
+        caption = f"{table.title}, continued." if start else f"{table.title}. {table.caption}"
+        lines += [
+            r"\begin{table}[htbp]",
+            r"\centering",
+            rf"\caption{{{escape(caption)}}}",
+            *([] if start else [rf"\label{{tab:{table.name}}}"]),
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{''.join(columns)}}}",
+            r"\toprule",
+            " & ".join(header) + r" \\",
+            r"\midrule",
+            *(" & ".join(map(_cell, row)) + r" \\" for row in table.rows[start : start + _ROWS]),
+            r"\bottomrule",
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def _character(char: str) -> str:
+    if char in _SYMBOLS:
+        return _SYMBOLS[char]
+    if char == "\u200c":  # a non-joiner, which keeps two hyphens from becoming a dash
+        return "{}"
+    if " " <= char <= "~":
+        return char
+    letter, *marks = unicodedata.normalize("NFD", char)
+    if letter.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    return f"{{[}}U+{ord(char):04X}{{]}}"
+
+
+def _heading(text: str, align: str) -> str:
+    lines = [escape(line) for line in text.split("\n")]
+    if len(lines) == 1:
+        return lines[0]
+    return rf"\begin{{tabular}}[b]{{@{{}}{align}@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
+
+
+def _cell(cell: Cell) -> str:
+    text = escape(cell.text)
+    text = f"$-${text[1:]}" if text.startswith("-") and text[1:2].isdigit() else text
+    return (rf"\textbf{{{text}}}" if cell.bold else text) + _MARKS[cell.mark]

@@ -1,0 +1,17 @@
+"""A part of the report."""
+
+from dataclasses import dataclass, field
+
+from recbench.report.canvas import Chart
+from recbench.report.findings import Finding
+from recbench.report.table import Table
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str  # its anchor on the page
+    title: str
+    intro: str = ""
+    findings: list[Finding] = field(default_factory=list)
+    charts: list[Chart] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)

@@ -1,0 +1,65 @@
+"""A table of the report, before it becomes HTML, LaTeX or terminal text."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from recbench.consistency.names import OVERLAPS
+from recbench.report.text import decimal
+
+CLEAR, LEVEL = "*", "\N{DAGGER}"
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    bold: bool = False
+    mark: str = ""  # CLEAR or LEVEL
+    rank: str = ""
+    shade: float = 0.0  # from -1, against, to 1, in favour; always beside a number that says so
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # of its LaTeX file
+    title: str
+    caption: str
+    header: list[str]  # a line break in one starts its next line
+    rows: list[list[Cell]]
+    words: Sequence[int] = (0,)  # the columns that are aligned left
+    folded: bool = False  # on the page, until it is clicked
+
+
+Column = tuple[str, str, Callable[..., str]]  # its heading, the frame's column, its format
+
+
+def from_frame(
+    name: str, title: str, caption: str, frame: pd.DataFrame, columns: Iterable[Column]
+) -> Table:
+    """Show those of the columns that hold anything."""
+    shown = [
+        column
+        for column in columns
+        if column[1] in frame and (frame[column[1]].notna() & (frame[column[1]] != "")).any()
+    ]
+    cells = [[Cell(form(value)) for value in frame[key]] for _, key, form in shown]
+    return Table(
+        name=name,
+        title=title,
+        caption=caption,
+        header=[heading for heading, _, _ in shown],
+        rows=[list(row) for row in zip(*cells, strict=True)],
+        words=[position for position, (_, _, form) in enumerate(shown) if form is str],
+    )
+
+
+def agreement_columns(models: int) -> list[Column]:
+    """SRC, and each OR@k with its chance level."""
+    return [
+        ("SRC", "src", decimal),
+        *(
+            (f"{name.upper()}\nchance {decimal(int(name[3:]) / models)}", name, decimal)
+            for name in OVERLAPS
+        ),
+    ]

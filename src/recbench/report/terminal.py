@@ -1,0 +1,156 @@
+"""The report on one screen."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from rich.console import Console, Group, RenderableType
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from recbench.consistency.analysis import Analysis
+from recbench.consistency.names import METRIC, counted
+from recbench.report import overview, verdicts
+from recbench.report.boards import board_table, standings_table
+from recbench.report.document import PAGE, Report
+from recbench.report.findings import MOST_SPELLED_OUT, Finding, scope
+from recbench.report.table import CLEAR, LEVEL, Cell, Table
+from recbench.report.text import printable
+
+LINES = 44
+_WIDTH = 100
+_BOARD_LINES = 23
+_MOST_PAIRS = 10
+_MOST_WARNINGS = 3
+_LONGEST_WARNING = 300  # characters; the page has the rest
+
+
+def print_summary(report: Report, out: Path, console: Console) -> None:
+    """Tables, claims and warnings always show. Other findings do while there is room."""
+    analysis, width = report.analysis, min(console.width, _WIDTH)
+
+    def height(parts: list[RenderableType]) -> int:
+        return len(console.render_lines(Group(*parts), console.options.update_width(width)))
+
+    head: list[RenderableType] = [Text(), Text(printable(scope(analysis)), "bold")]
+    findings = report.findings
+    if analysis.lead:
+        shown = _boards(analysis, console, width)
+        if not shown or height(shown) > _BOARD_LINES:
+            shown = _draw(_top_rows(standings_table(analysis), _BOARD_LINES - 7))
+        head += shown + _draw(_agreement(analysis))
+        if len(analysis.claims) > MOST_SPELLED_OUT:
+            head += _draw(verdicts.claims_summary(analysis.claims))
+            findings = [f for f in findings if not f.headline.startswith("Does ")]
+    tail = _warnings(analysis)
+    asked = len(analysis.claims) if len(analysis.claims) <= MOST_SPELLED_OUT else 0
+    body: list[RenderableType] = [Text(), *map(_finding, findings[:asked])]
+    for finding in findings[asked:]:
+        if height([*head, *body, _finding(finding), *tail]) < LINES:
+            body.append(_finding(finding))
+    console.print(Group(*head, *body, *tail), width=width)
+    console.print(Text(f"Report: {printable(str(out / PAGE))}", "bold"), soft_wrap=True)
+
+
+def _boards(analysis: Analysis, console: Console, width: int) -> list[RenderableType]:
+    """Every protocol's leaderboard, or nothing where there are far too many."""
+    boards = analysis.boards
+    if len(analysis.conditions) == 1:
+        boards = analysis.metric_boards[:1] or boards
+    if len(boards) * len(analysis.order) > _BOARD_LINES:
+        return []
+    tables = [board_table(analysis, board, "") for board in boards]
+    parts = [part for table in tables for part in _side_by_side(table, console, width)]
+    shown = [line for part in parts for line in _draw(part)]
+    if any(board.clear.any() or board.level.any() for board in boards):
+        shown.append(
+            Text(f" {CLEAR} significantly the best   {LEVEL} cannot be told from the best", "dim")
+        )
+    return shown
+
+
+def _side_by_side(table: Table, console: Console, width: int) -> list[Table]:
+    """Fit a board to the width: without its ranks if need be, and then in several parts."""
+
+    def fits(part: Table) -> bool:
+        return (
+            console.measure(_grid(part), options=console.options.update_width(999)).maximum <= width
+        )
+
+    if fits(table):
+        return [table]
+    bare = replace(table, rows=[[replace(cell, rank="") for cell in row] for row in table.rows])
+    columns = len(table.header) - 1
+    for size in range(columns, 0, -1):
+        starts = range(1, columns + 1, size)
+        parts = [
+            replace(
+                bare,
+                header=[bare.header[0], *bare.header[start : start + size]],
+                rows=[[row[0], *row[start : start + size]] for row in bare.rows],
+            )
+            for start in starts
+        ]
+        if all(map(fits, parts)):
+            return parts
+    return [bare]
+
+
+def _agreement(analysis: Analysis) -> Table:
+    pairs = analysis.leading[analysis.leading["axis"] != METRIC].drop_duplicates(["axis", "a", "b"])
+    if 0 < len(pairs) <= _MOST_PAIRS:
+        return replace(overview.choices_table(analysis), title=f"Agreement by {analysis.lead}")
+    return overview.effects_table(analysis)
+
+
+def _top_rows(table: Table, most: int) -> Table:
+    if len(table.rows) <= most:
+        return table
+    return replace(table, title=f"{table.title}: the best {most}", rows=table.rows[:most])
+
+
+def _draw(table: Table) -> list[RenderableType]:
+    return [Text(), Text(printable(table.title), "bold"), _grid(table)] if table.rows else []
+
+
+def _grid(table: Table) -> RichTable:
+    grid = RichTable(box=None, pad_edge=False, padding=(0, 1, 0, 0), header_style="dim")
+    for index, title in enumerate(table.header):
+        lines = title.split("\n")
+        grid.add_column(
+            Text("\n".join(map(printable, lines))),
+            justify="left" if index in table.words else "right",
+            overflow="fold",
+        )
+    marked = any(cell.mark for row in table.rows for cell in row)
+    digits = max(len(cell.rank) for row in table.rows for cell in row)
+    for row in table.rows:
+        grid.add_row(
+            *(
+                _cell(cell, marked and index > 0, digits * (index > 0))
+                for index, cell in enumerate(row)
+            )
+        )
+    return grid
+
+
+def _cell(cell: Cell, marked: bool, digits: int) -> Text:
+    text = Text(printable(cell.text), "bold" if cell.bold else "")
+    if digits:
+        text = Text.assemble((f" {cell.rank:>{digits}}{'.' if cell.rank else ' '} ", "dim"), text)
+    # rich strips trailing spaces from a right-aligned cell, which would misalign the digits.
+    return text + (cell.mark or "\N{NO-BREAK SPACE}") * marked
+
+
+def _finding(finding: Finding) -> Text:
+    return Text.assemble((printable(finding.headline), "bold"), " ", printable(finding.text))
+
+
+def _warnings(analysis: Analysis) -> list[RenderableType]:
+    warnings = [printable(warning) for warning in analysis.warnings]
+    lines = [Text(f"Warning: {warning}", "yellow") for warning in warnings[: _MOST_WARNINGS + 1]]
+    if len(warnings) > _MOST_WARNINGS + 1:
+        rest = counted(len(warnings) - _MOST_WARNINGS, "more warning")
+        lines[-1] = Text(f"The report has {rest}.", "yellow")
+    for line in lines:
+        line.truncate(_LONGEST_WARNING, overflow="ellipsis")
+    return list(lines)

@@ -1,0 +1,69 @@
+"""Numbers and names as the report prints them."""
+
+import math
+from collections.abc import Sequence
+
+from recbench.consistency.grid import Grid
+
+ABSENT = "\N{EN DASH}"
+
+
+def score(value: float) -> str:
+    """Four decimals, or about four digits where the scale is another.
+
+    >>> [score(value) for value in (0.27314, 27.314, 0.000123)]
+    ['0.2731', '27.31', '0.000123']
+    """
+    if math.isnan(value):
+        return ABSENT
+    size = abs(value)
+    return f"{value:.{2 if size >= 10 else 6 if 0 < size < 0.001 else 4}f}"
+
+
+def signed(value: float) -> str:
+    return f"+{score(value)}" if value > 0 else score(value + 0.0)
+
+
+def decimal(value: float, absent: str = ABSENT) -> str:
+    return absent if math.isnan(value) else f"{round(value, 2) + 0.0:.2f}"
+
+
+def percent(share: float, sign: str = "") -> str:
+    """>>> percent(0.1234), percent(0.0123), percent(-0.0001), percent(0.02, "+")
+    ('12%', '1.2%', '0.0%', '+2.0%')
+    """
+    if math.isnan(share):
+        return ABSENT
+    return f"{round(share, 3) + 0.0:{sign},.{0 if abs(share) >= 0.0995 else 1}%}"
+
+
+def density(share: float) -> str:
+    return ABSENT if math.isnan(share) else f"{share:.3%}"
+
+
+def whole(value: float) -> str:
+    return ABSENT if math.isnan(value) else f"{value:,.0f}"
+
+
+def span(low: str, high: str) -> str:
+    return low if low == high else f"{low} to {high}"
+
+
+def printable(text: str) -> str:
+    r"""Spell out control characters, which a terminal would obey and an SVG file cannot hold.
+
+    >>> print(printable("a\x1b[2Jb"))
+    a\x1b[2Jb
+    """
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def heading(grid: Grid, condition: int, axes: Sequence[str], separator: str = " ") -> str:
+    """A condition's labels on these axes, or its metric where there are none."""
+    labels = [printable(grid.labels_at(axis)[condition]) or "(blank)" for axis in axes]
+    return separator.join(labels) or printable(grid.metric_of(condition))
+
+
+def setting(grid: Grid, condition: int, axes: Sequence[str]) -> str:
+    """A condition's labels on these axes, as they would be typed."""
+    return " ".join(f"{axis}={grid.labels_at(axis)[condition]}" for axis in axes)

@@ -1,0 +1,117 @@
+"""The sections on how the models were trained: their objective, and the search that tuned them."""
+
+from recbench.consistency.analysis import Analysis
+from recbench.consistency.names import counted, listed
+from recbench.report.agreement_charts import heatmaps
+from recbench.report.findings import Finding
+from recbench.report.section import Section
+from recbench.report.table import Column, Table, from_frame
+from recbench.report.text import percent, score, setting, whole
+
+
+def objectives(analysis: Analysis) -> Section | None:
+    losses, grid, lead = analysis.losses, analysis.grid, analysis.lead
+    if losses.empty:
+        return None
+    losses = losses.assign(change=losses["bce"] / losses["bpr"].mask(losses["bpr"] == 0) - 1)
+    columns: list[Column] = [
+        ("data", "data", str),
+        ("model", "model", str),
+        ("BPR", "bpr", score),
+        ("BCE", "bce", score),
+        ("change\nwith BCE", "change", lambda share: percent(share, "+")),
+        ("BPR\nwins", "bpr_wins", whole),
+        ("BCE\nwins", "bce_wins", whole),
+        ("cannot\nbe told", "untold", whole),
+    ]
+    caption = (
+        f"Mean {lead}, and the protocols per verdict (paired bootstrap over users, Holm-corrected "
+        "within the table)."
+    )
+    swap = from_frame("objectives", "BPR against BCE", caption, losses, columns)
+    best = analysis.objectives
+    where = [setting(grid, condition, grid.varying) for condition in best["condition"]]
+    columns = [(name, name, str) for name in ("protocol", "objective", "model")]
+    families = from_frame(
+        "objective-families",
+        "The best model of each objective",
+        "CDAE, MultiVAE and ENMF learn from whole rows, and sample no negatives.",
+        best.assign(protocol=where),
+        [*columns, (lead, "score", score)],
+    )
+    bpr, bce, untold = (int(losses[name].sum()) for name in ("bpr_wins", "bce_wins", "untold"))
+    headline = (
+        f"BPR wins {bpr} of {counted(bpr + bce + untold, 'comparison')} with BCE, and loses {bce}."
+        if bpr or bce
+        else "BPR and BCE cannot be told apart."
+    )
+    text = ""
+    if losses["change"].notna().any():
+        most = losses.loc[losses["change"].abs().idxmax()]
+        on = f" on {most['data']}" if "data" in grid.varying else ""
+        change = percent(most["change"], "+")
+        text = f"The swap matters most for {most['model']}{on}: {change} with BCE."
+    finding = Finding("objectives", headline, text)
+    return Section("objectives", "Objectives", "", [finding], tables=[swap, families])
+
+
+def searches(analysis: Analysis) -> Section:
+    parts = [_compared_searches(analysis), _hyperparameters(analysis)]
+    findings = [finding for found, _ in parts for finding in found]
+    tables = [table for _, made in parts for table in made]
+    return Section("searches", "Searches", "", findings, heatmaps(analysis, "search"), tables)
+
+
+def _compared_searches(analysis: Analysis) -> tuple[list[Finding], list[Table]]:
+    if (compared := analysis.searches).empty:
+        return [], []
+    columns: list[Column] = [
+        ("model", "model", str),
+        ("search", "search", str),
+        ("fits", "trials", whole),
+        ("validation", "valid", score),
+        ("test", "test", score),
+        ("fits\nsaved", "fits_saved", percent),
+        ("validation\nlost", "valid_lost", percent),
+        ("test\nlost", "test_lost", percent),
+    ]
+    caption = (
+        f"Test is {analysis.lead}. What is saved and lost is a share of grid search's, for the "
+        "same model, protocol and replicate. A negative loss is a gain."
+    )
+    overall = compared.drop(columns="model").groupby("search", sort=False).mean().reset_index()
+    by_model = compared.sort_values("model", kind="stable")
+    tables = [
+        from_frame("searches", "The searches, averaged over the models", caption, overall, columns),
+        from_frame("searches-by-model", "The searches, per model", caption, by_model, columns),
+    ]
+    cheaper = overall[~overall["search"].str.match(r"grid(\[|$)")].dropna(subset="test_lost")
+    trades = [_trade(*row) for row in cheaper[["search", "fits_saved", "test_lost"]].to_numpy()]
+    return [Finding("searches", "Against grid search:", " ".join(trades))] if trades else [], tables
+
+
+def _hyperparameters(analysis: Analysis) -> tuple[list[Finding], list[Table]]:
+    if (importance := analysis.importance).empty:
+        return [], []
+    columns: list[Column] = [
+        ("model", "model", str),
+        ("hyperparameter", "parameter", str),
+        ("variance\nexplained", "variance", percent),
+        ("lost at its\nworst value", "worst_loss", percent),
+    ]
+    caption = (
+        "From the validation scores of grid search's finished trials: the share of their variance "
+        "that the hyperparameter explains alone, and the share of the best score that is lost at "
+        "its worst value, with the others still tuned."
+    )
+    title = "How much each hyperparameter matters"
+    first = importance.drop_duplicates("model").groupby("parameter", sort=False)["model"]
+    text = "; ".join(f"{name} for {listed(list(models))}" for name, models in first)
+    finding = Finding("searches", "The hyperparameter that matters most:", f"{text}.")
+    return [finding], [from_frame("hyperparameters", title, caption, importance, columns)]
+
+
+def _trade(search: str, saved: float, lost: float) -> str:
+    quality = f"{'loses' if lost >= 0 else 'gains'} {percent(abs(lost))} of the test score"
+    fits = f"saves {percent(saved)} of the fits and " if saved >= 0 else ""
+    return f"search={search} {fits}{quality}."

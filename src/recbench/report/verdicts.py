@@ -1,0 +1,147 @@
+"""Claims in words, as tables, and as the data behind the page's head-to-head chooser."""
+
+from typing import Any
+
+import numpy as np
+
+from recbench.consistency.analysis import Analysis
+from recbench.consistency.claims import Flip, Outcome
+from recbench.consistency.leaderboards import axes_among
+from recbench.consistency.names import counted, listed
+from recbench.report.table import Cell, Table
+from recbench.report.text import ABSENT, heading, signed, span
+
+
+def question(outcome: Outcome) -> str:
+    return f"Does {outcome.model} beat {outcome.rival}?"
+
+
+def answer(outcome: Outcome) -> str:
+    """The verdict over all conditions, in a few words."""
+    holds, reverses = outcome.count(1), outcome.count(-1)
+    if not len(outcome.side):
+        return "They never met."
+    if not outcome.tested.any():
+        return "Untested."
+    if holds and reverses:
+        return "It depends."
+    if holds:
+        return "Yes." if holds == len(outcome.side) else "In part."
+    return "No." if reverses else "It cannot be told."
+
+
+def tally(outcome: Outcome) -> str:
+    if not (total := len(outcome.side)):
+        return "The two did not both finish on any one split."
+    counts = (
+        f"That holds in {outcome.count(1):,} of {counted(total, 'condition')}, is reversed in "
+        f"{outcome.count(-1):,} and cannot be told in {outcome.count(0):,}."
+    )
+    if not len(gaps := outcome.gaps.gap[~outcome.tested]):
+        return counts
+    means = f"{outcome.model} is ahead in {(gaps > 0).sum():,} and behind in {(gaps < 0).sum():,}"
+    return (
+        f"{counts} In {len(gaps):,} there are no per-user results to test; by mean score, {means}."
+    )
+
+
+def details(analysis: Analysis, outcome: Outcome) -> list[str]:
+    """What flips the claim, the size of the gap, and whether the replicates agree."""
+    gaps, sentences = outcome.gaps, []
+    if not len(outcome.side):
+        return sentences
+    if outcome.flips:
+        first, *others = outcome.flips
+        less = f", and also by {listed([flip.axis for flip in others])}" if others else ""
+        sentences.append(f"It is flipped by {_choice(first, 'ahead', 'behind')}{less}.")
+    elif outcome.count(1) and outcome.count(-1):
+        sentences.append("No single choice flips it: that takes several at once.")
+    elif outcome.fades:
+        sentences.append(f"It turns on {_choice(outcome.fades[0], 'clear', 'unclear')}.")
+    if len(analysis.judged) == 1:
+        sizes = span(signed(gaps.gap.min()), signed(gaps.gap.max()))
+        sentences.append(f"The gap in {analysis.lead} is {sizes}.")
+    decided = (outcome.side != 0) & (gaps.replicates > 1)
+    split = int((decided & (gaps.least < 0) & (gaps.most > 0)).sum())
+    if split:
+        sentences.append(f"In {split:,} of the decided conditions, a replicate goes the other way.")
+    elif decided.any():
+        sentences.append("Where it is decided, no replicate goes the other way.")
+    elif outcome.side.any():
+        sentences.append("That is one replicate: another seed may differ.")
+    if outcome.unmet:
+        sentences.append(f"They did not meet in {counted(outcome.unmet, 'more condition')}.")
+    return sentences
+
+
+def claims_summary(outcomes: list[Outcome]) -> Table:
+    rows = []
+    for outcome in outcomes:
+        counts = [f"{outcome.count(side):,}" for side in (1, -1, 0)]
+        flips = ", ".join(flip.axis for flip in outcome.flips) or ABSENT
+        texts = [f"{outcome.model} > {outcome.rival}", answer(outcome)[:-1], *counts, flips]
+        rows.append([Cell(text) for text in texts])
+    tests = sum(int(outcome.tested.sum()) for outcome in outcomes)
+    caption = (
+        "Conditions per verdict, by a paired bootstrap over users at the 5% level, Holm-corrected "
+        f"over {counted(tests, 'comparison')}."
+    )
+    header = ["claim", "verdict", "holds", "reversed", "cannot\nbe told", "flipped by"]
+    return Table("claims", "Claims", caption, header, rows, words=(0, 1, 5))
+
+
+def wins_table(analysis: Analysis) -> Table:
+    tested = any(outcome.tested.any() for outcome in analysis.duels.values())
+
+    def cell(model: str, rival: str) -> Cell:
+        if model == rival or not len((outcome := analysis.duels[model, rival]).side):
+            return Cell("" if model == rival else ABSENT)
+        sides = outcome.side if tested else np.sign(outcome.gaps.gap)
+        return Cell(f"{(sides > 0).sum()}:{(sides < 0).sum()}", shade=0.6 * sides.mean())
+
+    names = analysis.rivals
+    rows = [[Cell(model), *(cell(model, rival) for rival in names)] for model in names]
+    caption = (
+        "In how many conditions the row's model is significantly better : worse than the "
+        "column's. The other conditions cannot be told."
+        if tested
+        else "In how many conditions the row's model scores better : worse than the column's."
+    )
+    return Table("head-to-head", "Every model against every other", caption, ["", *names], rows)
+
+
+def chooser_data(analysis: Analysis) -> dict[str, Any]:
+    """A claim's rows are stored once, and the page mirrors them for the opposite claim."""
+    grid = analysis.grid
+    conditions = grid.conditions_of(analysis.judged)
+    axes = axes_among(grid, conditions)
+    names = list(dict.fromkeys(analysis.rivals + [n for claim in analysis.asked for n in claim]))
+    duels: dict[str, Any] = {}
+    for (model, rival), outcome in analysis.duels.items():
+        key = names.index(model), names.index(rival)
+        duel = {"answer": answer(outcome), "text": [tally(outcome), *details(analysis, outcome)]}
+        mirrored = f"{key[1]} {key[0]}" in duels
+        duels[f"{key[0]} {key[1]}"] = duel if mirrored else duel | {"rows": _rows(outcome)}
+    first = (analysis.claims or analysis.opening)[0]
+    return {
+        "models": names,
+        "first": [names.index(first.model), names.index(first.rival)],
+        "axes": ", ".join(axes) or "metric",
+        "conditions": {c: heading(grid, c, axes, " \N{MIDDLE DOT} ") for c in conditions},
+        "duels": duels,
+    }
+
+
+def _rows(outcome: Outcome) -> list[list[float]]:
+    """-1 stands for no margin, since JSON has no NaN."""
+    gaps = outcome.gaps
+    margin = np.nan_to_num(outcome.margin, nan=-1)
+    numbers = [gaps.score, gaps.rival_score, gaps.gap, margin, gaps.least, gaps.most]
+    rows = np.column_stack([outcome.conditions, outcome.side, gaps.replicates, *numbers])
+    return list(rows.round(6).tolist())
+
+
+def _choice(flip: Flip, before: str, after: str) -> str:
+    steps = f"{before} under {listed(flip.before, 3)}, {after} under {listed(flip.after, 3)}"
+    often = f"; in {flip.count:,} of its {flip.pairs:,} comparisons" if flip.pairs > 1 else ""
+    return f"{flip.axis} ({steps}{often})"
