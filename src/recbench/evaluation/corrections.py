@@ -15,7 +15,7 @@ EM_STEPS = 50
 EXACT_CELLS = 100  # of one value each
 CELL_GROWTH = 1.05  # below them, each cell starts this many times as far down as the last
 NEGLIGIBLE = 1e-9  # of an observation's best likelihood
-CHUNK = 4096
+CHUNK = 512  # cases at a time, which keeps the work in the CPU's cache
 
 
 def scaled_ranks(ranking: Ranking, available: Ints) -> Ints:

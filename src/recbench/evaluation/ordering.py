@@ -2,7 +2,7 @@
 
 To settle ties, a score and its item are packed into one integer key. A GPU does that for every
 score, which needs no decision by the host. The CPU takes shortcuts through NumPy, whose sort is
-several times faster than torch's, and uses keys only where ties get in the way.
+several times faster than torch's, and treats ties only where they occur.
 """
 
 from typing import NamedTuple
@@ -45,15 +45,19 @@ def place(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
     """Rank each (row, item) pair among all items, by searching the sorted scores for its own."""
     if not _on_host(scores):
         return _place_by_keys(scores, rows, items)
-    ordered, own = _ascending(scores), scores[rows, items]
+    array = scores.numpy()
+    ordered, own = torch.from_numpy(np.sort(array)), scores[rows, items]
     above = _count_above(ordered, rows, own)
     ranks, level = above + 1, torch.ones_like(above)
     next_down = scores.shape[1] - 1 - ranks
     tied = (next_down >= 0) & (ordered[rows, next_down] == own)
     if tied.any():
-        tied_rows, within = rows[tied].unique(return_inverse=True)
-        exact = _place_by_keys(scores.index_select(0, tied_rows), within, items[tied])
-        ranks[tied], above[tied], level[tied] = exact
+        rows, items = rows[tied], items[tied]
+        level[tied] = _count_above(ordered, rows, own[tied], or_equal=True) - above[tied]
+        # Few pairs tie as a rule, so a scan for each is cheaper than sorting keys for their rows.
+        pairs = zip(rows.tolist(), items.tolist(), strict=True)
+        lost = [np.count_nonzero(array[row, :item] == array[row, item]) for row, item in pairs]
+        ranks[tied] += torch.from_numpy(np.array(lost))
     return Placed(ranks, above, level)
 
 
@@ -61,23 +65,20 @@ def _on_host(values: Tensor) -> bool:
     return values.device.type == "cpu"
 
 
-def _ascending(values: Tensor) -> Tensor:
-    return torch.from_numpy(np.sort(values.numpy())) if _on_host(values) else values.sort().values
-
-
-def _count_above(ordered: Tensor, rows: Tensor, values: Tensor) -> Tensor:
+def _count_above(ordered: Tensor, rows: Tensor, values: Tensor, or_equal: bool = False) -> Tensor:
     """How many entries of its ascending row exceed each value.
 
     A binary search for all pairs at once. torch.searchsorted would need the rows padded to the
     user with the most held-out items.
     """
+    falls_short = torch.lt if or_equal else torch.le
     width = ordered.shape[1]
     flat, ends = ordered.flatten(), (rows + 1) * width
     first = ends - width  # the first larger entry is within first ... first + left
     left = width
     while left:
         half = (left + 1) // 2
-        first.add_(flat[half - 1 :].index_select(0, first) <= values, alpha=half)
+        first.add_(falls_short(flat[half - 1 :].index_select(0, first), values), alpha=half)
         left -= half
     return ends - first
 
@@ -105,5 +106,5 @@ def _place_by_keys(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
     own = keys[rows, items]
     highest_equal = own + items
     targets = torch.cat([own, highest_equal, highest_equal - ITEM_SPAN])
-    ahead, above, at_least = _count_above(_ascending(keys), rows.repeat(3), targets).view(3, -1)
+    ahead, above, at_least = _count_above(keys.sort().values, rows.repeat(3), targets).view(3, -1)
     return Placed(ahead + 1, above, at_least - above)

@@ -53,9 +53,11 @@ class NegativeSampler:
 
     def _with_repeats(self, known: Ints, draws: int) -> NDArray[np.integer]:
         if draws > DRAWS_PER_BINOMIAL * len(self._weights):
-            items = self._others(known)
-            weights = self._weights[items]
-            return items[self._rng.multinomial(min(draws, MOST_DRAWS), weights / weights.sum()) > 0]
+            others = self._others(known)
+            weights = self._weights[others]
+            return others[
+                self._rng.multinomial(min(draws, MOST_DRAWS), weights / weights.sum()) > 0
+            ]
         # Drawing among all items is cheapest. The draws that meet a known item are made again.
         items = self._holders.take(self._rng.integers(len(self._holders), size=draws))
         is_known = np.zeros(len(self._weights), dtype=np.bool_)
