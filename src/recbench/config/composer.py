@@ -21,6 +21,7 @@ from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.override_parser.types import Override
 from hydra.core.utils import setup_globals
 from hydra.errors import ConfigCompositionException, HydraException, MissingConfigException
+from hydra.plugins.config_source import ConfigResult
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -102,8 +103,10 @@ class Composer:
         return line.lstrip("+") if (BUILT_IN / group).is_dir() else line
 
     def _select(self, lines: tuple[str, ...], with_hydra: bool) -> Composed:
-        overrides = [parse(line) for line in lines]
         with _refusing():
+            if swapped := self._swap_one_file(lines, with_hydra):
+                return swapped
+            overrides = [parse(line) for line in lines]
             try:
                 found = create_defaults_list(
                     self._repository, "config", overrides, with_hydra, skip_missing=False
@@ -114,8 +117,26 @@ class Composer:
                 return self._selection(lines, True)  # a user's file may choose a launcher
             names = [(str(entry.config_path), entry.package) for entry in found.defaults]
             files = tuple((name, self._content(name, package)) for name, package in names)
-        trees: list[Tree] = [tree for _, tree in files]
-        return Composed(reduce(merge, trees, {}), found.overrides.known_choices, files)
+        return _merged(found.overrides.known_choices, files)
+
+    def _swap_one_file(self, lines: tuple[str, ...], with_hydra: bool) -> Composed | None:
+        """Spare Hydra's 10 ms where a choice only puts one plain file in the place of another."""
+        for position, line in enumerate(lines):
+            group, name = line.partition("=")[0], parse(line).value()
+            new = f"{group}/{name}"
+            repeated = sum(other.startswith(f"{group}=") for other in lines) > 1
+            if repeated or not self._repository.is_plain(new):
+                continue
+            try:
+                rest = self._selection(lines[:position] + lines[position + 1 :], with_hydra)
+            except RecbenchError:
+                return None  # the other choices may need this one
+            old = f"{group}/{rest.choices.get(group)}"
+            if self._repository.is_plain(old) and not self._repository.has_dependent_defaults:
+                file = (new, self._content(new, group.replace("/", ".")))
+                files = tuple(file if entry[0] == old else entry for entry in rest.files)
+                return _merged({**rest.choices, group: name}, files)
+        return None
 
     def _read(self, name: str, package: str | None) -> Tree:
         loaded = self._repository.load_config(name)
@@ -134,12 +155,28 @@ class _Repository(CachingConfigRepository):
         super().__init__(delegate)
         self._group_exists = cache(self.delegate.group_exists)
         self._config_exists = cache(self.delegate.config_exists)
+        self.has_dependent_defaults = False  # whether a file so far has `group: ${other_group}`
+
+    def load_config(self, config_path: str) -> ConfigResult | None:
+        loaded = super().load_config(config_path)
+        if loaded and "${" in repr(loaded.defaults_list):
+            self.has_dependent_defaults = True
+        return loaded
+
+    def is_plain(self, config_path: str) -> bool:
+        """Whether this file exists, stays in its own group's package and pulls in no other."""
+        loaded = self.load_config(config_path)
+        return bool(loaded and not loaded.defaults_list and not loaded.header["package"])
 
     def group_exists(self, config_path: str) -> bool:
         return self._group_exists(config_path)
 
     def config_exists(self, config_path: str) -> bool:
         return self._config_exists(config_path)
+
+
+def _merged(choices: dict[str, Any], files: tuple[tuple[str, Tree], ...]) -> Composed:
+    return Composed(reduce(merge, [tree for _, tree in files], {}), choices, files)
 
 
 def _apply(override: Override, tree: Tree, choices: dict[str, Any]) -> Tree:

@@ -55,6 +55,8 @@ def build_job(composer: Composer, config: Composed) -> Job:
 
 
 def _check_keys(values: Tree) -> None:
+    if "study" in values:
+        raise RecbenchError("A study's file must start with the line `# @package _global_`.")
     for key in values:
         if key not in _KEYS:
             raise RecbenchError(f"Unknown key {key}.{did_you_mean(key, _KEYS)}")

@@ -54,17 +54,10 @@ def sweep_axes(config: Composed) -> list[str]:
 
 def read_launch(composer: Composer, config: Composed, multirun: bool) -> Launch:
     """Read a config that was composed with its hydra node."""
-    default = leaves(composer.compose([], with_hydra=True).raw["hydra"], "hydra.")
-    current = leaves(config.raw["hydra"], "hydra.")
-    changed = [
-        key for key, value in current.items() if value != default.get(key) or key in config.assigned
-    ]
-    for key in changed:
-        if not key.startswith(_HONOURED) and (key, current[key]) not in _AS_IT_IS.items():
-            raise _not_honoured(key)
-    mode = str(current["hydra.mode"]).upper()
+    changed = _changed_keys(composer, config)
+    mode = str(config.raw["hydra"]["mode"]).upper()
     if mode not in ("NONE", "RUN", "MULTIRUN"):
-        raise RecbenchError(f"hydra.mode={current['hydra.mode']} is neither RUN nor MULTIRUN.")
+        raise RecbenchError(f"hydra.mode={mode} is neither RUN nor MULTIRUN.")
 
     is_sweep = bool(
         multirun
@@ -83,6 +76,23 @@ def read_launch(composer: Composer, config: Composed, multirun: bool) -> Launch:
     return Launch(
         is_sweep, typed_path(str(folder)), key not in changed, _launcher(composer, config)
     )
+
+
+def _changed_keys(composer: Composer, config: Composed) -> list[str]:
+    """The hydra.* keys that the user set. One that would do nothing is refused."""
+    default = leaves(composer.compose([], with_hydra=True).raw["hydra"], "hydra.")
+    current = leaves(config.raw["hydra"], "hydra.")
+    changed = [key for key in current if current[key] != default.get(key) or key in config.assigned]
+    silenced = tuple(
+        f"hydra.{group}."
+        for group in ("job_logging", "hydra_logging")
+        if config.choices.get(f"hydra/{group}") in ("none", "disabled")
+    )
+    for key in changed:
+        is_met = key.startswith(_HONOURED + silenced) or (key, current[key]) in _AS_IT_IS.items()
+        if not is_met:
+            raise _not_honoured(key)
+    return changed
 
 
 def _launcher(composer: Composer, config: Composed) -> LocalLauncher | SlurmLauncher:

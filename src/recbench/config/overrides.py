@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString
 from hydra.errors import HydraException
 
 from recbench.errors import RecbenchError
+
+MAX_VALUES = 10_000  # on one axis of a sweep
 
 # Keys whose values are text. In the first, even a comma is; in the second it makes a sweep.
 _ONE_TEXT = re.compile(
@@ -64,7 +67,9 @@ def alternatives(override: Override, options: Sequence[str]) -> list[Override]:
     if isinstance(sweep, Glob):
         values = sweep.filter(list(options))
     else:
-        values = list(override.sweep_string_iterator())
+        values = list(islice(override.sweep_string_iterator(), MAX_VALUES + 1))
+    if len(values) > MAX_VALUES:
+        raise RecbenchError(f"{override.input_line} has more than {MAX_VALUES:,} values.")
     if not values:
         raise RecbenchError(f"{override.input_line} gives no values to sweep over.")
     return [parse(f"{override.get_key_element()}={value}") for value in values]

@@ -30,7 +30,9 @@ def unknown_key(key: str, tree: Tree, choices: Mapping[str, Any]) -> RecbenchErr
     prefix = f"{scope}." if scope else ""
     names = [name for name in {**node, **({} if scope else choices)} if not name.startswith("_")]
     elsewhere = [name for name in leaves(tree) if name.split(".")[-1] == key.split(".")[-1]]
-    if elsewhere:
+    if scope == "hydra.launcher" and choices.get("hydra/launcher") == "basic":
+        hint = " First choose hydra/launcher=parallel or hydra/launcher=slurm."
+    elif elsewhere:
         hint = f" Did you mean {elsewhere[0]}?"
     else:
         hint = did_you_mean(key.removeprefix(prefix), [*names, *leaves(node)], prefix)
