@@ -44,7 +44,7 @@ class _Logits(torch.autograd.Function):
         for tile in u.split(ctx.step):
             hidden = (tile.flatten(0, 1) @ columns).relu_().view(len(tile), len(h), len(y))
             out.append(torch.bmm(h.expand(len(tile), 1, -1), hidden)[:, 0])
-            if any(ctx.needs_input_grad):
+            if ctx.needs_input_grad[0]:
                 kept.append(hidden)
         ctx.save_for_backward(u, y, h, *kept)
         return torch.cat(out)

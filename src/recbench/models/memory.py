@@ -45,4 +45,4 @@ def require_memory(needed: int, device: torch.device, what: str, fix: str) -> No
 
 def tile_rows(width: int, device: torch.device) -> int:
     """How many rows of `width` floats to work on at once: a CPU's cache, or enough for a GPU."""
-    return max(1, (2**19 if device.type == "cpu" else 2**26) // width)
+    return max(1, (2**19 if device.type == "cpu" else 2**26) // max(1, width))

@@ -1,0 +1,98 @@
+"""Small splits, and the models of conf/model/, for the tests of models and of training."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+import yaml
+
+from recbench.data.split import Part, Split
+from recbench.models.settings import EXTERNAL, ModelSettings
+from recbench.training.fitting import FitData, fit, new_model
+from recbench.training.settings import TrainerSettings
+
+CONFIGS = Path(__file__).parents[2] / "conf" / "model"
+CPU = torch.device("cpu")
+
+
+def read_config(name):
+    config = yaml.safe_load((CONFIGS / f"{name}.yaml").read_text())
+    parents = [parent for parent in config.pop("defaults", []) if parent != "_self_"]
+    return read_config(parents[0]) | config if parents else config
+
+
+ALL = sorted(path.stem for path in CONFIGS.glob("*.yaml") if path.stem != EXTERNAL)
+GRADIENT = [name for name in ALL if "lr" in read_config(name)]
+
+
+def settings(name, **changes):
+    config = read_config(name)
+    target, space = config.pop("_target_"), config.pop("space", {})
+    return ModelSettings(name=name, target=target, params=config | changes, space=space)
+
+
+def small(name, **changes):
+    """The model at sizes that suit a few dozen users."""
+    sizes = {"dim": 8, "hidden_dim": 16, "attention_dim": 4, "mlp": [8, 6, 4], "batch_size": 64}
+    known = read_config(name)
+    return settings(name, **{key: value for key, value in sizes.items() if key in known} | changes)
+
+
+def trainer(max_epochs=3, patience=50, accelerator="cpu", **more):
+    return TrainerSettings(
+        max_epochs=max_epochs, patience=patience, accelerator=accelerator, **more
+    )
+
+
+def part(pairs):
+    users, items = np.array(sorted(pairs), dtype=np.int32).reshape(-1, 2).T
+    return Part(users.copy(), items.copy())
+
+
+def split_of(n_users, n_items, train, valid=(), test=()):
+    ids = [np.array([str(i) for i in range(n)], dtype=object) for n in (n_users, n_items)]
+    return Split(*ids, part(train), part(valid), part(test))
+
+
+def two_tastes():
+    """Even users like even items and odd users odd ones. Each hides two of their twelve."""
+    rng = np.random.default_rng(0)
+    parts = [], [], []
+    for user in range(48):
+        liked = [(user, item) for item in rng.permutation(np.arange(user % 2, 24, 2))]
+        for pairs, more in zip(parts, (liked[2:], liked[:1], liked[1:2]), strict=True):
+            pairs += more
+    return split_of(48, 24, *parts)
+
+
+def ragged(n_users=14, n_items=70, seed=0):
+    """Uneven histories. User 0 has no item, user 1 has one, user 2 has all but the last, which
+    nobody has. There are more items than one strip of columns holds."""
+    rng = np.random.default_rng(seed)
+    train = [(1, 3), *((2, item) for item in range(n_items - 1))]
+    valid = [(1, 4), (0, 5)]
+    for user in range(3, n_users):
+        items = rng.permutation(n_items - 1)[: rng.integers(3, n_items // 2)]
+        valid.append((user, items[0]))
+        train += [(user, item) for item in items[1:]]
+    return split_of(n_users, n_items, train, valid, [(1, n_items - 1)])
+
+
+def dense(split, dtype=torch.float64):
+    rows = torch.zeros(split.n_users, split.n_items, dtype=dtype)
+    rows[split.train.users.astype(int), split.train.items.astype(int)] = 1
+    return rows
+
+
+def unfitted(model, split, seed=0):
+    return new_model(model, FitData.of(split), CPU, seed)
+
+
+def fitted(model, split, seed=0, **stopping):
+    return fit(model, FitData.of(split), trainer(**stopping), seed)
+
+
+def scores(model, block=None):
+    users = torch.arange(model.interactions.n_users, device=model.device)
+    with model.scoring() as score:
+        return torch.cat([score(some) for some in users.split(block or len(users))])

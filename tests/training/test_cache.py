@@ -1,0 +1,126 @@
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+
+from recbench.errors import DivergedError
+from recbench.training import cache
+from recbench.training.cache import Fitter
+from recbench.training.fitting import FitData
+from tests.models import cases
+
+SPLIT = cases.two_tastes()
+MODEL = cases.small("bprmf")
+
+
+def fitter(folder, split=SPLIT, seed=0, **stopping):
+    cache._latest.clear()  # as in a new process
+    return Fitter(FitData.of(split), cases.trainer(**stopping), seed, folder)
+
+
+def run(folder, model=MODEL):
+    return fitter(folder)(model, lambda _: None)
+
+
+def test_a_fit_is_read_back_whole(tmp_path):
+    first, second = run(tmp_path), run(tmp_path)
+    assert (first.cached, second.cached) == (False, True)
+    assert first.record == second.record
+    assert torch.equal(cases.scores(first.model), cases.scores(second.model))
+
+
+def test_the_key_follows_what_a_fit_depends_on_and_nothing_else():
+    fewer = cases.part([(0, 0)])
+    keys = [
+        fitter(None).key(MODEL),
+        fitter(None).key(cases.small("bprmf", lr=0.5)),
+        fitter(None).key(cases.small("bprmf", loss="bce")),
+        fitter(None, seed=1).key(MODEL),
+        fitter(None, max_epochs=4).key(MODEL),
+        fitter(None, patience=4).key(MODEL),
+        fitter(None, valid_users=4).key(MODEL),
+        fitter(None, replace(SPLIT, train=fewer)).key(MODEL),
+        fitter(None, replace(SPLIT, valid=fewer)).key(MODEL),
+        fitter(None, replace(SPLIT, item_ids=SPLIT.item_ids[::-1])).key(MODEL),
+    ]
+    assert len(set(keys)) == len(keys)
+    renamed = MODEL.model_copy(update={"name": "mine"})
+    assert fitter(None, replace(SPLIT, test=fewer), checkpoint_seconds=1).key(renamed) == keys[0]
+
+
+@pytest.mark.parametrize("damage", ["emptied", "cut", "one weight"])
+def test_a_damaged_entry_is_fitted_again(damage, tmp_path):
+    first = run(tmp_path)
+    (entry,) = tmp_path.glob("fits/*.pt")
+    content, weight = entry.read_bytes(), first.model.p.weight[3].detach().numpy().tobytes()
+    damaged = {
+        "emptied": b"",
+        "cut": content[:-200],
+        "one weight": content.replace(weight, weight[::-1]),
+    }
+    entry.write_bytes(damaged[damage])
+    again = run(tmp_path)
+    assert not again.cached
+    assert torch.equal(cases.scores(again.model), cases.scores(first.model))
+    assert run(tmp_path).cached
+
+
+def test_a_cache_that_cannot_be_written_costs_no_fit(tmp_path):
+    (tmp_path / "file").touch()
+    fits = fitter(tmp_path / "file")
+    assert fits(MODEL, lambda _: None).record.epochs == 3
+    assert "could not be cached" in "".join(fits.warnings)
+
+
+def test_divergence_is_remembered(tmp_path):
+    for expected_fits in (1, 0):
+        fits = fitter(tmp_path)
+        with pytest.raises(DivergedError):
+            fits(cases.small("enmf", lr=1e30), lambda _: None)
+        assert fits.fits == expected_fits
+
+
+PLUG_IN = """
+from recbench.models import ClosedFormModel
+from scaling import SCALE
+
+class Mine(ClosedFormModel):
+    def solve(self):
+        self.counts = (SCALE * self.interactions.item_counts){kept_as}
+
+    def score(self, users):
+        import torch
+        return torch.as_tensor(self.counts).float().expand(len(users), -1)
+"""
+
+
+@pytest.fixture
+def plug_in(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def forget():
+        for name in ("mine", "scaling"):
+            sys.modules.pop(name, None)
+
+    def write(scale=1, kept_as=""):
+        forget()
+        (tmp_path / "scaling.py").write_text(f"SCALE = {scale}")
+        (tmp_path / "mine.py").write_text(PLUG_IN.format(kept_as=kept_as))
+        return cases.settings("pop").model_copy(update={"target": "mine.Mine"})
+
+    yield write
+    forget()
+
+
+def test_editing_a_model_or_what_it_imports_refits(plug_in, tmp_path):
+    edits = [{}, {}, {"scale": 2}, {"kept_as": ".sqrt()"}, {}]
+    assert [run(tmp_path, plug_in(**edit)).cached for edit in edits] == [0, 1, 0, 0, 1]
+
+
+def test_a_model_that_would_not_survive_saving_is_never_served_broken(plug_in, tmp_path):
+    for _ in range(2):
+        fits = fitter(tmp_path)
+        assert not fits(plug_in(kept_as=".numpy()"), lambda _: None).cached
+        assert "was not cached" in "".join(fits.warnings)

@@ -1,0 +1,106 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from recbench.errors import DivergedError, RecbenchError
+from recbench.evaluation.validation import Validator
+from recbench.models import PairwiseModel
+from recbench.training.fitting import FitData, fit
+from recbench.training.loading import check_model
+from recbench.training.runtime import memory_faults_explained, pick_device
+from tests.models import cases
+
+SPLIT = cases.two_tastes()
+
+
+def test_stops_after_its_patience_and_keeps_the_best_weights():
+    model = cases.small("bprmf", lr=0.3, reg=0.0)
+    found = cases.fitted(model, SPLIT, max_epochs=100, patience=4)
+    record, curve = found.record, [row["valid"] for row in found.record.history]
+    assert record.best_epoch == curve.index(max(curve)) + 1 == record.epochs - 4
+    assert record.valid == max(curve) > curve[-1]
+    with found.model.scoring() as score:
+        assert (
+            Validator(SPLIT.train, SPLIT.valid, 48, 24, cases.CPU, None, 0)(score) == record.valid
+        )
+
+
+def test_each_epoch_draws_afresh():
+    frozen = cases.small("enmf", lr=1e-30, batch_size=5)
+    assert len({row["loss"] for row in cases.fitted(frozen, SPLIT).record.history}) == 3
+
+
+@pytest.mark.parametrize("name", ["lightgcn", "multivae", "nais"])
+def test_a_resumed_fit_equals_an_undisturbed_one(name, tmp_path):
+    arguments = cases.small(name), FitData.of(SPLIT), cases.trainer(5, checkpoint_seconds=0), 0
+
+    def stop_after_two(record):
+        if record.epochs == 2:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        fit(*arguments, stop_after_two, tmp_path / "checkpoint")
+    seen = []
+    resumed = fit(*arguments, lambda record: seen.append(record.epochs), tmp_path / "checkpoint")
+    whole = fit(*arguments)
+    assert seen == [3, 4, 5]
+    assert resumed.record.history == whole.record.history
+    assert torch.equal(cases.scores(resumed.model), cases.scores(whole.model))
+
+
+def test_divergence_is_refused():
+    with pytest.raises(DivergedError, match=r"model\.lr"):
+        cases.fitted(cases.small("enmf", lr=1e30), SPLIT)
+
+
+def test_only_a_trained_model_needs_validation():
+    split = replace(SPLIT, valid=cases.part([]))
+    assert cases.fitted(cases.small("ease"), split).record.valid is None
+    with pytest.raises(RecbenchError, match="no user has a validation item"):
+        cases.fitted(cases.small("bprmf"), split)
+
+
+def test_the_gpu_is_taken_where_there_is_one_and_never_silently_missed(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    assert [pick_device(name).type for name in ("auto", "gpu", "cpu")] == ["cuda", "cuda", "cpu"]
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert pick_device("auto").type == "cpu"
+    with pytest.raises(RecbenchError, match="no CUDA GPU"):
+        pick_device("gpu")
+
+
+def test_a_failed_allocation_is_a_refusal():
+    with pytest.raises(RecbenchError, match="Too little memory"), memory_faults_explained():
+        torch.empty(2**55)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"target": "no_such_module.Model"}, "cannot be imported.*--config-dir"),
+        ({"target": "Model"}, "module.Class"),
+        ({"target": "json.Model"}, "json defines no Model"),
+        ({"target": "json.JSONDecoder"}, "must subclass"),
+        ({"target": "recbench.models.FactorModel"}, "must define factors"),
+        ({"params": {"dimm": 3}}, "takes no dimm.*dim, lr"),
+    ],
+)
+def test_a_faulty_plug_in_is_refused(changes, message):
+    with pytest.raises(RecbenchError, match=message):
+        check_model(cases.settings("bprmf").model_copy(update=changes))
+
+
+def test_a_missing_hyperparameter_is_named():
+    with pytest.raises(RecbenchError, match=r"'reg'.*YAML"):
+        cases.fitted(cases.settings("ease").model_copy(update={"params": {}}), SPLIT)
+
+
+def test_the_example_plug_in_learns_and_its_two_ways_to_score_agree(monkeypatch):
+    monkeypatch.syspath_prepend(cases.CONFIGS.parents[1] / "examples" / "plugin")
+    settings = cases.small("bprmf", lr=0.03).model_copy(update={"target": "cml.CML"})
+    found = cases.fitted(settings, SPLIT, max_epochs=15)
+    assert found.record.valid > 0.7
+    with torch.no_grad():
+        from_forward = PairwiseModel.score(found.model, torch.arange(48))
+    torch.testing.assert_close(from_forward, cases.scores(found.model), rtol=1e-3, atol=1e-4)

@@ -1,0 +1,116 @@
+"""Searches over real fits, and what a run says of its settings."""
+
+from dataclasses import replace
+
+import pytest
+
+from recbench.errors import DivergedError
+from recbench.models.settings import Tuned
+from recbench.training.cache import Fitter
+from recbench.training.fitting import FitData
+from recbench.training.learning import learn
+from recbench.training.settings import SearchSettings
+from tests.models import cases
+
+SPLIT = cases.two_tastes()
+LABELS = {"data": "shop", "filter": "core5", "split": "ro_rs"}
+SEARCHES = [{"name": "grid"}, {"name": "sequential"}, {"name": "tpe", "trials": 4}]
+
+
+def enmf(space, **more):
+    return cases.small("enmf").model_copy(update={"space": space, **more})
+
+
+def learned(model, search, folder=None, split=SPLIT, labels=LABELS, **stopping):
+    fitter = Fitter(FitData.of(split), cases.trainer(**stopping), 0, folder)
+    return learn(model, SearchSettings(**search), labels, fitter, lambda *_: None)[1]
+
+
+def decisions(outcome):
+    return [
+        {k: v for k, v in row.items() if k not in ("seconds", "cached")} for row in outcome.trials
+    ]
+
+
+@pytest.mark.parametrize("search", SEARCHES, ids=lambda search: search["name"])
+def test_a_search_keeps_its_best_ignores_test_rows_and_resumes(search, tmp_path):
+    model = enmf({"lr": [1e-4, 0.01, 0.1]})
+    first = learned(model, search, tmp_path)
+    (best,) = [row for row in first.trials if row["best"]]
+    assert best["valid"] == max(row["valid"] for row in first.trials) == first.summary["valid"]
+    assert first.summary["params"]["lr"] == best["model.lr"]
+    assert (first.summary["tuning"], first.summary["fits"]) == ("searched", len(first.trials))
+
+    other_test = replace(SPLIT, test=cases.part([(0, 1), (1, 0)]))
+    assert decisions(learned(model, search, split=other_test)) == decisions(first)
+    again = learned(model, search, tmp_path)
+    assert (again.summary["fits"], decisions(again)) == (0, decisions(first))
+
+
+def test_pruned_trials_resume_and_never_pass_for_whole_fits(tmp_path):
+    model, search = enmf({"lr": [1e-5, 0.1]}), {"name": "tpe", "trials": 10}
+    stopping = {"max_epochs": 12, "patience": 5}
+    first, again = (learned(model, search, tmp_path, **stopping) for _ in range(2))
+    pruned = [row for row in first.trials if row["status"] == "pruned"]
+    assert pruned
+    assert (again.summary["fits"], decisions(again)) == (0, decisions(first))
+    whole = learned(
+        cases.small("enmf", lr=pruned[0]["model.lr"]), {"name": "none"}, tmp_path, **stopping
+    )
+    assert whole.summary["fits"] == 1
+
+
+def test_a_search_survives_a_diverged_trial_but_not_all():
+    outcome = learned(enmf({"lr": [1e30, 0.01]}), {"name": "grid"})
+    assert [row["status"] for row in outcome.trials] == ["diverged", "ok"]
+    with pytest.raises(DivergedError, match="All 1 trials"):
+        learned(enmf({"lr": [1e30]}), {"name": "grid"})
+
+
+def test_a_value_from_the_command_line_is_held_fixed():
+    model = enmf({"lr": [0.1, 0.2], "dropout": [0.1, 0.2]}, explicit=("lr",))
+    outcome = learned(model, {"name": "grid"})
+    assert len(outcome.trials) == 2
+    assert outcome.summary["params"]["lr"] == model.params["lr"]
+
+
+@pytest.mark.parametrize(("rates", "edges"), [([1e-6, 1e-5, 0.1], ["lr"]), ([1e-6, 0.1, 1e30], [])])
+def test_a_best_value_on_the_edge_is_reported(rates, edges):
+    outcome = learned(enmf({"lr": rates}), {"name": "grid"}, max_epochs=8)
+    assert outcome.summary["search"]["edges"] == edges
+    assert any("Widen model.space.lr" in note for note in outcome.notes) == bool(edges)
+
+
+def test_a_model_with_nothing_to_tune_just_runs():
+    outcome = learned(cases.settings("pop"), {"name": "tpe", "trials": 5})
+    assert (outcome.trials, outcome.summary["fits"], outcome.summary["tuning"]) == (
+        [],
+        1,
+        "default",
+    )
+
+
+def test_a_fit_whose_best_epoch_is_its_last_is_flagged():
+    outcome = learned(cases.small("bprmf"), {"name": "none"}, max_epochs=1)
+    assert not outcome.summary["converged"]
+    assert "Raise trainer.max_epochs" in outcome.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("split", "loss", "explicit", "expected"),
+    [
+        ("ro_rs", "bpr", (), "tuned"),
+        ("to_ls", "bpr", (), "transferred"),
+        ("ro_rs", "bce", ("loss",), "transferred"),
+        ("ro_rs", "bpr", ("lr",), "default"),
+    ],
+)
+def test_tuned_settings_say_where_they_come_from(split, loss, explicit, expected):
+    tuned = Tuned(
+        model={"lr": 0.01}, protocol=LABELS, loss="bpr", search="tpe", trials=9, seed=0, valid=0.2
+    )
+    model = cases.small("bprmf", loss=loss).model_copy(
+        update={"tuned": tuned, "explicit": explicit}
+    )
+    outcome = learned(model, {"name": "none"}, labels=LABELS | {"split": split})
+    assert outcome.summary["tuning"] == expected
