@@ -14,7 +14,7 @@ from recbench.consistency.effects import axis_effects, leading_pairs
 from recbench.consistency.gaps import Gaps, measure_gaps
 from recbench.consistency.grid import build_grid
 from recbench.consistency.leaderboards import Board
-from recbench.consistency.names import is_accuracy
+from recbench.consistency.names import is_accuracy, is_built_in
 from recbench.consistency.pairs import compare_conditions, pairs_table
 from recbench.consistency.rows import Runs
 from recbench.consistency.studies import filtering, metrics, objective, sampling, search, splitting
@@ -121,16 +121,17 @@ class Analysis:
 
     @cached_property
     def opening(self) -> list[Outcome]:
-        """The claim that a reader most likely came with, where none was asked for."""
+        """The claim that a reader most likely came with, where none was asked for.
+
+        That is their own model against LightGCN, or else the best against the runner-up.
+        """
         if len(self.rivals) < 2:
             return []
-        outside = {
-            row.model for row in self.grid.rows if "path" in (row.recorded("explicit") or {})
-        }
-        model = next((name for name in self.rivals if name in outside), self.rivals[0])
+        own = [name for name in self.rivals if not is_built_in(name)]
+        model = (own or self.rivals)[0]
         others = [name for name in self.rivals if name != model]
-        usual = model in outside and _USUAL_RIVAL in others
-        return [self.duels[model, _USUAL_RIVAL if usual else others[0]]]
+        usual = [name for name in others if own and name.lower() == _USUAL_RIVAL]
+        return [self.duels[model, (usual or others)[0]]]
 
     @cached_property
     def metric_groups(self) -> list[metrics.MetricGroup]:

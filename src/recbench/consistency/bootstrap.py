@@ -71,10 +71,11 @@ def _covariance(totals: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """`totals` and `weights` are [units, runs]."""
     if not weights.any():
         return np.zeros((totals.shape[1],) * 2)
-    counts = _draw(len(totals))
     with np.errstate(invalid="ignore"):
-        means = (counts @ totals) / (counts @ weights)
-        errors = np.nan_to_num(means - totals.sum(axis=0) / weights.sum(axis=0))
+        # Centred first, so that single precision loses nothing.
+        centred = np.nan_to_num(totals - weights * totals.sum(axis=0) / weights.sum(axis=0))
+        sums = _draw(len(totals)) @ np.hstack([centred, weights], dtype=np.float32)
+        errors = np.nan_to_num(np.divide(*np.hsplit(sums.astype(float), 2)))
     return np.asarray(errors.T @ errors / RESAMPLES)
 
 
@@ -82,4 +83,4 @@ def _covariance(totals: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _draw(units: int) -> np.ndarray:
     """[resamples, units]: how often each was drawn. Seeded, so a report can be made again."""
     drawn = np.random.default_rng(0).integers(units, size=(RESAMPLES, units))
-    return np.array([np.bincount(row, minlength=units) for row in drawn], dtype=float)
+    return np.array([np.bincount(row, minlength=units) for row in drawn], dtype=np.float32)

@@ -9,7 +9,7 @@ import numpy as np
 from recbench.consistency.agreement import Ranking
 from recbench.consistency.gaps import Gaps, holm_tests
 from recbench.consistency.grid import Grid
-from recbench.consistency.names import METRIC
+from recbench.consistency.names import METRIC, is_accuracy
 
 MAX_COLUMNS = 9
 _DEFAULTS = {"filter": "core5", "split": "to_rs", "sampling": "full", "search": "none"}
@@ -70,7 +70,12 @@ def metric_columns(grid: Grid, references: list[int]) -> list[list[int]]:
     for reference in references:
         protocol = grid.protocol_of(reference)
         conditions = grid.with_results([grid.condition(protocol, m) for m in grid.metrics])
-        boards += _in_parts(conditions) if len(conditions) > 1 else []
+        if len(conditions) > MAX_COLUMNS:
+            for accurate in (True, False):
+                kind = [c for c in conditions if is_accuracy(grid.metric_of(c)) == accurate]
+                boards += _in_parts(kind) if kind else []
+        elif len(conditions) > 1:
+            boards.append(conditions)
     return boards
 
 

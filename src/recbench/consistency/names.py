@@ -15,6 +15,10 @@ _ACCURACY = ("ndcg", "recall", "precision", "f1", "hit", "mrr", "map", "auc", "g
 _LOWER_IS_BETTER = ("invalid", "unreleased")
 _METRICS = (*_ACCURACY, "novelty", "coverage", *_LOWER_IS_BETTER)
 _METRIC_NAME = re.compile(rf"({'|'.join(_METRICS)})(?:@(\d{{1,9}}))?")
+_BUILT_IN = re.compile(
+    "(pop|itemknn|bprmf|svdpp|ncf|fism|nais|ngcf|lightgcn|cdae|multivae|enmf|ease|ials|rp3beta"
+    "|random)(_bpr|_bce)?"
+)
 _PLAIN = ("full", "none", "early", "grid")  # what an axis' other labels are read against
 _SPLITS = ("ro_rs", "ro_ls", "to_rs", "to_ls", "gt_rs")
 
@@ -40,6 +44,10 @@ def direction(metric: str) -> int:
 
 def is_accuracy(metric: str) -> bool:
     return family(metric) in _ACCURACY
+
+
+def is_built_in(model: str) -> bool:
+    return _BUILT_IN.fullmatch(model.partition("[")[0].lower()) is not None
 
 
 def ordered_metrics(metrics: Iterable[str]) -> list[str]:

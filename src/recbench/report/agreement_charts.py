@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _CELL = 0.34  # inches
-_MOST_BESIDE = 13  # labels; with more there is room for SRC alone
+_MOST_BESIDE = 9  # labels; with more, two heatmaps are wider than a paper's page
 _MOST_NUMBERED = 20
+_OPPOSED = "#FBD9B5"  # an SRC below 0
 _CORRECTIONS = ("none", "rank", "mle")
 
 
@@ -27,7 +28,7 @@ def deepest(analysis: Analysis) -> int:
 
 
 def heatmaps(analysis: Analysis, axis: str) -> list[Chart]:
-    """One chart, or none where there is too little to colour."""
+    """SRC and OR@k between an axis' labels, unless there are too few to colour."""
     pairs = analysis.pairs[analysis.pairs["axis"] == axis]
     labels = analysis.grid.labels(axis)
     if axis == METRIC:
@@ -47,7 +48,12 @@ def heatmaps(analysis: Analysis, axis: str) -> list[Chart]:
         f"Agreement of the rankings{by} under every two choices of {axis}, averaged over the "
         "other choices. Darker is closer."
     )
-    return [Chart(f"agreement-{axis}", caption, partial(_draw_heatmaps, labels, panels))]
+    if len(labels) <= _MOST_BESIDE:
+        return [Chart(f"agreement-{axis}", caption, partial(_draw_heatmaps, labels, panels))]
+    return [
+        Chart(f"{name}-{axis}", caption, partial(_draw_heatmaps, labels, dict([alone])))
+        for name, alone in zip(("agreement", "overlap"), panels.items(), strict=True)
+    ]
 
 
 def effects_chart(analysis: Analysis) -> list[Chart]:
@@ -82,11 +88,11 @@ def _draw_heatmaps(labels: list[str], panels: dict[str, np.ndarray], figure: "Fi
     count = len(labels) - 1
     numbered = len(labels) <= _MOST_NUMBERED
     side = count * (0.15 if not numbered else _CELL if count > 4 else 0.45)
-    shown = list(panels.items())[: 2 if len(labels) <= _MOST_BESIDE else 1]
-    for position, (title, matrix) in enumerate(shown):
+    for position, (title, matrix) in enumerate(panels.items()):
         plot = panel(figure, side, side, left=position * (side + 0.35))
         plot.set_axis_off()
         mesh = plot.pcolormesh(matrix, cmap="YlGnBu", vmin=0, vmax=1, ec="white", lw=0.5)
+        mesh.set_cmap(mesh.get_cmap().with_extremes(under=_OPPOSED))
         plot.invert_yaxis()
         plot.text(0, -0.15, title, va="bottom", size=9)
         for index in range(count):

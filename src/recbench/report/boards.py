@@ -71,7 +71,8 @@ def _title(analysis: Analysis, board: Board, axes: list[str]) -> str:
     grid, first = analysis.grid, board.conditions[0]
     held = [axis for axis in grid.axes if axis not in axes and grid.labels_at(axis)[first]]
     where = setting(grid, first, [axis for axis in held if axis in ("data", *grid.varying)])
-    what = "All metrics" if METRIC in axes else grid.metric_of(first)
+    what = span(grid.metric_of(first), grid.metric_of(board.conditions[-1]))
+    what = f"Metrics from {what}" if METRIC in axes else what
     by = f" by {', '.join(axes)}" if axes and METRIC not in axes else ""
     return f"{what}{by}{', ' if where else ''}{where}"
 

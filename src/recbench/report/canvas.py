@@ -19,6 +19,9 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p", "h")
 LINES = ("-", "--", ":", "-.")
 INK, FAINT = "#222222", "#DDDDDD"
 _LONGEST = 40  # characters of a label
+_MARGIN = 0.06  # inches
+# Matplotlib ships both. The first matches a paper's Times, and embeds in a third of the time.
+_PAPER_FONTS = ["STIXGeneral", "DejaVu Sans"]
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": "#888888",
     "axes.spines.right": False,
@@ -55,6 +58,7 @@ def render(chart: Chart) -> Picture:
     import matplotlib as mpl
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
@@ -62,12 +66,19 @@ def render(chart: Chart) -> Picture:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the page uses the browser's fonts
         figure = Figure(figsize=(1, 1))  # so that panels are placed in inches
         chart.draw(figure)
-        # Measured once: bbox_inches="tight" would draw each format twice.
-        box = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer()).padded(0.06)
+        renderer = FigureCanvasAgg(figure).get_renderer()
         svg, pdf = io.BytesIO(), io.BytesIO()
+        # bbox_inches="tight" would draw each format twice.
+        box = figure.get_tightbbox(renderer).padded(_MARGIN)
         figure.savefig(svg, format="svg", bbox_inches=box, metadata={"Date": None, "Creator": None})
-        undated = {"Creator": CREATOR, "CreationDate": None}
-        figure.savefig(pdf, format="pdf", bbox_inches=box, metadata=undated)
+        for text in figure.findobj(Text):
+            text.set_fontfamily(_PAPER_FONTS)
+        figure.savefig(
+            pdf,
+            format="pdf",
+            bbox_inches=figure.get_tightbbox(renderer).padded(_MARGIN),
+            metadata={"Creator": CREATOR, "CreationDate": None},
+        )
     return Picture(svg.getvalue(), pdf.getvalue(), box.width)
 
 

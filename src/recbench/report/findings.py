@@ -13,13 +13,13 @@ from recbench.consistency.effects import BEYOND, UNMEASURED, UNTESTED, WITHIN
 from recbench.consistency.names import counted, listed
 from recbench.report import verdicts
 from recbench.report.boards import count_wins
-from recbench.report.text import decimal, percent, score, span
+from recbench.report.text import decimal, score, span
 
 MOST_SPELLED_OUT = 3  # more claims than this are read better from a table
 _NOISE = {
     BEYOND: "That is more than noise",
     WITHIN: "That may be noise",
-    UNTESTED: "Too few shared replicates tell whether that is noise",
+    UNTESTED: "There are too few replicates to test that against noise",
 }
 
 
@@ -61,15 +61,6 @@ def ranking_findings(analysis: Analysis) -> list[Finding]:
         return []
     found = [_winner(analysis), _orders(analysis), _largest_effect(analysis)]
     return [finding for finding in found if finding]
-
-
-def noise_sentence(effect: Any) -> str:
-    if effect.verdict == UNMEASURED:
-        return "The noise floor is not measured."
-    return (
-        f"{_NOISE[effect.verdict]}: single replicates agree at {decimal(effect.across)} across "
-        f"the change, against a noise floor of {decimal(effect.floor)}."
-    )
 
 
 def _claim(analysis: Analysis, outcome: Outcome) -> Finding:
@@ -144,12 +135,29 @@ def _largest_effect(analysis: Analysis) -> Finding | None:
         axes = listed(effects["axis"].tolist(), 6)
         return Finding("effects", f"No change of {axes} moves the ranking.", "SRC is 1.00.")
     headline = f"The choice of {top.axis} moves the ranking{' most' if rest else ''}."
-    changes = f"in {top.new_winner:,} of {counted(top.pairs, 'comparison')}"
-    if top.pairs > 20:
-        changes += f" ({percent(top.new_winner / top.pairs)})"
-    sentences = [f"It changes the winner {changes}."]
-    if len(analysis.order) >= FEW_MODELS:
-        sentences.append(f"Rankings agree across it with a mean SRC of {decimal(top.src)}.")
-        others = [f"{effect.axis} ({decimal(effect.src)})" for effect in rest]
-        sentences += [noise_sentence(top), f"Then: {listed(others, 6)}." if others else ""]
-    return Finding("effects", headline, " ".join(filter(None, sentences)))
+    if len(analysis.order) < FEW_MODELS:
+        changes = [f"{effect.axis} in {_new_winners(effect)}" for effect in (top, *rest)]
+        return Finding("effects", headline, f"The winner changes with {listed(changes, 6)}.")
+    text = (
+        f"Its mean SRC is {decimal(top.src)}, and it changes the winner in {_new_winners(top)}."
+        f"{_noise(top)}"
+    )
+    others = [f"{e.axis} ({', '.join([decimal(e.src), *_short_verdict(e)])})" for e in rest]
+    return Finding("effects", headline, f"{text} Next: {listed(others, 6)}." if others else text)
+
+
+def _new_winners(effect: Any) -> str:
+    return f"{effect.new_winner:,} of {counted(effect.pairs, 'comparison')}"
+
+
+def _short_verdict(effect: Any) -> list[str]:
+    return [effect.verdict] if effect.verdict in (BEYOND, WITHIN) else []
+
+
+def _noise(effect: Any) -> str:
+    if effect.verdict == UNMEASURED:
+        return ""
+    return (
+        f" {_NOISE[effect.verdict]}: single replicates agree at {decimal(effect.across)} across "
+        f"the change, against a noise floor of {decimal(effect.floor)}."
+    )

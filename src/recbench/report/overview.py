@@ -38,7 +38,7 @@ def leaderboards(analysis: Analysis) -> Section:
     for number, board in enumerate(analysis.metric_boards, start=1):
         folded = len(analysis.conditions) > 1
         tables.append(board_table(analysis, board, f"metrics-{number}", folded))
-    return Section("leaderboards", "Leaderboards", tables=tables)
+    return Section("leaderboards", "Leaderboards", tables=sorted(tables, key=lambda t: t.folded))
 
 
 def ranks(analysis: Analysis) -> Section:

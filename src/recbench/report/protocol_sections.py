@@ -22,6 +22,7 @@ _TRAITS: list[Column] = [
     ("user\nGini", "user_gini", decimal),
     ("item\nGini", "item_gini", decimal),
 ]
+_CLOSE = 0.03  # between two mean SRCs
 _GINI = (
     "Gini is 0 where all users, or all items, are equally active, and nears 1 as a few dominate."
 )
@@ -81,10 +82,10 @@ def _sampling_findings(analysis: Analysis) -> list[Finding]:
     sentences = []
     for (distribution, per), line in plain.groupby(["distribution", "per"], sort=False):
         ends = line.iloc[[0, -1]].drop_duplicates("negatives")
-        steps = [f"{decimal(end.src)} at {end.negatives:,}" for end in ends.itertuples()]
-        name = f"{distribution} draws{' per user' * (per == 'user')}"
-        sentences.append(f"{' and '.join(steps)} for {name}")
-    text = f"SRC with full ranking is, by negatives, {'; '.join(sentences)}."
+        steps = [f"{decimal(end.src)} with {end.negatives:,}" for end in ends.itertuples()]
+        name = f"{distribution} negatives{' per user' * (per == 'user')}"
+        sentences.append(f"{' and '.join(steps)} {name}")
+    text = f"Its SRC against full ranking is {'; '.join(sentences)}."
     keys = ["distribution", "per", "negatives"]
     corrected = sampled[~sampled["sampling"].isin(plain["sampling"])]
     twins = corrected.merge(plain, on=keys, suffixes=("", "_plain"))
@@ -137,9 +138,10 @@ def _split_findings(halves: pd.DataFrame, traits: pd.DataFrame, early: list[str]
     if ORDER not in src or CUT not in src:
         return []
     order, cut = decimal(src[ORDER]), decimal(src[CUT])
-    more = "as much as" if order == cut else "more than" if src[ORDER] < src[CUT] else "less than"
+    more = "more than" if src[ORDER] < src[CUT] else "less than"
+    more = "about as much as" if abs(src[ORDER] - src[CUT]) < _CLOSE else more
     text = f"SRC is {order} between random and temporal order, and {cut} between the two cuts."
-    for name in {family(name): name for name in reversed(early)}.values():
+    for name in {family(name): name for name in early}.values():
         by_order = traits.assign(order=traits["split"].str[:2]).groupby(["data", "order"])[name]
         means = by_order.mean().unstack().reindex(columns=["ro", "to"]).dropna().mean()
         if means.notna().all():
@@ -163,7 +165,9 @@ def filters(analysis: Analysis) -> Section | None:
             + f" on {row.data}" * ("data" in analysis.grid.varying)
             for row in moved.iloc[[0, -1]].drop_duplicates(["data", "filter"]).itertuples()
         ]
-        headline = f"Filtering {'keeps' if moved['src'].min() == 1 else 'changes'} the ranking."
+        least = moved["src"].min()
+        how = "keeps" if least == 1 else "barely moves" if least >= ALIKE else "moves"
+        headline = f"Filtering {how} the ranking."
         findings = [Finding("filters", headline, f"SRC is {', and '.join(phrases)}.")]
     return Section("filters", "Filters", "", findings, heatmaps(analysis, "filter"), [table])
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console, Group, RenderableType
+from rich.table import Column
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -141,8 +142,11 @@ def _cell(cell: Cell, marked: bool, digits: int) -> Text:
     return text + (cell.mark or "\N{NO-BREAK SPACE}") * marked
 
 
-def _finding(finding: Finding) -> Text:
-    return Text.assemble((printable(finding.headline), "bold"), " ", printable(finding.text))
+def _finding(finding: Finding) -> RichTable:
+    text = Text.assemble((printable(finding.headline), "bold"), " ", printable(finding.text))
+    item = RichTable.grid("", Column(overflow="fold"))
+    item.add_row("- ", text)
+    return item
 
 
 def _warnings(analysis: Analysis) -> list[RenderableType]:

@@ -11,13 +11,13 @@ ABSENT = "\N{EN DASH}"
 def score(value: float) -> str:
     """Four decimals, or about four digits where the scale is another.
 
-    >>> [score(value) for value in (0.27314, 27.314, 0.000123)]
-    ['0.2731', '27.31', '0.000123']
+    >>> [score(value) for value in (0.27314, 27.314, 0.0000123)]
+    ['0.2731', '27.31', '0.000012']
     """
     if math.isnan(value):
         return ABSENT
     size = abs(value)
-    return f"{value:.{2 if size >= 10 else 6 if 0 < size < 0.001 else 4}f}"
+    return f"{value:.{2 if size >= 10 else 6 if 0 < size < 0.0001 else 4}f}"
 
 
 def signed(value: float) -> str:

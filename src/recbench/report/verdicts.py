@@ -22,26 +22,31 @@ def answer(outcome: Outcome) -> str:
     if not len(outcome.side):
         return "They never met."
     if not outcome.tested.any():
-        return "Untested."
+        ahead = outcome.gaps.gap > 0
+        return f"{'Yes' if ahead.all() else 'In part' if ahead.any() else 'No'}, but untested."
     if holds and reverses:
         return "It depends."
     if holds:
-        return "Yes." if holds == len(outcome.side) else "In part."
+        everywhere = "Yes, on average." if (outcome.gaps.least < 0).any() else "Yes."
+        return everywhere if holds == len(outcome.side) else "In part."
     return "No." if reverses else "It cannot be told."
 
 
 def tally(outcome: Outcome) -> str:
     if not (total := len(outcome.side)):
         return "The two did not both finish on any one split."
+    conditions = counted(total, "condition")
     counts = (
-        f"That holds in {outcome.count(1):,} of {counted(total, 'condition')}, is reversed in "
+        f"The claim holds in {outcome.count(1):,} of {conditions}, is reversed in "
         f"{outcome.count(-1):,} and cannot be told in {outcome.count(0):,}."
     )
     if not len(gaps := outcome.gaps.gap[~outcome.tested]):
         return counts
-    means = f"{outcome.model} is ahead in {(gaps > 0).sum():,} and behind in {(gaps < 0).sum():,}"
+    ahead, behind = (gaps > 0).sum(), (gaps < 0).sum()
     return (
-        f"{counts} In {len(gaps):,} there are no per-user results to test; by mean score, {means}."
+        f"{counts} {'All' if len(gaps) == total else f'{len(gaps):,} of those'} lack the per-user "
+        f"results that a test needs; by mean score, {outcome.model} is ahead in {ahead:,} and "
+        f"behind in {behind:,}."
     )
 
 
@@ -52,8 +57,8 @@ def details(analysis: Analysis, outcome: Outcome) -> list[str]:
         return sentences
     if outcome.flips:
         first, *others = outcome.flips
-        less = f", and also by {listed([flip.axis for flip in others])}" if others else ""
-        sentences.append(f"It is flipped by {_choice(first, 'ahead', 'behind')}{less}.")
+        also = f" It is also flipped by {listed([flip.axis for flip in others])}." if others else ""
+        sentences.append(f"It is flipped by {_choice(first, 'ahead', 'behind')}.{also}")
     elif outcome.count(1) and outcome.count(-1):
         sentences.append("No single choice flips it: that takes several at once.")
     elif outcome.fades:
@@ -143,5 +148,5 @@ def _rows(outcome: Outcome) -> list[list[float]]:
 
 def _choice(flip: Flip, before: str, after: str) -> str:
     steps = f"{before} under {listed(flip.before, 3)}, {after} under {listed(flip.after, 3)}"
-    often = f"; in {flip.count:,} of its {flip.pairs:,} comparisons" if flip.pairs > 1 else ""
+    often = f"; {flip.count:,} of {flip.pairs:,} changes" if flip.pairs > 1 else ""
     return f"{flip.axis} ({steps}{often})"
