@@ -79,13 +79,18 @@ def _order(rows: Interactions, sizes: Counts, seed: int, by_time: bool) -> NDArr
     order = np.empty(len(rows), np.intp)
     for start, end in pairwise([*edges.tolist(), len(rows)]):
         users = rows.users[start:end]
-        keys: list[np.ndarray] = [
-            mix(user_hashes[users] ^ rows.item_index.hashes[rows.items[start:end]])
-        ]
+        keys: list[np.ndarray] = [users - users[0]]
         if by_time and rows.timestamps is not None:
-            keys.append(rows.timestamps[start:end])
-        order[start:end] = start + np.lexsort([*keys, users])
+            keys.append(_ranks(rows.timestamps[start:end]))
+        keys.append(_ranks(mix(user_hashes[users] ^ rows.item_index.hashes[rows.items[start:end]])))
+        # One integer per row sorts several times as fast as np.lexsort does the keys.
+        packed = np.ravel_multi_index(keys, [int(key.max()) + 1 for key in keys])
+        order[start:end] = start + np.argsort(packed)
     return order
+
+
+def _ranks(values: NDArray[np.integer]) -> NDArray[np.intp]:
+    return np.unique(values, return_inverse=True)[1]
 
 
 def _by_user(

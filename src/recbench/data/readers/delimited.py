@@ -172,7 +172,7 @@ def _parse_regular(
         )
     except pa.ArrowInvalid:
         return None
-    if len(table) != text.count("\n"):
+    if len(table) != np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")):
         return None
     if pc.any(pc.equal(pc.utf8_trim_whitespace(table.column(0)), "")).as_py():
         return None  # perhaps a row of empty cells

@@ -14,7 +14,7 @@ from recbench.data.readers.table import UnsettledError, excerpt
 from recbench.errors import RecbenchError
 
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
-_MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-"])
+_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-"]
 # A number that can only be read with that decimal mark, and any that can be.
 _ONLY = {
     "point": r"^[-+]?(\d*\.(\d{1,2}|\d{4,})|(0?|\d{4,})\.\d+|\d+(,\d{3})+\.\d+|\d+(,\d{3}){2,})$",
@@ -131,7 +131,7 @@ def read_numbers(column: Column, decimal: str | None, required: bool) -> NDArray
             if np.isfinite(numbers).all():
                 return numbers
     text = pc.utf8_lower(pc.utf8_trim_whitespace(column.text()))
-    missing = pc.is_in(text, _MISSING).to_numpy()
+    missing = pc.is_in(text, pa.array(_MISSING)).to_numpy()
     words = pa.array(BOOLEANS.values()).take(pc.index_in(text, pa.array(BOOLEANS)))
     text = plain_numbers(column, pc.coalesce(words, text), decimal if is_text else "point")
     numbers = pc.if_else(pc.match_substring_regex(text, NUMBER), text, None)

@@ -1,0 +1,92 @@
+"""Whatever the bytes, a reader gives the rows or one clear refusal."""
+
+import csv
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from recbench.data.readers import stream
+from recbench.data.readers.logs import read_log
+from recbench.errors import RecbenchError
+from tests.data.configs import data_settings
+from tests.data.logs import read_rows, write_rows
+from tests.data.readers.test_formats import WAYS
+
+PIECES = [*',;\t |:"\\\n\n\n\r.-+e{}[]01x', "::", "user", "item", "rating", "time", "é", "\ufeff"]
+PIECES += ["2024-01-31", "1/2/24", " 10:00", "Z", "nan", "1,5", "1700000000", "²", "\u0663"]
+soup = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
+cell = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("fuzz") / "log"
+
+
+def check_rows_or_refusal(path, **data):
+    with suppress(RecbenchError):
+        for user, item, *_ in read_rows(path, **data):
+            assert user.strip() and item.strip()
+
+
+@settings(max_examples=200)
+@given(
+    st.sampled_from(["", "1,2\n", "user,item,rating,time\n", "1:\n", '{"user":1,"item":2}\n']),
+    soup,
+    st.sampled_from([{}, {}, {"format": "lists"}, {"header": True}, {"header": False}])
+    | st.sampled_from([{"skip_rows": 1}, {"quoting": "backslash"}, {"format": "json"}])
+    | st.sampled_from([{"separator": "é"}, {"format": "netflix"}, {"columns": {"item": 0}}]),
+)
+def test_any_text(path, start, rest, data):
+    path.write_bytes((start + rest).encode())
+    check_rows_or_refusal(path, **data)
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(["rating", "time"]), st.lists(cell, min_size=1, max_size=3))
+def test_any_values(path, name, cells):
+    check_rows_or_refusal(write_rows(path, [(1, 2, c) for c in cells], ["user", "item", name]))
+
+
+@pytest.mark.parametrize("way", ["gzip", "zip", "parquet", "xlsx", "utf-16", "json lines"])
+def test_any_damage(path, way):
+    content = WAYS[way]()
+    content = content.encode() if isinstance(content, str) else content
+
+    @settings(max_examples=20)
+    @given(st.integers(0, len(content)), st.binary(max_size=3), st.booleans())
+    def damage(at, noise, cut):
+        path.write_bytes(content[:at] + noise + (b"" if cut else content[at + len(noise) :]))
+        check_rows_or_refusal(path)
+
+    damage()
+
+
+ids = st.text('ab7 ,;\t"\\|:é', min_size=1, max_size=4).map(str.strip).filter(bool)
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(st.tuples(ids, st.text('a,"\n\\ ', max_size=6), ids), min_size=1, max_size=8),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.integers(1, 60),
+)
+def test_what_the_csv_module_writes_is_read_back(path, rows, delimiter, quoting, block):
+    write_rows(path, rows, ["user", "text", "item"], delimiter=delimiter, quoting=quoting)
+    with patch.object(stream, "BLOCK", block):
+        assert read_rows(path) == [(user, item) for user, _, item in rows]
+
+
+@given(st.lists(st.decimals(-(10**10), 10**10, places=7), min_size=1, max_size=5), st.booleans())
+def test_decimal_times_are_exact(path, times, scientific):
+    cells = [f"{time:e}" if scientific else f"{time:f}" for time in times]
+    read = read_log(write_rows(path, [(1, 2, cell) for cell in cells]), data_settings()).times
+    assert [Fraction(tick, read.scale) for tick in read.ticks.tolist()] == [
+        Fraction(Decimal(cell)) for cell in cells
+    ]

@@ -1,0 +1,162 @@
+"""Downloads, from a loopback server. No test here knows a real address."""
+
+import gzip
+import hashlib
+import io
+import json
+import os
+import threading
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from recbench.data.download import find_files
+from recbench.data.named import NAMED_SETS
+from recbench.errors import RecbenchError
+from tests.data.configs import make_split
+
+ROWS = [(user, item, 2 + item % 4, 1_200_000_000 + item) for user in (1, 2) for item in range(8)]
+
+
+def text(separator, header=""):
+    return (header + "".join(separator.join(map(str, row)) + "\n" for row in ROWS)).encode()
+
+
+def zipped(name, content):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as packed:
+        packed.writestr("README", "Synthetic.")
+        packed.writestr(name, content)
+    return archive.getvalue()
+
+
+def reviews(*keys):
+    return "".join(json.dumps(dict(zip(keys, row, strict=True))) + "\n" for row in ROWS).encode()
+
+
+PUBLISHED = {
+    "ml100k": zipped("ml-100k/u.data", text("\t")),
+    "ml1m": zipped("ml-1m/ratings.dat", text("::")),
+    "ml10m": zipped("ml-10M100K/ratings.dat", text("::")),
+    "ml20m": zipped("ml-20m/ratings.csv", text(",", "userId,movieId,rating,timestamp\n")),
+    "lastfm": zipped("user_artists.dat", text("\t", "userID\tartistID\tweight\tother\n")),
+    **{f"amazon_{name}": text(",") for name in ("toys", "games", "movies", "electronics")},
+    "amazon_toys_5core": gzip.compress(reviews("reviewerID", "asin", "overall", "unixReviewTime")),
+}
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """Every named set points here. `server.replies` holds what each one answers."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            httpd.requests.append(self.path)
+            body = httpd.replies.get(self.path.split("/")[1])
+            self.send_response(404 if body is None else 200)
+            self.send_header("Content-Length", str(len(body or b"") + httpd.withheld))
+            self.end_headers()
+            self.wfile.write(body or b"")
+
+        def log_message(self, *arguments):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as httpd:
+        httpd.replies, httpd.requests, httpd.withheld = dict(PUBLISHED), [], 0
+        for name, named in list(NAMED_SETS.items()):
+            url = f"http://127.0.0.1:{httpd.server_port}/{name}/{named.url.rpartition('/')[2]}"
+            checksum = named.checksum and f"sha256:{hashlib.sha256(PUBLISHED[name]).hexdigest()}"
+            local = replace(named, url=url, checksum=checksum, rows=len(ROWS))
+            monkeypatch.setitem(NAMED_SETS, name, local)
+        monkeypatch.setenv("RECBENCH_DATA_DIR", str(tmp_path / "data"))
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+        monkeypatch.setenv("HOME", str(tmp_path / "home"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=httpd.serve_forever, args=(0.01,)).start()
+        yield httpd
+        httpd.shutdown()
+
+
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_a_set_is_fetched_once_into_the_data_folder(server, tmp_path, capsys, forget, name):
+    for _ in range(2):
+        split = make_split(name, split="ro_rs")
+        forget()
+    assert split.counts["interactions"] == (16 if name == "lastfm" else 12)
+    assert len(server.requests) == 1
+    folder = tmp_path / "data" / NAMED_SETS[name].folder
+    assert {path.name for path in folder.iterdir()} - {".lock"} == set(NAMED_SETS[name].files)
+    printed = capsys.readouterr()
+    assert "100%" in printed.err and printed.out == ""
+
+
+def test_jobs_that_start_together_download_once(server):
+    with ThreadPoolExecutor(3) as pool:
+        found = list(pool.map(lambda _: find_files("ml1m", NAMED_SETS["ml1m"]), range(3)))
+    assert {files[0].read_bytes() for files in found} == {text("::")}
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "reply", "withheld", "cause"),
+    [
+        ("ml1m", None, 0, "404"),
+        ("ml1m", zipped("ratings.dat", "1::1::5::1\n"), 0, "checksum"),
+        ("amazon_toys", b"<html>Please log in</html>\n", 0, "1 rows, not the published 16"),
+        ("amazon_toys", text(","), 5, "Incomplete"),
+        ("amazon_toys_5core", PUBLISHED["amazon_toys_5core"][:-9], 0, "ended before"),
+    ],
+    ids=["absent", "altered", "web page", "cut off", "broken gzip"],
+)
+def test_a_failed_download_says_what_to_put_where(server, tmp_path, name, reply, withheld, cause):
+    server.replies[name], server.withheld = reply, withheld
+    with pytest.raises(RecbenchError, match=cause) as error:
+        make_split(name)
+    named = NAMED_SETS[name]
+    folder = tmp_path / "data" / named.folder
+    assert named.url in str(error.value)
+    assert f"{named.files[0]} in {folder}" in str(error.value)
+    assert {path.name for path in folder.iterdir()} <= {".lock"}
+
+
+def test_a_read_only_data_folder_is_read_and_never_written(server, tmp_path, monkeypatch):
+    data = tmp_path / "data"
+    (data / "ml-1m").mkdir(parents=True)
+    (data / "ml-1m/ratings.dat").write_bytes(text("::"))
+    access = os.access  # root may write anywhere, so permissions would prove nothing
+
+    def read_only(path, mode, **options):
+        denied = mode & os.W_OK and str(path).startswith(str(data))
+        return not denied and access(path, mode, **options)
+
+    monkeypatch.setattr(os, "access", read_only)
+    assert make_split("ml1m").n_users == 2 and server.requests == []
+    assert make_split("ml100k").n_users == 2
+    assert sorted(path.name for path in data.rglob("*")) == ["ml-1m", "ratings.dat"]
+
+
+@pytest.mark.parametrize("name", ["yelp", "netflix"])
+def test_manual_sets_say_what_to_fetch(server, tmp_path, name):
+    with pytest.raises(RecbenchError, match="by hand") as error:
+        make_split(name)
+    assert str(tmp_path / "data" / name) in str(error.value)
+    assert NAMED_SETS[name].files[-1] in str(error.value)
+    assert server.requests == []
+
+
+def test_manual_sets_are_read_once_in_place(server, tmp_path, file):
+    (tmp_path / "data").mkdir()
+    file(
+        reviews("user_id", "business_id", "stars", "date"),
+        f"data/yelp/{NAMED_SETS['yelp'].files[0]}",
+    )
+    assert make_split("yelp").counts["interactions"] == 12
+
+    for n in range(1, 5):
+        file(f"{n}:\n7,4,2005-10-27\n8,5,2005-10-26\n", f"data/netflix/combined_data_{n}.txt")
+    split = make_split("netflix")
+    assert (split.n_items, split.counts["dropped_timestamp"]) == (4, 4)
+    assert any("8 rows here, not the published 16" in note for note in split.notes)
