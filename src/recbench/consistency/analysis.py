@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import permutations
+from statistics import harmonic_mean
 
 import numpy as np
 import pandas as pd
@@ -90,6 +91,12 @@ class Analysis:
     @cached_property
     def leading(self) -> pd.DataFrame:
         return leading_pairs(self.grid, self.pairs, self.lead, self.compared)
+
+    @cached_property
+    def compared_models(self) -> float:
+        """The n of OR@k's chance level, k / n. Where it varies, that is the mean chance level."""
+        counts = self.leading["models"].tolist() or [len(self.order)]
+        return round(harmonic_mean(counts), 9)
 
     @cached_property
     def effects(self) -> pd.DataFrame:

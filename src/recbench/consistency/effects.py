@@ -11,7 +11,8 @@ from recbench.consistency.noise import noise_floor, repeats_p, replicate_src
 from recbench.consistency.pairs import SIDES, average
 
 MEASURES = ("src", *OVERLAPS, "floor", "across")
-BEYOND, WITHIN, UNTESTED, UNMEASURED = "beyond noise", "may be noise", "untested", "not measured"
+BEYOND, WITHIN, SAME = "beyond noise", "may be noise", "same ranking"
+UNTESTED, UNMEASURED = "untested", "not measured"
 _VISIBLE = 0.01  # a repeatable change can still be too small to show beside the floor
 
 
@@ -40,20 +41,21 @@ def axis_effects(grid: Grid, pairs: pd.DataFrame, by: Sequence[str]) -> pd.DataF
             row
             | {
                 "p": p,
-                "verdict": _verdict(row["floor"], row["across"], p),
+                "verdict": _verdict(row["src"], row["floor"], row["across"], p),
                 "pairs": len(group),
                 "new_winner": int((group["or@1"] == 0).sum()),
-                "fewest_models": int(group["models"].min()),
-                "most_models": int(group["models"].max()),
+                "models": group["models"].mean(),
             }
         )
-    counts = ["pairs", "new_winner", "fewest_models", "most_models"]
+    counts = ["pairs", "new_winner", "models"]
     return pd.DataFrame(rows, columns=[*by, *MEASURES, "p", "verdict", *counts])
 
 
-def _verdict(floor: float, across: float, p: float) -> str:
+def _verdict(src: float, floor: float, across: float, p: float) -> str:
     if np.isnan(floor):
         return UNMEASURED
+    if src == 1:
+        return SAME
     if np.isnan(p):
         return UNTESTED
     return BEYOND if p < ALPHA and floor - across >= _VISIBLE else WITHIN

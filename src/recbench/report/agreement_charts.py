@@ -24,7 +24,7 @@ _CORRECTIONS = ("none", "rank", "mle")
 
 def deepest(analysis: Analysis) -> int:
     """The largest k for which OR@k is defined."""
-    return max((k for k in DEPTHS if k < len(analysis.order)), default=1)
+    return max((k for k in DEPTHS if k < analysis.compared_models), default=1)
 
 
 def heatmaps(analysis: Analysis, axis: str) -> list[Chart]:
@@ -41,7 +41,7 @@ def heatmaps(analysis: Analysis, axis: str) -> list[Chart]:
     labels = [name for name in labels if name in compared]
     if len(labels) < 3 or len(analysis.order) < 3:
         return []
-    titles = {"src": "SRC", f"or@{k}": f"OR@{k} (chance {decimal(k / len(analysis.order))})"}
+    titles = {"src": "SRC", f"or@{k}": f"OR@{k} (chance {decimal(k / analysis.compared_models)})"}
     panels = {title: _matrix(means, labels, column) for column, title in titles.items()}
     by = "" if axis == METRIC else f" by {analysis.lead}"
     caption = (

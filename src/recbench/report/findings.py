@@ -10,7 +10,7 @@ from recbench.consistency.analysis import Analysis
 from recbench.consistency.cautions import FEW_MODELS
 from recbench.consistency.claims import Outcome
 from recbench.consistency.effects import BEYOND, UNMEASURED, UNTESTED, WITHIN
-from recbench.consistency.names import counted, listed
+from recbench.consistency.names import METRIC, counted, listed
 from recbench.report import verdicts
 from recbench.report.boards import count_wins
 from recbench.report.text import decimal, score, span
@@ -63,6 +63,11 @@ def ranking_findings(analysis: Analysis) -> list[Finding]:
     return [finding for finding in found if finding]
 
 
+def metric_axis(analysis: Analysis) -> str:
+    """What the effect of the metric ranges over."""
+    return METRIC if analysis.compared == analysis.grid.metrics else "accuracy metric"
+
+
 def _claim(analysis: Analysis, outcome: Outcome) -> Finding:
     headline = f"{verdicts.question(outcome)} {verdicts.answer(outcome)}"
     text = " ".join([verdicts.tally(outcome), *verdicts.details(analysis, outcome)])
@@ -72,7 +77,7 @@ def _claim(analysis: Analysis, outcome: Outcome) -> Finding:
 def _winner(analysis: Analysis) -> Finding:
     wins, total, lead = count_wins(analysis), len(analysis.conditions), analysis.lead
     always = [model for model, count in wins.items() if count == total]
-    everywhere = f" under all {total:,} protocols" if total > 1 else ""
+    everywhere = {1: "", 2: " under both protocols"}.get(total, f" under all {total:,} protocols")
     if always:
         verb = "has" if len(always) == 1 else "tie for"
         headline, sentences = f"{listed(always)} {verb} the best {lead}{everywhere}.", []
@@ -97,7 +102,8 @@ def _margins(analysis: Analysis) -> list[str]:
         return [f"{sentence}."]
     if total == 1:
         return [f"{sentence}, which is {'' if clear else 'not '}significant."]
-    return [f"{sentence}, and is significant under {clear:,} of the {total:,}."]
+    where = {0: "none", total: "each"}.get(clear, f"{clear:,}")
+    return [f"{sentence}, and is significant under {where} of them."]
 
 
 def _orders(analysis: Analysis) -> Finding | None:
@@ -132,9 +138,10 @@ def _largest_effect(analysis: Analysis) -> Finding | None:
         return None
     top, *rest = effects.itertuples()
     if top.src == 1:
-        axes = listed(effects["axis"].tolist(), 6)
+        axes = " or ".join(effects["axis"].replace(METRIC, metric_axis(analysis)))
         return Finding("effects", f"No change of {axes} moves the ranking.", "SRC is 1.00.")
-    headline = f"The choice of {top.axis} moves the ranking{' most' if rest else ''}."
+    axis = metric_axis(analysis) if top.axis == METRIC else top.axis
+    headline = f"The choice of {axis} moves the ranking{' most' if rest else ''}."
     if len(analysis.order) < FEW_MODELS:
         changes = [f"{effect.axis} in {_new_winners(effect)}" for effect in (top, *rest)]
         return Finding("effects", headline, f"The winner changes with {listed(changes, 6)}.")

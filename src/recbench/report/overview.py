@@ -9,6 +9,7 @@ from recbench.consistency.names import AXES, METRIC
 from recbench.report import verdicts
 from recbench.report.agreement_charts import effects_chart, heatmaps
 from recbench.report.boards import board_table, standings_table
+from recbench.report.findings import metric_axis
 from recbench.report.rank_charts import rank_charts
 from recbench.report.section import Section
 from recbench.report.table import Column, Table, agreement_columns, from_frame
@@ -83,7 +84,7 @@ def noise_table(
         *keys,
         *([("pairs", "pairs", whole)] if (frame["pairs"] > 1).any() else []),
         ("SRC", "shown_src", lambda value: value),
-        *agreement_columns(len(analysis.order))[1:],
+        *agreement_columns(analysis.compared_models)[1:],
         ("noise\nfloor", "shown_floor", lambda value: value),
         ("across", "across", decimal),
         *([("verdict", "verdict", str)] if measured else []),
@@ -96,8 +97,7 @@ def noise_table(
     if "data" not in frame and "data" in analysis.grid.varying:
         sentences.append("Averaged within each data set, and then over them.")
     if "axis" in frame and (frame["axis"] == METRIC).any():
-        every = len(analysis.compared) == len(analysis.grid.metrics)
-        sentences.append(f"The metric axis compares the {'' if every else 'accuracy '}metrics.")
+        sentences.append(f"The metric axis compares every two {metric_axis(analysis)}s.")
     caption = " ".join([*sentences, _NOISE] if measured else sentences)
     return from_frame(name, title, caption, shown, columns)
 

@@ -59,7 +59,7 @@ def sampling(analysis: Analysis) -> Section | None:
     sampled = analysis.sampled
     columns: list[Column] = [
         ("sampling", "sampling", str),
-        *agreement_columns(len(analysis.order)),
+        *agreement_columns(analysis.compared_models),
         ("error", "error", percent),
         ("negatives\ndrawn", "drawn_share", percent),
     ]
@@ -146,7 +146,10 @@ def _split_findings(halves: pd.DataFrame, traits: pd.DataFrame, early: list[str]
         means = by_order.mean().unstack().reindex(columns=["ro", "to"]).dropna().mean()
         if means.notna().all():
             text += f" {name} is {score(means['ro'])} at random and {score(means['to'])} by time."
-    return [Finding("splits", f"A split's order moves the ranking {more} its cut.", text)]
+    headline = f"A split's order moves the ranking {more} its cut."
+    if src[ORDER] == src[CUT] == 1:
+        headline = "Neither a split's order nor its cut moves the ranking."
+    return [Finding("splits", headline, text)]
 
 
 def filters(analysis: Analysis) -> Section | None:
@@ -154,7 +157,7 @@ def filters(analysis: Analysis) -> Section | None:
         return None
     traits = analysis.data_traits
     columns = [("data", "data", str), ("filter", "filter", str), *_TRAITS]
-    columns += [*agreement_columns(len(analysis.order)), ("noise\nfloor", "floor", decimal)]
+    columns += [*agreement_columns(analysis.compared_models), ("noise\nfloor", "floor", decimal)]
     caption = f"Agreement by {analysis.lead} with each data set's first filter."
     caption += f" {_GINI}" if traits["user_gini"].notna().any() else ""
     table = from_frame("filters", "Each filter's effect", caption, traits, columns)

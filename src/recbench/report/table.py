@@ -54,7 +54,7 @@ def from_frame(
     )
 
 
-def agreement_columns(models: int) -> list[Column]:
+def agreement_columns(models: float) -> list[Column]:
     """SRC, and each OR@k with its chance level."""
     return [
         ("SRC", "src", decimal),

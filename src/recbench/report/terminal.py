@@ -1,8 +1,10 @@
 """The report on one screen."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from rich.cells import cell_len
 from rich.console import Console, Group, RenderableType
 from rich.table import Column
 from rich.table import Table as RichTable
@@ -13,41 +15,43 @@ from recbench.consistency.names import METRIC, counted
 from recbench.report import overview, verdicts
 from recbench.report.boards import board_table, standings_table
 from recbench.report.document import PAGE, Report
-from recbench.report.findings import MOST_SPELLED_OUT, Finding, scope
+from recbench.report.findings import MOST_SPELLED_OUT, Finding, claim_findings, scope
 from recbench.report.table import CLEAR, LEVEL, Cell, Table
 from recbench.report.text import printable
 
 LINES = 44
 _WIDTH = 100
-_BOARD_LINES = 23
+_MOST_STANDINGS = 16
 _MOST_PAIRS = 10
 _MOST_WARNINGS = 3
 _LONGEST_WARNING = 300  # characters; the page has the rest
 
 
 def print_summary(report: Report, out: Path, console: Console) -> None:
-    """Tables, claims and warnings always show. Other findings do while there is room."""
+    """Agreement, claims and warnings always show. The rest does while there is room."""
     analysis, width = report.analysis, min(console.width, _WIDTH)
 
-    def height(parts: list[RenderableType]) -> int:
+    def height(*parts: RenderableType) -> int:
         return len(console.render_lines(Group(*parts), console.options.update_width(width)))
 
-    head: list[RenderableType] = [Text(), Text(printable(scope(analysis)), "bold")]
-    findings = report.findings
-    if analysis.lead:
-        shown = _boards(analysis, console, width)
-        if not shown or height(shown) > _BOARD_LINES:
-            shown = _draw(_top_rows(standings_table(analysis), _BOARD_LINES - 7))
-        head += shown + _draw(_agreement(analysis))
-        if len(analysis.claims) > MOST_SPELLED_OUT:
-            head += _draw(verdicts.claims_summary(analysis.claims))
-            findings = [f for f in findings if not f.headline.startswith("Does ")]
+    head = [Text(), Text(printable(scope(analysis)), "bold")]
     tail = _warnings(analysis)
-    asked = len(analysis.claims) if len(analysis.claims) <= MOST_SPELLED_OUT else 0
-    body: list[RenderableType] = [Text(), *map(_finding, findings[:asked])]
-    for finding in findings[asked:]:
-        if height([*head, *body, _finding(finding), *tail]) < LINES:
-            body.append(_finding(finding))
+    body: list[RenderableType] = []
+    if analysis.lead:
+        asked = claim_findings(analysis) if analysis.claims else []
+        body = _draw(_agreement(analysis))
+        if len(analysis.claims) > MOST_SPELLED_OUT:
+            body += [*_draw(verdicts.claims_summary(analysis.claims)), Text()]
+        else:
+            body += [Text(), *map(_finding, asked)]
+        room = LINES - 1 - height(*head, *body, *tail)
+        boards = _boards(analysis, console, width)
+        if not boards or height(*boards) > room:
+            boards = _draw(_top_rows(standings_table(analysis), min(room - 3, _MOST_STANDINGS)))
+        body = boards + body
+        for finding in map(_finding, report.findings[len(asked) :]):
+            if height(*head, *body, finding, *tail) < LINES:
+                body.append(finding)
     console.print(Group(*head, *body, *tail), width=width)
     console.print(Text(f"Report: {printable(str(out / PAGE))}", "bold"), soft_wrap=True)
 
@@ -57,7 +61,7 @@ def _boards(analysis: Analysis, console: Console, width: int) -> list[Renderable
     boards = analysis.boards
     if len(analysis.conditions) == 1:
         boards = analysis.metric_boards[:1] or boards
-    if len(boards) * len(analysis.order) > _BOARD_LINES:
+    if len(boards) * (len(analysis.order) + 3) > LINES:
         return []
     tables = [board_table(analysis, board, "") for board in boards]
     parts = [part for table in tables for part in _side_by_side(table, console, width)]
@@ -106,7 +110,7 @@ def _agreement(analysis: Analysis) -> Table:
 def _top_rows(table: Table, most: int) -> Table:
     if len(table.rows) <= most:
         return table
-    return replace(table, title=f"{table.title}: the best {most}", rows=table.rows[:most])
+    return replace(table, title=f"{table.title}: the best {most}", rows=table.rows[: max(most, 0)])
 
 
 def _draw(table: Table) -> list[RenderableType]:
@@ -115,31 +119,38 @@ def _draw(table: Table) -> list[RenderableType]:
 
 def _grid(table: Table) -> RichTable:
     grid = RichTable(box=None, pad_edge=False, padding=(0, 1, 0, 0), header_style="dim")
-    for index, title in enumerate(table.header):
-        lines = title.split("\n")
-        grid.add_column(
-            Text("\n".join(map(printable, lines))),
-            justify="left" if index in table.words else "right",
-            overflow="fold",
-        )
-    marked = any(cell.mark for row in table.rows for cell in row)
-    digits = max(len(cell.rank) for row in table.rows for cell in row)
-    for row in table.rows:
-        grid.add_row(
-            *(
-                _cell(cell, marked and index > 0, digits * (index > 0))
-                for index, cell in enumerate(row)
-            )
-        )
+    columns = []
+    for index, cells in enumerate(zip(*table.rows, strict=True)):
+        words = index in table.words
+        title = "\n".join(map(printable, table.header[index].split("\n")))
+        grid.add_column(Text(title, justify="left" if words else "right"), overflow="fold")
+        columns.append([_text(cell) for cell in cells] if words else _numbers(cells, title))
+    for row in zip(*columns, strict=True):
+        grid.add_row(*row)
     return grid
 
 
-def _cell(cell: Cell, marked: bool, digits: int) -> Text:
-    text = Text(printable(cell.text), "bold" if cell.bold else "")
-    if digits:
-        text = Text.assemble((f" {cell.rank:>{digits}}{'.' if cell.rank else ' '} ", "dim"), text)
-    # rich strips trailing spaces from a right-aligned cell, which would misalign the digits.
-    return text + (cell.mark or "\N{NO-BREAK SPACE}") * marked
+def _text(cell: Cell) -> Text:
+    return Text(printable(cell.text), "bold" if cell.bold else "")
+
+
+def _numbers(cells: Sequence[Cell], title: str) -> list[Text]:
+    """Align a column on its last digit. Left to rich, a mark would push its number aside."""
+    ranks = [f"{cell.rank}. " if cell.rank else "" for cell in cells]
+    rank_width, width = max(map(len, ranks)), max(len(cell.text) for cell in cells)
+    marked = any(cell.mark for cell in cells)
+    indent = max(
+        max(map(cell_len, title.split("\n"))) - rank_width - width - marked, rank_width > 0
+    )
+    return [
+        Text.assemble(
+            (rank.rjust(indent + rank_width), "dim"),
+            " " * (width - len(cell.text)),
+            _text(cell),
+            cell.mark,
+        )
+        for rank, cell in zip(ranks, cells, strict=True)
+    ]
 
 
 def _finding(finding: Finding) -> RichTable:

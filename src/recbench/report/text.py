@@ -29,7 +29,9 @@ def decimal(value: float, absent: str = ABSENT) -> str:
 
 
 def percent(share: float, sign: str = "") -> str:
-    """>>> percent(0.1234), percent(0.0123), percent(-0.0001), percent(0.02, "+")
+    """Two or three digits of a share.
+
+    >>> percent(0.1234), percent(0.0123), percent(-0.0001), percent(0.02, "+")
     ('12%', '1.2%', '0.0%', '+2.0%')
     """
     if math.isnan(share):

@@ -1,0 +1,34 @@
+import pytest
+
+from tests.consistency.synthetic import analyse, board, run
+
+SCORES = [0.1, 0.2, 0.3, 0.4, 0.5]
+
+
+def complete(seeds=range(3), **labels):
+    return [record for seed in seeds for record in board(SCORES, seed=seed, **labels)]
+
+
+def test_a_complete_sweep_has_no_warning():
+    assert analyse(complete() + complete(split="ro_rs")).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("records", "warning"),
+    [
+        ([*complete()[1:], run("m0")], "Left out 1 failed run, of m0."),
+        (complete()[1:] + complete(split="ro_rs"), "1 cell is missing, of m0."),
+        ([*complete()[1:], run("m0", {"auc": 0.5})], "1 run with no ndcg@10, of m0."),
+        ([*complete()[1:], run("m0", 0.1, extra={"fit/converged": False})], "best epoch last"),
+        ([*complete()[1:], run("m0", 0.1, extra={"fit/tuning": "transferred"})], "transferred"),
+        (complete(sampling="pop100[correction=rank]"), "biased"),
+        (complete([0]), "noise floor is not measured"),
+        (complete([0, 1]), "takes 3 replicates"),
+        ([r for seed in range(3) for r in board([1, 2], seed=seed)], "With 2 models"),
+        (complete() + complete([3, 4, 5], split="ro_rs"), "split=ro_rs against split=to_rs"),
+        (complete() + complete(split="ro_rs", filter="none"), "one axis alone"),
+    ],
+)
+def test_each_weakness_gets_its_own_warning(records, warning):
+    (found,) = analyse(records).warnings
+    assert warning in found

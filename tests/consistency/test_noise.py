@@ -1,0 +1,81 @@
+"""The noise floor and the effect of each axis, against plain loops and known truths."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy.stats import spearmanr
+
+from tests.consistency.synthetic import analyse, board
+
+SPLITS = ("ro_rs", "to_rs")
+SKILL = np.linspace(0.2, 0.3, 10)
+
+
+def split_effect(scores):
+    """`scores` is [splits, seeds, models]."""
+    records = [
+        record
+        for split, replicates in zip(SPLITS, scores, strict=True)
+        for seed, values in enumerate(replicates)
+        for record in board(values, split=split, seed=seed)
+    ]
+    return analyse(records).effects.iloc[0]
+
+
+def test_floor_and_across_are_means_over_different_replicates():
+    scores = np.random.default_rng(0).random((2, 3, 6))
+
+    def mean_src(a, b):
+        pairs = itertools.permutations(range(3), 2)
+        return np.mean([spearmanr(scores[a, r], scores[b, s]).statistic for r, s in pairs])
+
+    effect = split_effect(scores)
+    assert effect["floor"] == pytest.approx((mean_src(0, 0) + mean_src(1, 1)) / 2)
+    assert effect["across"] == pytest.approx(mean_src(0, 1))
+    assert effect["src"] == pytest.approx(spearmanr(*scores.mean(axis=1)).statistic)
+
+
+@pytest.mark.parametrize(("seeds", "verdict"), [(1, "not measured"), (2, "untested")])
+def test_too_few_replicates_give_no_verdict(seeds, verdict):
+    effect = split_effect(np.random.default_rng(0).random((2, seeds, 6)))
+    assert effect["verdict"] == verdict
+    assert np.isnan(effect["floor"]) == (seeds == 1)
+
+
+@pytest.mark.parametrize("noise", [0.005, 0.02])
+def test_identical_protocols_sit_at_the_noise_floor(noise):
+    generator = np.random.default_rng(1)
+    effects = [split_effect(SKILL + generator.normal(0, noise, (2, 3, 10))) for _ in range(40)]
+    floor, across = np.mean([[effect["floor"], effect["across"]] for effect in effects], axis=0)
+    assert floor < 0.99
+    assert across == pytest.approx(floor, abs=noise)
+    assert sum(effect["verdict"] == "beyond noise" for effect in effects) <= 2
+
+
+def test_a_swap_that_every_seed_repeats_is_beyond_noise():
+    generator = np.random.default_rng(2)
+    truth = np.array([SKILL, SKILL[[0, 1, 2, 7, 4, 5, 6, 3, 8, 9]]])[:, None]
+    effects = [split_effect(truth + generator.normal(0, 0.005, (2, 3, 10))) for _ in range(20)]
+    assert sum(effect["verdict"] == "beyond noise" for effect in effects) >= 18
+
+
+def test_axes_are_ordered_by_how_far_they_move_the_ranking():
+    generator = np.random.default_rng(3)
+    records = []
+    for split, core, seed in itertools.product(SPLITS, ["none", "core5"], range(3)):
+        scores = (SKILL if split == "to_rs" else SKILL[::-1]) + generator.normal(0, 0.01, 10)
+        records += board(scores, split=split, filter=core, seed=seed)
+    effects = analyse(records).effects
+    assert effects[["axis", "verdict"]].to_numpy().tolist() == [
+        ["split", "beyond noise"],
+        ["filter", "may be noise"],
+    ]
+
+
+def test_each_data_set_counts_once_however_many_protocols_it_has():
+    records = [r for split in ("a", "b", "c") for r in board([1, 2, 3], data="large", split=split)]
+    records += board([1, 2, 3], data="small", split="a") + board([3, 2, 1], data="small", split="b")
+    analysis = analyse(records)
+    assert analysis.effects.set_index("axis").loc["split", "src"] == 0
+    assert analysis.effects_by_data.set_index("data")["src"].to_dict() == {"large": 1, "small": -1}

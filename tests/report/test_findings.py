@@ -1,0 +1,85 @@
+"""The sentences are computed from the runs."""
+
+import numpy as np
+import pytest
+
+from recbench.report.document import compose
+from recbench.report.methods import methods
+from tests.consistency.synthetic import analyse, board, run, sweep
+
+
+def said(records, **asked):
+    return [f"{f.headline} {f.text}" for f in compose(analyse(records, **asked)).findings]
+
+
+@pytest.mark.parametrize(
+    ("gaps", "answer", "detail"),
+    [
+        ([0.1, 0.1], "Yes.", "holds in 2 of 2 conditions"),
+        ([-0.1, -0.1], "No.", "is reversed in 2"),
+        ([0.1, -0.1], "It depends.", "flipped by split (ahead under ro_rs, behind under to_rs)"),
+        ([0.1, 0], "In part.", "turns on split (clear under ro_rs, unclear under to_rs)"),
+        ([0, 0], "It cannot be told.", "cannot be told in 2"),
+    ],
+)
+def test_the_report_opens_with_ones_own_model_against_lightgcn(gaps, answer, detail):
+    def truth(model, labels):
+        return {"ease": 0.9, "lightgcn": 0.3, "mine": 0.3 + gaps[labels["split"] == "to_rs"]}[model]
+
+    first = said(sweep(truth, ["ease", "lightgcn", "mine"], split=["ro_rs", "to_rs"]))[0]
+    assert first.startswith(f"Does mine beat lightgcn? {answer}")
+    assert detail in first
+
+
+def test_a_replicate_that_goes_the_other_way_is_told():
+    users = np.random.default_rng(0).normal(0, 0.01, (4, 50))
+    records = [run("a", users=users[0] + 0.5), run("a", users=users[1] - 0.1, seed=1)]
+    records += [run("b", users=users[2]), run("b", users=users[3], seed=1)]
+    first = said(records)[0]
+    assert "Yes, on average." in first
+    assert "a replicate goes the other way" in first
+
+
+def test_without_users_a_claim_is_called_untested():
+    first = said(board([0.2, 0.1]), claims=["m0>m1"])[0]
+    assert "Yes, but untested. The claim holds in 0 of 1 condition" in first
+    assert "ahead in 1 and behind in 0" in first
+
+
+def test_winners_and_surviving_orders_are_counted():
+    records = (
+        board([4, 3, 2, 1], split="ro_rs") + board([4, 3, 2, 1]) + board([3, 4, 2, 1], split="x")
+    )
+    _, winner, orders, effect = said(records)
+    assert "first place goes to m0 under 2 and m1 under 1" in winner
+    assert orders.startswith("5 of 6 pairs of models keep their order")
+    assert "split in 2 of 3 comparisons" in effect
+
+
+def test_the_methods_paragraph_states_the_resolved_protocol():
+    extra = {
+        "protocol/data/min_rating": 3.0,
+        "protocol/filter/min_user": 5,
+        "protocol/filter/min_item": 7,
+        "protocol/split/test_ratio": 0.2,
+        "protocol/sampling/distribution": "popularity",
+        "protocol/sampling/negatives": 100,
+        "protocol/stopping/patience": 20,
+        "protocol/stopping/max_epochs": 500,
+        "explicit/dim": 8,
+        "fit": {"tuning": "transferred", "params": {"dim": 8, "lr": 0.1}},
+    }
+    records = [run("mf", 0.1, seed=seed, sampling="pop100", extra=extra) for seed in (4, 5)]
+    text = methods(analyse(records))
+    for phrase in [
+        "ratings of 3 and up",
+        "under 5 items and items with under 7 users",
+        "in time order, cut 70:10:20",
+        "100 negatives drawn by popularity per held-out item",
+        "after 20 epochs with no gain",
+        "tuned under another protocol or loss for mf",
+        "dim=8 for mf",
+        "mean of 2 replicates (seeds 4 and 5)",
+    ]:
+        assert phrase in text
+    assert "bootstrap" not in text
