@@ -24,6 +24,7 @@ Examples:
   recbench study=sampling data=ml1m hydra/launcher=slurm          a study on a cluster
   python -m recbench.export data=ml1m split=to_ls out=DIR         a split, for another tool
   python -m recbench.consistency SWEEP_DIR                        a report of earlier runs
+  python -m recbench.tuned SWEEP_DIR                              keep what a search found
 
 Choices, with the default in brackets:
 {groups}

@@ -59,7 +59,7 @@ def model_settings(
 def _tuned_paths(
     data: DataSettings, name: str, own_name: str, config_dirs: Sequence[Path]
 ) -> Iterator[Path]:
-    for folder in config_dirs:
+    for folder in (*config_dirs, Path.cwd()):
         yield folder / "tuned" / data.label / f"{name}.yaml"
         yield folder / "tuned" / data.label / f"{own_name}.yaml"
     # By source and not by label: a user's file may have the name of a data set that we tuned on.

@@ -51,6 +51,8 @@ def run_cell(cell: Cell, progress: Progress) -> Outcome:
     started, job = time.monotonic(), cell.job
     try:
         (cell.folder / RESULT).unlink(missing_ok=True)  # if this job dies, it must not seem done
+        for leftover in cell.folder.glob(".*.part"):  # of a job that was killed in a write
+            leftover.unlink(missing_ok=True)
         write_config(cell.folder, job)
         with _output_to(cell.folder / LOG):
             from recbench.experiment import run_experiment  # imports torch
