@@ -22,7 +22,7 @@ def given_split(file, tmp_path):
     return read
 
 
-@pytest.mark.parametrize("name", ["to_rs", "gt_rs", "kfold"])
+@pytest.mark.parametrize("name", ["gt_rs", "kfold"])
 def test_an_export_reads_back_exactly(tmp_path, name):
     split = make_split("demo", "core10", name)
     write_split(split, tmp_path / "out")

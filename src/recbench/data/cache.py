@@ -77,7 +77,7 @@ def store(path: Path, split: Split) -> None:
 def fetch(path: Path) -> Split | None:
     """None if the entry is absent or damaged."""
     try:
-        with np.lib.npyio.NpzFile(path) as file:
+        with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
             # Each array has a checksum, but NumPy may stop reading before it is compared.
             if file.zip is None or file.zip.testzip() is not None:
                 return None

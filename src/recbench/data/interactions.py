@@ -56,10 +56,9 @@ def clean(log: Log, data: DataSettings, given: bool) -> tuple[Interactions, dict
     keys = users[rows].astype(np.int64) * len(item_index) + items[rows]
     if parts is not None:  # repeats are merged within each file only
         keys = keys * len(PART_NAMES) + parts[rows]
-    order = np.argsort(keys)
-    rows, keys = rows[order], keys[order]
+    keys, rows = _sort_by_key(keys, rows)
     starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
-    del order, keys
+    del keys
     earliest = None if log.times is None else np.minimum.reduceat(log.times.ticks[rows], starts)
 
     first = rows[starts]
@@ -92,6 +91,25 @@ def k_core(interactions: Interactions, filter: FilterSettings) -> Interactions:
         f"no group whose users all have {filter.min_user} items and whose items all have "
         f"{filter.min_item} users. Use filter=none, or lower filter.min_user and filter.min_item."
     )
+
+
+def _sort_by_key(
+    keys: NDArray[np.int64], rows: NDArray[np.intp]
+) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+    """Sorting values is several times as fast as argsort, so pack both in one where they fit.
+
+    >>> for top in (9, 2**62):
+    ...     print(_sort_by_key(np.array([top, 1, 5]), np.array([0, 3, 4]))[1])
+    [3 4 0]
+    [3 4 0]
+    """
+    bits = int(rows.max()).bit_length()
+    if int(keys.max()).bit_length() + bits > 63:
+        order = np.argsort(keys)
+        return keys[order], rows[order]
+    packed = keys << bits | rows
+    packed.sort()
+    return packed >> bits, packed & ((1 << bits) - 1)
 
 
 def _rated_enough(log: Log, data: DataSettings) -> NDArray[np.bool_]:

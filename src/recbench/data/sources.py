@@ -56,7 +56,7 @@ def part_files(folder: Path) -> dict[str, Path]:
         files = sorted(p for p in folder.iterdir() if p.is_file() and p.name[0] not in ".~")
     except OSError as error:
         raise RecbenchError(f"Cannot read {folder}: {error.strerror}.") from None
-    parts = {}
+    parts: dict[str, Path] = {}
     for part, words in _PART_WORDS.items():
         found = [path for path in files if path.name.lower().split(".")[0] in words] or [
             path for path in files if words & set(re.split(r"[^a-z]+", path.name.lower()))

@@ -86,13 +86,14 @@ WAYS = {
     "utf-16 without bom": lambda: CSV.encode("utf-16-be"),
     "windows": lambda: CSV.encode("cp1252"),
     "gzip": lambda: gzip.compress(CSV.encode()),
-    "bzip2": lambda: bz2.compress(CSV.encode()),
+    "bzip2": lambda: bz2.compress(CSV.encode(), 1),
     "xz": lambda: lzma.compress(CSV.encode()),
     "zip": lambda: zipped({"a/log.csv": CSV, "__MACOSX/a/._log.csv": "x", "README.txt": "x"}),
     "json lines": lambda: LOG.to_json(orient="records", lines=True),
     "json lines of text": lambda: LOG.astype(str).to_json(orient="records", lines=True) + "\n",
     "json array": lambda: LOG.to_json(orient="records", indent=2),
     "json columns": LOG.to_json,
+    "json split": lambda: LOG.to_json(orient="split"),
     "json table": lambda: LOG.to_json(orient="table"),
     "parquet": lambda: binary(LOG.assign(timestamp=DATES).to_parquet),
     "zipped parquet": lambda: zipped({"log.parquet": binary(LOG.to_parquet)}),
@@ -149,6 +150,8 @@ def test_a_user_and_its_items_per_line(file):
         (b'"User-ID";"ISBN"\r\n"1";"\\"x\\""\r\n"2";"y\xe9"\r\n', [("1", '"x"'), ("2", "yé")]),
         ('user\titem\n1\t12" single\n', [("1", '12" single')]),
         ("  1   10  5\n 22  200  4 \n", [("1", "10", 5), ("22", "200", 4)]),
+        ("% an edge list\n# user item\n1 2\n", [("1", "2")]),
+        ("# user,item\n1,2\n", [("1", "2")]),
         ("user,item,note\n1,2\n", [("1", "2")]),
         ("1,2,1700000000,4\n", [("1", "2", 4, 1_700_000_000)]),
         ("user_id,session_id,item_id,title\n1,2,3,4\n", [("1", "3")]),
@@ -165,6 +168,11 @@ def test_a_user_and_its_items_per_line(file):
 )
 def test_small_files(file, content, rows):
     assert read_rows(file(content)) == rows
+
+
+def test_dates_keep_their_nanoseconds(file):
+    path = file("user,item,time\nu,a,1970-01-01 00:00:00.000000007 UTC\n")
+    assert read_rows(path) == [("u", "a", 7e-9)]
 
 
 def test_times_keep_every_digit(file):

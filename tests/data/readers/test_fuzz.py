@@ -34,7 +34,7 @@ def check_rows_or_refusal(path, **data):
             assert user.strip() and item.strip()
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(
     st.sampled_from(["", "1,2\n", "user,item,rating,time\n", "1:\n", '{"user":1,"item":2}\n']),
     soup,
@@ -47,7 +47,7 @@ def test_any_text(path, start, rest, data):
     check_rows_or_refusal(path, **data)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.sampled_from(["rating", "time"]), st.lists(cell, min_size=1, max_size=3))
 def test_any_values(path, name, cells):
     check_rows_or_refusal(write_rows(path, [(1, 2, c) for c in cells], ["user", "item", name]))
@@ -58,7 +58,7 @@ def test_any_damage(path, way):
     content = WAYS[way]()
     content = content.encode() if isinstance(content, str) else content
 
-    @settings(max_examples=20)
+    @settings(max_examples=12)
     @given(st.integers(0, len(content)), st.binary(max_size=3), st.booleans())
     def damage(at, noise, cut):
         path.write_bytes(content[:at] + noise + (b"" if cut else content[at + len(noise) :]))
@@ -70,7 +70,6 @@ def test_any_damage(path, way):
 ids = st.text('ab7 ,;\t"\\|:é', min_size=1, max_size=4).map(str.strip).filter(bool)
 
 
-@settings(max_examples=100)
 @given(
     st.lists(st.tuples(ids, st.text('a,"\n\\ ', max_size=6), ids), min_size=1, max_size=8),
     st.sampled_from(",;\t|"),

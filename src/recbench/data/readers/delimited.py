@@ -34,6 +34,7 @@ from recbench.data.settings import Reading
 
 SEPARATORS = {"tab": "\t", "\\t": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 _LIKELY = ("\t", "::", ";", "|", ",", " ")  # of two that fit equally, the earlier is meant
+_PARSED = 2**18  # bytes that Arrow takes at once: they fit the CPU's cache
 _STAND_IN = "\x1f"  # for a separator of several bytes, which neither parser takes
 
 
@@ -163,11 +164,12 @@ def _parse_regular(
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content)),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=_PARSED),
             pyarrow.csv.ParseOptions(delimiter=dialect.delimiter, quote_char=quoted and '"'),
             pyarrow.csv.ConvertOptions(
                 include_columns=[names[at] for at in taken],
                 column_types=dict.fromkeys(names, pa.string()),
+                check_utf8=False,
             ),
         )
     except pa.ArrowInvalid:
@@ -185,7 +187,8 @@ def _parse_by_row(
     """The cells of the complete rows, and how many lines those take up."""
     reader = dialect.reader(text, strict=True)
     columns: list[list[str]] = [[] for _ in taken]
-    lines, notes, used = [], [], 0
+    notes: list[str] = []
+    lines, used = [], 0
     try:
         for row in reader:
             if filled_length(row):

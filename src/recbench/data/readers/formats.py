@@ -78,6 +78,7 @@ def _open_text(path: Path, reading: Reading, wanted: Collection[str]) -> Table:
     if hint := re.match(r'"?sep=(.)"?\n', head):  # Excel's way to state the separator
         head = "\n" + head[hint.end() :]
         reading = reading.model_copy(update={"separator": reading.separator or hint[1]})
+    head = head[: 2 * _HEAD]  # a huge line would be parsed once for each likely separator
     dialect = delimited.find_dialect(head, reading, wanted)
     rows = dialect.first_rows(head, reading)
     if kind == "lists" or (

@@ -129,13 +129,17 @@ def _open_document(path: Path, reading: Reading) -> Table:
 
 
 def _rows_of(document: Any) -> Any:
-    """The rows of {"any key": [rows]}, of pandas' {column: {row: value}}, or of {user: [items]}."""
+    """The rows of {"any key": [rows]}, of the layouts that pandas writes, or of {user: [items]}."""
     if not isinstance(document, dict):
         return document
     values = list(document.values())
     tables = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
     if len(tables) == 1:
         return tables[0]
+    names, data = document.get("columns"), document.get("data")
+    if isinstance(names, list) and isinstance(data, list):
+        fits = all(isinstance(row, list) and len(row) == len(names) for row in data)
+        return fits and [dict(zip(map(str, names), row, strict=True)) for row in data]
     if roles_named(list(document)) > 1:
         if all(isinstance(value, list) for value in values):
             values = [dict(enumerate(value)) for value in values]

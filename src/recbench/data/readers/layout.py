@@ -11,6 +11,7 @@ from recbench.errors import RecbenchError
 
 Row = tuple[int, list[str]]  # a line's number and its cells
 _TITLE_ROWS = 30
+MAX_COLUMNS = 10_000
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,8 @@ class Layout:
             raise UnsettledError(
                 f"{file}, line {line:,}: the table has {self.width} cells in a row, and this one "
                 f"has {len(row)}: {excerpt(' '.join(row))}.",
-                "Mend the line, or set data.separator. If each line is a user and its items, "
-                "set data.format=lists.",
+                "Mend the line, or set data.separator. If it is a title, set data.skip_rows. If "
+                "each line is a user and its items, set data.format=lists.",
             )
         return (row + [""] * self.width)[: self.width]
 
@@ -60,6 +61,13 @@ def find_layout(rows: list[Row], reading: Reading, wanted: Collection[str], file
     """`rows` are the first that are not blank; `wanted`, the column names that the user set."""
     if not rows:
         raise RecbenchError(f"{file} is empty: it has no rows to read.")
+    for line, cells in rows:
+        if len(cells) > MAX_COLUMNS:
+            raise UnsettledError(
+                f"{file}, line {line}: more than the limit of {MAX_COLUMNS:,} columns.",
+                "Write one interaction per line. If each line is a user and its items, set "
+                "data.format=lists.",
+            )
     start, named = _find_start(rows, reading, wanted, file)
     line, first = rows[start]
     has_header = reading.header
@@ -86,7 +94,7 @@ def _find_start(
 ) -> tuple[int, bool]:
     """The table's first row, and whether that holds known column names."""
     top = [cells for _, cells in rows[: _TITLE_ROWS if reading.skip_rows is None else 1]]
-    wide = [at for at, cells in enumerate(top) if sum(bool(c.strip()) for c in cells) > 1]
+    wide = [at for at, cells in enumerate(top) if not _is_title(cells, rows[-1][1])]
     if not wide:
         raise UnsettledError(
             f"{file} has one column, and needs a user and an item: line {rows[0][0]} is "
@@ -108,11 +116,19 @@ def _find_start(
     return start, named
 
 
+def _is_title(row: list[str], data: list[str]) -> bool:
+    """One cell of text, or a comment that does not fit the data, as "# user,item" would."""
+    if row[0].partition(" ")[0] in ("#", "%", "//") and len(row) != len(data):
+        return True
+    return sum(bool(cell.strip()) for cell in row) < 2
+
+
 def _may_be_data(row: list[str], data: list[str], above_header: bool) -> bool:
     if not above_header:  # a lone id: a row that has lost its other cells
         return bool(row[0].strip()) and row[0].strip().isdecimal()
     shape = [is_value(cell) for cell in data[: filled_length(data)]]
-    return len(shape) > 1 and any(shape) and shape == [is_value(c) for c in row[: len(shape)]]
+    is_prose = not any(shape) and " " in row[0].strip()
+    return not is_prose and shape == [is_value(cell) for cell in row[: filled_length(row)]]
 
 
 def _has_header(rows: list[Row], file: str) -> bool:

@@ -1,5 +1,6 @@
 """From a table to a log."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -53,7 +54,8 @@ def with_row_order(log: Log, data: DataSettings) -> Log:
 
 def read_pairs(choice: Choice, columns: dict[str, Column]) -> tuple[Ids, Ids]:
     """The users and the items. Files joined end to end would turn a header into ids."""
-    users, items = read_ids(columns["user"]), read_ids(columns["item"])
+    with ThreadPoolExecutor(2) as pool:  # the costliest step of reading, and Arrow frees the GIL
+        users, items = pool.map(read_ids, (columns["user"], columns["item"]))
     if names := choice.table.names:
         is_header = np.ones(len(users.codes), bool)
         for role, ids in (("user", users), ("item", items)):

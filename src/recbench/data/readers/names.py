@@ -24,7 +24,7 @@ USUAL_NAMES: dict[str, list[set[str]]] = {
         _with_ids("item movie product business book track song artist article video game anime")
         | _with_ids("film news recipe venue app content course")
         | {"iid", "asin", "parentasin", "isbn", "sku", "stockcode"},
-        {"title", "itemname", "productname", "movietitle", "artistname", "trackname", "items"},
+        {"title", "itemname", "productname", "movietitle", "artistname", "trackname"},
     ],
     "rating": [
         {

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Generator, Iterator
@@ -22,7 +23,11 @@ MAX_RATIO = 200  # unpacked to packed; real logs reach about 20
 FREE_UNPACKED = 32 * 2**20  # up to here any ratio passes
 BLOCK = 4 * 2**20  # characters parsed at once
 
-_UNPACKERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_UNPACKERS: dict[bytes, Any] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY&SY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
 _DAMAGED = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 
 
@@ -127,9 +132,9 @@ def _unpacked(path: Path, reading: Reading) -> Iterator[tuple[IO[bytes], Any]]:
             member = _member(path, archive, reading.member)
             _check_size(path, member.file_size, member.compress_size)
             stream = stack.enter_context(archive.open(member))
-        start = stream.peek(8)
+        start = stream.peek(10)
         for magic, unpack in _UNPACKERS.items():
-            if start.startswith(magic):
+            if re.match(magic, start):
                 stream = stack.enter_context(unpack(stream))
         yield stream, file.tell
 

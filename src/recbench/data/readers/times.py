@@ -78,6 +78,7 @@ def _dates(column: Column, text: pa.ChunkedArray, date_format: str | None) -> Ti
         dates = pc.replace_substring_regex(dates, r"[\s\x{a0}\x{202f}]+", " ")
         # dateutil would read GMT+0100 with the opposite sign, as POSIX does.
         dates = pc.replace_substring_regex(dates, r" ?(?:UTC|GMT)([-+][\d:]+)( \(.*\))?$", r" \1")
+        dates = pc.replace_substring_regex(dates, r"(:\d\d[.\d]*) ?(UTC|GMT)$", r"\1Z")
         dates = pc.if_else(pc.match_substring_regex(dates, _HAS_DAY), dates, "")
         parsed = _parse(dates, "ISO8601")
         unread = np.isnat(parsed)
