@@ -1,6 +1,7 @@
 """From arguments to jobs: sweeps, studies, labels and tuned settings."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -88,6 +89,22 @@ def test_a_users_config_that_keeps_a_built_in_name_is_labelled_by_its_changes(us
     assert job("filter=loose", folder).labels["filter"] == "core5[min_item=2]"
 
 
+def test_a_data_sets_own_stopping_rule_is_its_plain_one(user_conf):
+    text = "# @package _global_\ndata: {source: demo, name: slow}\ntrainer: {patience: 40}"
+    folder = user_conf("data/slow.yaml", text)
+    assert job("data=slow", folder).trainer.patience == 40
+    assert job("data=slow", folder).labels["stopping"] == "early"
+    assert job("data=slow trainer.patience=20", folder).labels["stopping"] == "early[patience=20]"
+
+
+def test_a_users_data_set_starts_from_a_built_in_config(user_conf):
+    defaults = "defaults:\n- file\n- _self_\n- override /split@_global_.split: to_ls\n"
+    shop = job(
+        "data=shop", user_conf("data/shop.yaml", defaults + "name: shop\npath: a\nmin_rating: 4")
+    )
+    assert (shop.labels["data"], shop.split.name, shop.data.min_rating) == ("shop", "to_ls", 4)
+
+
 def test_a_search_space_is_set_without_a_plus():
     space = job("model=bprmf model.space.batch_size=[32,64] ~model.space.lr").model.space
     assert space["batch_size"] == [32, 64]
@@ -143,6 +160,9 @@ def test_built_in_tuned_values_are_for_the_named_set_only(user_conf, tmp_path, m
     monkeypatch.setattr(model, "BUILT_IN", built_in)
     assert job("data=ml100k model=bprmf model.name=mine").model.params["lr"] == 0.25
     assert job("data=file data.path=ml100k model=bprmf").model.tuned is None
+    monkeypatch.chdir(shutil.copytree(built_in, tmp_path / "work"))
+    Path("tuned/ml100k/bprmf.yaml").write_text(TUNED.format(lr=0.75))
+    assert job("data=ml100k model=bprmf").model.params["lr"] == 0.75
     folder = user_conf("tuned/ml100k/bprmf.yaml", TUNED.format(lr=0.5))
     assert job("data=ml100k model=bprmf", folder).model.params["lr"] == 0.5
 

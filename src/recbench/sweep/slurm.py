@@ -166,7 +166,7 @@ def sbatch_parameters(launcher: SlurmLauncher, arrays: int) -> dict[str, Any]:
         values["cpus_per_task"] = None
     memory = values.pop("mem_gb")
     if memory and not (launcher.mem_per_cpu or launcher.mem_per_gpu):
-        values["mem"] = memory
+        values["mem"] = f"{math.ceil(memory * 1024)}M"
     values["array_parallelism"] = max(1, launcher.array_parallelism // arrays)
     if launcher.max_num_timeout and "no-requeue" not in extra:  # some clusters default to never
         values["additional_parameters"] = {"requeue": True, **launcher.additional_parameters}

@@ -1,0 +1,23 @@
+import os
+import signal
+import sys
+from contextlib import suppress
+
+import pytest
+
+from tests.sweep.lab import Lab
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("RECBENCH_CACHE_DIR", raising=False)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    lab = Lab(capfd)
+    yield lab
+    sys.modules.pop("lab_models", None)
+    for process in lab.processes:
+        if process.poll() is None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()

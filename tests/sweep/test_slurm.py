@@ -1,0 +1,98 @@
+"""Sweeps on a real Slurm, and the requests that they make of it."""
+
+import json
+import signal
+from pathlib import Path
+
+import pytest
+
+from recbench.config.plan import make_plan
+from recbench.sweep.slurm import array_size, sbatch_parameters
+from tests.sweep.cluster import running_cluster, why_not
+from tests.sweep.lab import wait_for
+
+SLURM = "hydra/launcher=slurm hydra.launcher.gpus_per_node=0 hydra.sweep.dir=out"
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    if reason := why_not():
+        pytest.skip(f"a real Slurm {reason}")
+    with running_cluster() as running:
+        yield running
+
+
+def test_a_requeued_job_resumes_a_dead_one_is_noticed_and_the_numbers_are_the_local_ones(
+    lab, cluster
+):
+    Path("conf/model/dying.yaml").write_text("_target_: lab_models.Faulty\nfault: die")
+    Path("hold").touch()
+    Path("die").touch()
+    sweep = lab.start(f"model=held,ease,dying sampling=full,uni100 {SLURM}", cluster.prefix)
+    wait_for(lambda: Path("holding").exists() or sweep.poll() is not None)
+    held = "1_0"  # the slowest model is first in the first array
+    assert cluster.ask(f"squeue --noheader --jobs={held} --format=%T") == "RUNNING"
+    cluster.ask(f"scancel --signal=USR2 {held}")  # what Slurm sends near the time limit
+    wait_for(lambda: "Restarts=1" in cluster.ask(f"scontrol show job {held}"))
+    wait_for(lambda: cluster.ask(f"squeue --noheader --jobs={held} --format=%T") == "PENDING")
+    Path("hold").unlink()
+    output, _ = sweep.communicate(timeout=600)
+
+    assert sweep.returncode == 1, output
+    assert "6 jobs from 3 fits on Slurm" in output
+    assert "2 jobs failed: Slurm job" in output
+    assert "4 of 6 jobs succeeded" in output
+    assert lab.epochs() == 6 + 1  # only the interrupted one was started twice
+    scripts = [path.read_text() for path in Path("out/.submitit").rglob("*_submission.sh")]
+    assert len(scripts) == 2
+    assert all("--signal=USR2@120" in script for script in scripts)
+    results = [json.loads(path.read_text()) for path in Path("out").glob("*/result.json")]
+    assert len(results) == 6
+    for result in results:
+        if result["model"] == "dying":
+            assert result["error"]["type"] == "SlurmJobDied"
+        else:
+            line = f"model={result['model']} sampling={result['protocol']['sampling']['name']}"
+            assert result["metrics"] == lab.undisturbed(line)
+
+
+def test_an_interrupt_cancels_the_jobs(lab, cluster):
+    waiting = "+hydra.launcher.additional_parameters.begin=now+3600"
+    sweep = lab.start(f"model=pop,ease,itemknn {SLURM} {waiting}", cluster.prefix)
+    assert any(line.startswith("Submitted") for line in sweep.stdout)
+    assert cluster.ask("squeue --noheader --array --format=%T").split() == ["PENDING"] * 3
+    sweep.terminate()
+    assert sweep.wait(60) == 128 + signal.SIGTERM
+    assert cluster.ask("squeue --noheader") == ""
+
+
+def test_a_refused_submission_is_one_message(lab, cluster):
+    sweep = lab.start("model=pop hydra/launcher=slurm", cluster.prefix)  # this node has no GPU
+    output, _ = sweep.communicate(timeout=300)
+    assert sweep.returncode == 1
+    assert "Slurm refused the jobs: sbatch: error: Invalid generic resource" in output
+    assert "hydra.launcher.gpus_per_node=0" in output
+    assert "Traceback" not in output
+
+
+def test_without_slurm_the_launcher_is_refused(lab, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    status, output = lab.run(SLURM)
+    assert (status, "login node" in output) == (1, True)
+
+
+def test_arrays_stay_below_the_limit():
+    assert array_size("") == 1000
+    assert array_size("MaxArraySize            = 501\nMaxJobCount = 10") == 500
+    assert array_size("MaxArraySize = 9001\nSchedulerParameters = bf,max_array_tasks=200") == 199
+
+
+def test_one_gpu_is_asked_for_once_and_rival_defaults_give_way():
+    def request(*keys, arrays=1):
+        plan = make_plan(["hydra/launcher=slurm", *(f"hydra.launcher.{key}" for key in keys)])
+        return sbatch_parameters(plan.launch.launcher, arrays)
+
+    assert (request()["gpus_per_node"], request()["mem"], request()["time"]) == (1, "15360M", 240)
+    assert "gpus_per_node" not in request("gres=gpu:a100:1")
+    assert "mem" not in request("mem_per_cpu=4G")
+    assert request("array_parallelism=10", arrays=2)["array_parallelism"] == 5

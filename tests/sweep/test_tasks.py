@@ -1,0 +1,83 @@
+"""Folders, tasks, and the sharing of a machine."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from recbench.config.plan import make_plan
+from recbench.sweep.checks import skip_temporal
+from recbench.sweep.hardware import count_workers, environments, visible_gpus
+from recbench.sweep.tasks import claim_folder, count_fits, group_by_fit, lay_out, slowest_first
+
+
+def cells(line):
+    return lay_out(make_plan(line.split(), True).jobs, Path("sweep"))
+
+
+def tasks(line):
+    return group_by_fit([(cell, repr((cell.job.filter, cell.job.split))) for cell in cells(line)])
+
+
+def test_the_grid_is_1296_jobs_from_144_fits():
+    grid = tasks("study=grid")
+    assert count_fits(grid) == (144, 0)
+    assert {len(task) for task in grid} == {9}
+    assert len({cell.folder for task in grid for cell in task}) == 1296
+    assert slowest_first(grid)[0][0].job.model.name == "nais"
+
+
+def test_one_models_searches_share_a_task_since_their_trials_overlap():
+    found = tasks("model=pop,bprmf search=none,grid,sequential")
+    assert [len(task) for task in found] == [3, 3]
+    assert count_fits(found) == (2, 2)
+
+
+def test_a_folder_depends_on_the_resolved_job_alone():
+    (alone,) = cells("model=ease seed=1 logger=none cache=false")
+    assert alone.folder == cells("seed=0,1 model=pop,ease filter=core5")[-1].folder
+    assert alone.folder != cells("model=ease seed=1 cutoffs=[5]")[0].folder
+
+
+@pytest.mark.parametrize("name", ["../../up", ".hidden", "a/b", "é" * 300, "x" * 300])
+def test_any_model_name_gives_one_visible_folder_inside_the_sweep(name):
+    (cell,) = cells(f"model.name={name}")
+    assert cell.folder.parent == Path("sweep")
+    assert not cell.folder.name.startswith(".")
+    assert len(cell.folder.name.encode()) < 100
+
+
+def test_titles_show_what_varies():
+    titles = [cell.title for cell in cells("model=ease model.reg=1,2 filter=none,core5 seed=3")]
+    assert titles[:2] == ["ease filter=none model.reg=1", "ease core5 model.reg=1"]
+
+
+def test_commands_started_in_one_second_get_their_own_folders(tmp_path):
+    launch = replace(make_plan([]).launch, folder=tmp_path / "now")
+    assert [claim_folder(launch).name for _ in range(3)] == ["now", "now_2", "now_3"]
+    assert claim_folder(replace(launch, folder_is_default=False)).name == "now"
+
+
+def test_a_study_skips_the_temporal_splits_of_data_without_times():
+    jobs, notes = skip_temporal(make_plan(["study=splitting", "data=lastfm,demo"]).jobs)
+    assert {job.split.name for job in jobs if job.data.source == "lastfm"} == {"ro_rs", "ro_ls"}
+    assert len(jobs) == 9 * (2 + 5)
+    assert notes == ["lastfm has no timestamps, so the study skips to_rs, to_ls, gt_rs."]
+
+
+@pytest.mark.parametrize(
+    ("n_jobs", "n_tasks", "gpus", "workers"),
+    [(-1, 99, 0, 8), (-2, 99, 0, 7), (-1, 3, 0, 3), (-1, 99, 2, 2), (5, 99, 2, 5), (-20, 9, 0, 1)],
+)
+def test_the_number_of_workers(n_jobs, n_tasks, gpus, workers):
+    assert count_workers(n_jobs, n_tasks, cores=8, gpus=gpus) == workers
+
+
+def test_cores_and_gpus_are_shared_out(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4, 6")
+    shares = environments(3, 8, visible_gpus())
+    assert [share["OMP_NUM_THREADS"] for share in shares] == ["3", "3", "2"]
+    assert [share["CUDA_VISIBLE_DEVICES"] for share in shares] == ["4", "6", "4"]
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert [share["OMP_NUM_THREADS"] for share in environments(2, 8, [])] == ["1", "1"]
