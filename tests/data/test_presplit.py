@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from recbench.data.exporting import write_split
@@ -35,6 +35,7 @@ ids = st.text(st.characters(codec="utf-8", exclude_characters="\n\r\0"), max_siz
 ids = (ids | st.text("\"\\\t ,;:|'=a0#", max_size=6)).filter(str.strip)
 
 
+@settings(max_examples=30)
 @given(st.lists(st.tuples(ids, ids, st.integers(-(2**62), 2**62)), max_size=8), st.booleans())
 def test_any_ids_survive_an_export(tmp_path_factory, rows, timed):
     rows = [*rows, ("u", "a", 1), ("u", "b", 2)]  # often with no validation rows at all

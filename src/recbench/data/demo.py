@@ -1,5 +1,7 @@
 """Synthetic data, so that recbench can be tried with no download. It describes no real person."""
 
+from functools import cache
+
 import numpy as np
 import pyarrow as pa
 
@@ -9,6 +11,7 @@ _USERS, _ITEMS, _GENRES = 640, 520, 10
 _START, _SPAN = 1_577_836_800, 3 * 365 * 86_400  # three years from 2020
 
 
+@cache
 def demo_log() -> Log:
     """Users pick released items by taste, fame and freshness, and their tastes drift."""
     # NumPy promises that this generator's stream never changes, unlike its newer ones.
