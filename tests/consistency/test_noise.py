@@ -60,6 +60,17 @@ def test_a_swap_that_every_seed_repeats_is_beyond_noise():
     assert sum(effect["verdict"] == "beyond noise" for effect in effects) >= 18
 
 
+def test_small_effects_on_many_models_add_up():
+    generator = np.random.default_rng(4)
+    effects = [
+        split_effect(
+            SKILL + generator.normal(0, 0.03, (2, 1, 10)) + generator.normal(0, 0.015, (2, 3, 10))
+        )
+        for _ in range(20)
+    ]
+    assert sum(effect["verdict"] == "beyond noise" for effect in effects) >= 12
+
+
 def test_axes_are_ordered_by_how_far_they_move_the_ranking():
     generator = np.random.default_rng(3)
     records = []

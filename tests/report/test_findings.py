@@ -46,6 +46,22 @@ def test_without_users_a_claim_is_called_untested():
     assert "ahead in 1 and behind in 0" in first
 
 
+def test_a_reversal_that_takes_two_choices_is_placed():
+    def truth(model, labels):
+        return (model == "a") * [0.1, 0, -0.1][list(labels.values()).count("y")]
+
+    records = sweep(truth, "ab", split=["x", "y"], filter=["x", "y"])
+    assert "is reversed only with filter=y split=y" in said(records, claims=["a>b"])[0]
+
+
+def test_focus_sorts_the_rivals_by_verdict():
+    truth = {"a": 0.5, "b": 0.9, "c": 0.2, "d": 0.1, "e": 0.5}
+    first = said(sweep(lambda model, _: truth[model], truth, split=["to_rs"]), focus="a")[0]
+    assert (
+        "It beats c and d in every condition. It cannot be told from e. Against b it loses" in first
+    )
+
+
 def test_winners_and_surviving_orders_are_counted():
     records = (
         board([4, 3, 2, 1], split="ro_rs") + board([4, 3, 2, 1]) + board([3, 4, 2, 1], split="x")
@@ -61,6 +77,7 @@ def test_the_methods_paragraph_states_the_resolved_protocol():
         "protocol/data/min_rating": 3.0,
         "protocol/filter/min_user": 5,
         "protocol/filter/min_item": 7,
+        "protocol/split/valid_ratio": 0.1,
         "protocol/split/test_ratio": 0.2,
         "protocol/sampling/distribution": "popularity",
         "protocol/sampling/negatives": 100,
@@ -74,7 +91,7 @@ def test_the_methods_paragraph_states_the_resolved_protocol():
     for phrase in [
         "ratings of 3 and up",
         "under 5 items and items with under 7 users",
-        "in time order, cut 70:10:20",
+        "in time order, 70:10:20",
         "100 negatives drawn by popularity per held-out item",
         "after 20 epochs with no gain",
         "tuned under another protocol or loss for mf",

@@ -110,8 +110,11 @@ class Analysis:
 
     @cached_property
     def claims(self) -> list[Outcome]:
-        """Those that were asked for."""
-        return self._judge(self.asked) if self.lead else []
+        """Those that were asked for, against the strongest rival first."""
+        if not self.lead:
+            return []
+        place = {self.grid.models[model]: place for place, model in enumerate(self.order)}
+        return self._judge(sorted(self.asked, key=lambda claim: place.get(claim[1], len(place))))
 
     @cached_property
     def rivals(self) -> list[str]:

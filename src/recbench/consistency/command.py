@@ -104,7 +104,7 @@ def _publish(
         ) from error
     print_summary(report, out, console)
     if warning := log_tables(out, tables, logger, group):
-        console.print(Text(warning, "yellow"))
+        console.print(Text(warning, "yellow"), soft_wrap=True)
 
 
 def _beside(sources: Sequence[str]) -> Path:
@@ -112,7 +112,7 @@ def _beside(sources: Sequence[str]) -> Path:
     folders = [path if path.is_dir() else path.parent for path in paths]
     if len(folders) == 1:
         return folders[0] / _FOLDER
-    shared = Path(os.path.commonpath([folder.resolve() for folder in folders] or ["."]))
+    shared = Path(os.path.commonpath([folder.resolve() for folder in folders] or [Path()]))
     return Path(_FOLDER) if shared == shared.parent else shared / _FOLDER
 
 
@@ -125,7 +125,7 @@ def _keep_sources(sources: Sequence[str], out: Path) -> None:
 
 def _logger(destination: str | None) -> LoggerSettings:
     if destination is None:
-        return LoggerSettings(name="none")
+        return LoggerSettings(name="none", project=None)
     entity, _, project = destination.removeprefix("wandb://").rpartition("/")
     try:
         return LoggerSettings(name="wandb", project=project or None, entity=entity or None)

@@ -111,7 +111,7 @@ def _partners(done: np.ndarray, alike: np.ndarray, same_split: np.ndarray) -> np
 
 def _gaps(scores: np.ndarray, sign: int, partners: np.ndarray, resampled: Resampled) -> Gaps:
     """`scores` is [models, replicates]."""
-    kept = partners.any(axis=3)  # [models, rivals, replicates]
+    kept = np.asarray(partners.any(axis=3))  # [models, rivals, replicates]
     score = mean_where(scores[:, None, :], kept)
     singly = sign * (scores[:, None, :] - mean_where(scores[None, :, None, :], partners))
     weights = kept / np.maximum(kept.sum(axis=2, keepdims=True), 1)

@@ -55,12 +55,7 @@ def protocol_columns(grid: Grid, conditions: list[int]) -> list[list[int]]:
         return [conditions]
     boards = []
     for one_set in _grouped(grid, conditions, ["data"]):
-        if len(one_set) <= MAX_COLUMNS:
-            boards.append(one_set)
-            continue
-        widest = max(grid.varying, key=lambda axis: len(set(grid.labels_at(axis)[one_set])))
-        for group in _grouped(grid, one_set, [axis for axis in grid.varying if axis != widest]):
-            boards += _in_parts(group)
+        boards += _along_widest(grid, one_set)
     return boards if max(map(len, boards)) > 1 else _in_parts(conditions)
 
 
@@ -85,7 +80,7 @@ def reference_conditions(grid: Grid, conditions: list[int]) -> list[int]:
     def merit(condition: int) -> tuple[int, int]:
         protocol = grid.protocol_of(condition)
         defaults = sum(grid.label(protocol, axis) == label for axis, label in _DEFAULTS.items())
-        return np.count_nonzero(~np.isnan(grid.means[condition])), defaults
+        return int((~np.isnan(grid.means[condition])).sum()), defaults
 
     return [max(group, key=merit) for group in _grouped(grid, conditions, ["data"])]
 
@@ -94,6 +89,16 @@ def axes_among(grid: Grid, conditions: Sequence[int]) -> list[str]:
     """The axes on which these conditions differ."""
     index = np.array(conditions, dtype=int)
     return [axis for axis in [*grid.varying, METRIC] if len(set(grid.labels_at(axis)[index])) > 1]
+
+
+def _along_widest(grid: Grid, conditions: list[int]) -> list[list[int]]:
+    if len(conditions) <= MAX_COLUMNS:
+        return [conditions]
+    widest = max(grid.varying, key=lambda axis: len(set(grid.labels_at(axis)[conditions])))
+    groups = _grouped(grid, conditions, [axis for axis in grid.varying if axis != widest])
+    alone = [group[0] for group in groups if len(group) == 1]  # as where sweeps were merged
+    groups = [group for group in groups if len(group) > 1] + [alone] * bool(alone)
+    return [part for group in groups for part in _in_parts(group)]
 
 
 def _grouped(grid: Grid, conditions: list[int], axes: list[str]) -> list[list[int]]:

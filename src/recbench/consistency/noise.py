@@ -45,8 +45,7 @@ def repeats_p(grid: Grid, a: np.ndarray, b: np.ndarray) -> float:
     In each replicate, take every model's change of rank from one side to the other. Noise gives
     each replicate other changes, and a real effect repeats them. So this is the F ratio of the
     mean change to its scatter over replicates, pooled over models and pairs (Dempster's test).
-    The changes are correlated, so the degrees of freedom are the Greenhouse-Geisser estimate,
-    which errs on the side of "noise". NaN with too few replicates.
+    It is approximate: an exact test could never reject with three replicates. NaN with fewer.
     """
     sides = [np.swapaxes(grid.scores[c] * grid.signs[c, None, None], 1, 2) for c in (a, b)]
     one, other = rank_together(*sides)  # [pairs, replicates, models]
@@ -59,9 +58,24 @@ def repeats_p(grid: Grid, a: np.ndarray, b: np.ndarray) -> float:
     count = used.sum(axis=1, keepdims=True)
     mean = changes.sum(axis=1, keepdims=True) / count
     scatter = (changes - mean) * used / np.sqrt(count - 1)
-    gram = np.einsum("prm,psm->rs", scatter, scatter)
-    between, within = (count * mean**2).sum(), np.trace(gram)
+    between, within = (count * mean**2).sum(), (scatter**2).sum()
     if within == 0:
         return 0.0 if between > 0 else 1.0
-    freedom = within**2 / (gram**2).sum()
-    return float(fdtrc(freedom, freedom * (count.min() - 1), between / within))
+    spare = count.min() - 1
+    changing = _independent_changes(scatter, spare)
+    return float(fdtrc(changing, changing * spare, between / within))
+
+
+def _independent_changes(scatter: np.ndarray, spare: int) -> float:
+    """How many independent values the correlated changes of one replicate are worth.
+
+    From few replicates, Greenhouse and Geisser's estimate is far too low, and hides real effects.
+    Huynh and Feldt's correction of it can be far too high, so it is held to the number of models
+    that noise moves, halved because a swap moves two.
+    """
+    gram = np.einsum("prm,psm->rs", scatter, scatter)
+    low = np.trace(gram) ** 2 / (gram**2).sum()
+    corrected = ((spare + 1) * low - 2) / (spare - low) if low < spare else math.inf
+    by_model = (scatter**2).sum(axis=(0, 1))
+    swaps = by_model.sum() ** 2 / (by_model**2).sum() / 2
+    return float(max(low, min(corrected, swaps)))

@@ -1,7 +1,7 @@
 """Charts of agreement: between an axis' labels, between the axes, and as negatives grow."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -97,14 +97,21 @@ def _draw_heatmaps(labels: list[str], panels: dict[str, np.ndarray], figure: "Fi
         plot.text(0, -0.15, title, va="bottom", size=9)
         for index in range(count):
             name = label(labels[index])
-            slant = {"rotation": 45, "rotation_mode": "anchor", "ha": "right", "va": "center"}
+            slant: dict[str, Any] = {
+                "rotation": 45,
+                "rotation_mode": "anchor",
+                "ha": "right",
+                "va": "center",
+            }
             plot.text(index + 0.5, count + 0.1 * count / side, name, **slant)
             if position == 0:
                 plot.text(-0.1, index + 0.5, label(labels[index + 1]), ha="right", va="center")
         for row, column in np.argwhere(~np.isnan(matrix) & numbered):
             value = matrix[row, column]
-            style = {"color": "white" if value > 0.6 else INK, "size": 7, "in_layout": False}
-            plot.text(column + 0.5, row + 0.5, decimal(value), ha="center", va="center", **style)
+            style: dict[str, Any] = {"color": "white" if value > 0.6 else INK, "in_layout": False}
+            plot.text(
+                column + 0.5, row + 0.5, decimal(value), ha="center", va="center", size=7, **style
+            )
         if not numbered:
             figure.colorbar(mesh, panel(figure, 0.12, side / 2, left=side - 0.4), extend="min")
 
@@ -147,7 +154,12 @@ def _draw_sampling(sampled: pd.DataFrame, k: int, figure: "Figure") -> None:
             draw = draws.index((distribution, per))
             name = f"{distribution}{', per user' * (per == 'user')}"
             name += f", {correction} correction" * (kind > 0)
-            style = {"marker": MARKERS[draw], "color": COLOURS[draw], "ls": LINES[kind], "ms": 4}
+            style: dict[str, Any] = {
+                "marker": MARKERS[draw],
+                "color": COLOURS[draw],
+                "ls": LINES[kind],
+                "ms": 4,
+            }
             style["mfc"] = COLOURS[draw] if kind == 0 else "white"
             (legend[label(name)],) = plot.plot(line["negatives"], line[column], lw=1.3, **style)
         if column == "src" and sampled["floor"].notna().any():
@@ -166,5 +178,7 @@ def _draw_sampling(sampled: pd.DataFrame, k: int, figure: "Figure") -> None:
         )
         plot.minorticks_off()
         plot.grid()
-    place = {"loc": "lower left", "bbox_to_anchor": (-0.1, 0.28), "handlelength": 3}
-    figure.legend(list(legend.values()), list(legend), ncols=2, **place)
+    handles = list(legend.values())
+    figure.legend(
+        handles, legend, ncols=2, loc="lower left", bbox_to_anchor=(-0.1, 0.28), handlelength=3
+    )

@@ -1,11 +1,12 @@
 """Leaderboards as tables."""
 
+import re
 from collections import Counter
 
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.leaderboards import Board, axes_among
+from recbench.consistency.leaderboards import MAX_COLUMNS, Board, axes_among
 from recbench.consistency.names import METRIC, counted, direction
 from recbench.report.table import CLEAR, LEVEL, Cell, Table
 from recbench.report.text import decimal, heading, score, setting, span
@@ -42,7 +43,8 @@ def board_table(analysis: Analysis, board: Board, name: str, folded: bool = Fals
         [Cell(grid.models[model]), *(cell(column, model) for column in columns)]
         for model in present[np.argsort(merit, kind="stable")]
     ]
-    header = ["model", *(heading(grid, condition, axes, "\n") for condition in board.conditions)]
+    heads = [heading(grid, condition, axes, "\n") for condition in board.conditions]
+    header = ["model", *(re.sub(r"(?<=.)\[", "\n[", head) for head in heads)]
     return Table(
         name, _title(analysis, board, axes), _caption(analysis, board), header, rows, folded=folded
     )
@@ -74,6 +76,8 @@ def _title(analysis: Analysis, board: Board, axes: list[str]) -> str:
     what = span(grid.metric_of(first), grid.metric_of(board.conditions[-1]))
     what = f"Metrics from {what}" if METRIC in axes else what
     by = f" by {', '.join(axes)}" if axes and METRIC not in axes else ""
+    if len(axes) == 1 and METRIC not in axes and len(grid.labels(axes[0])) > MAX_COLUMNS:
+        by += " from {} to {}".format(*grid.labels_at(axes[0])[[first, board.conditions[-1]]])
     return f"{what}{by}{', ' if where else ''}{where}"
 
 

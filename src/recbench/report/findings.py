@@ -1,5 +1,6 @@
 """The main findings in plain sentences: the claims, the winner, and what moves the ranking."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -16,6 +17,14 @@ from recbench.report.boards import count_wins
 from recbench.report.text import decimal, score, span
 
 MOST_SPELLED_OUT = 3  # more claims than this are read better from a table
+_AGAINST = {
+    "Yes.": "It beats {} in every condition.",
+    "Yes, on average.": "It beats {} in every condition, though not in every replicate.",
+    "In part.": "It beats {} in some conditions, and the rest cannot be told.",
+    "It depends.": "Against {} it wins in some conditions and loses in others.",
+    "It cannot be told.": "It cannot be told from {}.",
+    "No.": "Against {} it loses in some or all conditions, and never wins.",
+}
 _NOISE = {
     BEYOND: "That is more than noise",
     WITHIN: "That may be noise",
@@ -35,25 +44,29 @@ def scope(analysis: Analysis) -> str:
     runs, models = counted(len(grid.rows), "run"), counted(len(grid.models), "model")
     axes = [f"{axis} ({len(grid.labels(axis))})" for axis in grid.varying]
     varied = f" that vary in {listed(axes, 6)}" if axes else ""
-    return f"{runs} of {models} under {counted(len(grid.protocols), 'protocol')}{varied}."
+    demo = any(row.recorded("protocol", "data", "source") == "demo" for row in grid.rows)
+    protocols = counted(len(grid.protocols), "protocol")
+    return f"{runs} of {models} under {protocols}{varied}." + " The demo data is synthetic." * demo
 
 
 def claim_findings(analysis: Analysis) -> list[Finding]:
     outcomes = analysis.claims or analysis.opening
     if len(outcomes) <= MOST_SPELLED_OUT:
         return [_claim(analysis, outcome) for outcome in outcomes]
-    by_model: dict[str, dict[str, list[str]]] = {}
+    rivals: dict[str, dict[str, list[str]]] = defaultdict(lambda: {key: [] for key in _AGAINST})
     for outcome in outcomes:
-        answers = by_model.setdefault(outcome.model, {})
-        answers.setdefault(verdicts.answer(outcome)[:-1], []).append(outcome.rival)
-    return [
-        Finding(
-            "head-to-head",
-            f"Does {model} beat the others?",
-            " ".join(f"{answer}: {listed(rivals, 12)}." for answer, rivals in answers.items()),
+        rivals[outcome.model].setdefault(verdicts.answer(outcome), []).append(outcome.rival)
+    findings = []
+    for model, answers in rivals.items():
+        sentences = [
+            _AGAINST.get(answer, f"Against {{}}: {answer.lower()}").format(listed(names, 12))
+            for answer, names in answers.items()
+            if names
+        ]
+        findings.append(
+            Finding("head-to-head", f"Does {model} beat the others?", " ".join(sentences))
         )
-        for model, answers in by_model.items()
-    ]
+    return findings
 
 
 def ranking_findings(analysis: Analysis) -> list[Finding]:

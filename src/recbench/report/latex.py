@@ -65,6 +65,7 @@ def tabular(table: Table) -> str:
             r"\centering",
             rf"\caption{{{escape(caption)}}}",
             *([] if start else [rf"\label{{tab:{table.name}}}"]),
+            r"\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{''.join(columns)}}}",
             r"\toprule",
@@ -85,9 +86,9 @@ def _character(char: str) -> str:
         return "{}"
     if " " <= char <= "~":
         return char
-    letter, *marks = unicodedata.normalize("NFD", char)
-    if letter.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:
-        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    parts = unicodedata.normalize("NFD", char)
+    if parts[0].isascii() and parts[1:] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
     return f"{{[}}U+{ord(char):04X}{{]}}"
 
 

@@ -15,7 +15,13 @@ _TUNING = {
     "default": "kept their default values",
     "tuned": "were tuned beforehand on this data and protocol",
     "transferred": "were tuned under another protocol or loss",
-    "searched": "were searched within each protocol",
+    "searched": "were chosen anew within each protocol",
+}
+_SEARCHES = {
+    "none": "not at all",
+    "grid": "over their whole grid",
+    "sequential": "one at a time from a random start",
+    "tpe": "by a tree-structured Parzen estimator",
 }
 _CORRECTIONS = {
     "rank": ", with ranks scaled up to the whole catalogue",
@@ -32,10 +38,7 @@ def methods(analysis: Analysis) -> str:
     )
     tool = f" with recbench {listed(versions)}" if versions else ""
     sentences = [f"We evaluated {models}{tool}."]
-    for axis in grid.axes:
-        if (choices := _choices(rows, axis)) and (axis, choices) != ("search", "none"):
-            opening = _AXES[axis][0] if axis in _AXES else f"The {axis} was"
-            sentences.append(f"{opening} {choices}.")
+    sentences += [_axis(rows, axis) for axis in grid.axes]
     if any(row.run for row in rows):
         sentences.append(
             "A user's repeated interactions with one item were reduced to the earliest. Models "
@@ -46,19 +49,24 @@ def methods(analysis: Analysis) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _choices(rows: list[Row], axis: str) -> str:
-    """Each of an axis' labels, with what it stands for where a run recorded that."""
+def _axis(rows: list[Row], axis: str) -> str:
+    """Each of an axis' labels, spelled out where the runs recorded what they stand for."""
     first: dict[str, Row] = {}
     for row in rows:
         # A run on an exported split bears the original's labels, but not its settings.
         if (label := row.labels.get(axis)) and (label not in first or first[label].given):
             first[label] = row
-    phrases = []
-    for label, row in first.items():
-        values = row.recorded("protocol", axis)
-        meaning = _AXES[axis][1](values, row) if values and axis in _AXES else ""
-        phrases.append(f"{label} ({meaning})" if meaning else label)
-    return listed(phrases, _ALL)
+    if not first or (axis, *first) == ("search", "none"):
+        return ""
+    opening, spell = _AXES.get(axis, ("", lambda *_: ""))
+    meanings = [spell(row.recorded("protocol", axis) or {}, row) for row in first.values()]
+    if not all(meanings):
+        return f"The {axis} was {listed(list(first), _ALL)}."
+    phrases = [
+        f"{label} ({meaning})" if axis == "data" else f"{meaning} ({label})"
+        for label, meaning in zip(first, meanings, strict=True)
+    ]
+    return f"{opening} {'; or '.join(phrases) if axis != 'data' else listed(phrases, _ALL)}."
 
 
 def _data(values: dict[str, Any], row: Row) -> str:
@@ -75,27 +83,34 @@ def _data(values: dict[str, Any], row: Row) -> str:
 
 
 def _filter(values: dict[str, Any], _: Row) -> str:
-    users, items = values.get("min_user") or 0, values.get("min_item") or 0
+    if "min_user" not in values:
+        return ""
+    users, items = values["min_user"], values["min_item"]
     if max(users, items) <= 1:
-        return "nothing dropped"
-    return f"users with under {users} items and items with under {items} users dropped repeatedly"
+        return "no user or item"
+    return f"users with under {users} items and items with under {items} users, until none was left"
 
 
 def _split(values: dict[str, Any], _: Row) -> str:
     name = values.get("name", "")
-    if name == "kfold":
-        return f"{values.get('folds')} random folds per user, an eighth of the rest for validation"
+    if "folds" in values and name == "kfold":
+        return (
+            f"each user's interactions into {values.get('folds')} random folds, with one for test "
+            "and an eighth of the rest for validation"
+        )
     order = {
         "ro": "each user's interactions in random order",
         "to": "each user's interactions in time order",
-        "gt": "one timeline for all users",
+        "gt": "all users' interactions on one timeline",
     }.get(name[:2])
     if order is None:
-        return "the parts as given in files" if name == "given" else ""
+        return "the interactions as the given files do" if name == "given" else ""
     if name.endswith("ls"):
         return f"{order}, the last for test and the one before for validation"
-    valid, test = (100 * (values.get(key) or 0.1) for key in ("valid_ratio", "test_ratio"))
-    return f"{order}, cut {100 - valid - test:g}:{valid:g}:{test:g}"
+    if not values.get("valid_ratio") or not values.get("test_ratio"):
+        return order
+    valid, test = 100 * values["valid_ratio"], 100 * values["test_ratio"]
+    return f"{order}, {100 - valid - test:g}:{valid:g}:{test:g} into training, validation and test"
 
 
 def _sampling(values: dict[str, Any], _: Row) -> str:
@@ -110,10 +125,11 @@ def _sampling(values: dict[str, Any], _: Row) -> str:
 
 
 def _search(values: dict[str, Any], _: Row) -> str:
-    parts = [f"at most {values['trials']} trials"] if values.get("trials") else []
+    parts = [_SEARCHES.get(values.get("name", ""), "")]
+    parts += [f"in at most {values['trials']} trials"] if values.get("trials") else []
     if values.get("patience"):
-        parts.append(f"leaving a hyperparameter after {values['patience']} values with no gain")
-    return ", ".join(parts)
+        parts.append(f"leaving each after {counted(values['patience'], 'value')} with no gain")
+    return ", ".join(parts) if parts[0] else ""
 
 
 def _stopping(values: dict[str, Any], row: Row) -> str:
@@ -124,7 +140,7 @@ def _stopping(values: dict[str, Any], row: Row) -> str:
     return (
         f"after {counted(values['patience'], 'epoch')} with no gain in full-ranking validation "
         f"{values.get('metric', 'ndcg@10')}{f' on {sample:,} sampled users' if sampled else ''}, "
-        f"or after {values.get('max_epochs')} in all; the best epoch was tested"
+        f"or after {values.get('max_epochs')} in all, and the best epoch was tested"
     )
 
 
@@ -175,9 +191,9 @@ def _statistics(analysis: Analysis) -> str:
 
 _AXES: dict[str, tuple[str, Callable[[dict[str, Any], Row], str]]] = {
     "data": ("The data was", _data),
-    "filter": ("It was filtered by", _filter),
-    "split": ("It was split by", _split),
-    "sampling": ("Held-out items were ranked under sampling", _sampling),
-    "search": ("The hyperparameter search was", _search),
-    "stopping": ("The stopping rule was", _stopping),
+    "filter": ("We dropped", _filter),
+    "split": ("We split", _split),
+    "sampling": ("Held-out items were ranked against", _sampling),
+    "search": ("Hyperparameters were searched on validation", _search),
+    "stopping": ("Training stopped", _stopping),
 }

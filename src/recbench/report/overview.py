@@ -17,7 +17,7 @@ from recbench.report.text import decimal, whole
 
 _MOST_OPEN = 3  # leaderboards
 _NOISE = (
-    "The noise floor is the mean SRC between different replicates of one condition, and 'across' "
+    "The noise floor is the mean SRC between different replicates of one condition, and across is "
     "the same between the two conditions. Read those two against each other: SRC compares means "
     "over replicates, which are steadier."
 )
@@ -80,7 +80,7 @@ def noise_table(
     analysis: Analysis, name: str, title: str, frame: pd.DataFrame, keys: list[Column]
 ) -> Table:
     measured = frame["floor"].notna().any()
-    columns = [
+    columns: list[Column] = [
         *keys,
         *([("pairs", "pairs", whole)] if (frame["pairs"] > 1).any() else []),
         ("SRC", "shown_src", lambda value: value),

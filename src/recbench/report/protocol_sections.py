@@ -80,11 +80,11 @@ def _sampling_findings(analysis: Analysis) -> list[Finding]:
     plain = sampled if plain.empty else plain
     errors = span(percent(plain["error"].min()), percent(plain["error"].max()))
     sentences = []
-    for (distribution, per), line in plain.groupby(["distribution", "per"], sort=False):
+    usual = plain[plain["per"] == plain["per"].min()]  # per item, where there is such a run
+    for distribution, line in usual.groupby("distribution", sort=False):
         ends = line.iloc[[0, -1]].drop_duplicates("negatives")
         steps = [f"{decimal(end.src)} with {end.negatives:,}" for end in ends.itertuples()]
-        name = f"{distribution} negatives{' per user' * (per == 'user')}"
-        sentences.append(f"{' and '.join(steps)} {name}")
+        sentences.append(f"{' and '.join(steps)} {distribution} negatives")
     text = f"Its SRC against full ranking is {'; '.join(sentences)}."
     keys = ["distribution", "per", "negatives"]
     corrected = sampled[~sampled["sampling"].isin(plain["sampling"])]
@@ -94,8 +94,9 @@ def _sampling_findings(analysis: Analysis) -> list[Finding]:
     ):
         mean = both.mean(numeric_only=True)
         text += (
-            f" On uniform draws, {correction} takes the error from {percent(mean.error_plain)} to "
-            f"{percent(mean.error)}, and SRC from {decimal(mean.src_plain)} to {decimal(mean.src)}."
+            f" The {correction} correction takes uniform's error from "
+            f"{percent(mean.error_plain)} to {percent(mean.error)}, "
+            f"and SRC from {decimal(mean.src_plain)} to {decimal(mean.src)}."
         )
     return [Finding("sampling", f"Sampled {analysis.lead} is off by {errors}.", text)]
 
@@ -156,7 +157,7 @@ def filters(analysis: Analysis) -> Section | None:
     if "filter" not in analysis.grid.varying:
         return None
     traits = analysis.data_traits
-    columns = [("data", "data", str), ("filter", "filter", str), *_TRAITS]
+    columns: list[Column] = [("data", "data", str), ("filter", "filter", str), *_TRAITS]
     columns += [*agreement_columns(analysis.compared_models), ("noise\nfloor", "floor", decimal)]
     caption = f"Agreement by {analysis.lead} with each data set's first filter."
     caption += f" {_GINI}" if traits["user_gini"].notna().any() else ""
@@ -185,7 +186,7 @@ def data_sets(analysis: Analysis) -> Section | None:
     traits = traits[[key in used for key in zip(traits["data"], traits["filter"], strict=True)]]
     with_others = means.melt("src", value_name="data").groupby("data")["src"].mean()
     traits = traits.assign(others=traits["data"].map(with_others))
-    columns = [("data", "data", str), ("filter", "filter", str), *_TRAITS]
+    columns: list[Column] = [("data", "data", str), ("filter", "filter", str), *_TRAITS]
     columns.append(("SRC with\nthe others", "others", decimal))
     caption = f"Rankings by {analysis.lead}." + f" {_GINI}" * bool(
         traits["user_gini"].notna().any()

@@ -41,13 +41,17 @@ def rank_charts(analysis: Analysis) -> list[Chart]:
 
 
 def _along(analysis: Analysis, axis: str) -> list[int]:
-    """The conditions that differ from the first reference in this axis alone."""
+    """The longest line of conditions that differ from a reference in this axis alone."""
     grid, conditions = analysis.grid, np.array(analysis.conditions)
-    for other in grid.varying:
-        if other != axis:
-            labels = grid.labels_at(other)
-            conditions = conditions[labels[conditions] == labels[analysis.references[0]]]
-    return list(conditions[:_MOST_COLUMNS])
+    held = [grid.labels_at(other) for other in grid.varying if other != axis]
+
+    def line(reference: int) -> list[int]:
+        same = np.ones(len(conditions), dtype=bool)
+        for labels in held:
+            same &= labels[conditions] == labels[reference]
+        return list(conditions[same][:_MOST_COLUMNS])
+
+    return max(map(line, analysis.references), key=len)
 
 
 def _draw_lines(analysis: Analysis, conditions: list[int], figure: "Figure") -> None:

@@ -9,7 +9,9 @@ from recbench.consistency.claims import Flip, Outcome
 from recbench.consistency.leaderboards import axes_among
 from recbench.consistency.names import counted, listed
 from recbench.report.table import Cell, Table
-from recbench.report.text import ABSENT, heading, signed, span
+from recbench.report.text import ABSENT, heading, setting, signed, span
+
+_WIDEST_HEADER = 100  # characters; past it, columns bear their model's number
 
 
 def question(outcome: Outcome) -> str:
@@ -52,15 +54,15 @@ def tally(outcome: Outcome) -> str:
 
 def details(analysis: Analysis, outcome: Outcome) -> list[str]:
     """What flips the claim, the size of the gap, and whether the replicates agree."""
-    gaps, sentences = outcome.gaps, []
     if not len(outcome.side):
-        return sentences
+        return []
+    gaps, sentences = outcome.gaps, []
     if outcome.flips:
         first, *others = outcome.flips
         also = f" It is also flipped by {listed([flip.axis for flip in others])}." if others else ""
         sentences.append(f"It is flipped by {_choice(first, 'ahead', 'behind')}.{also}")
     elif outcome.count(1) and outcome.count(-1):
-        sentences.append("No single choice flips it: that takes several at once.")
+        sentences.append(f"No single choice flips it outright.{_exception(analysis, outcome)}")
     elif outcome.fades:
         sentences.append(f"It turns on {_choice(outcome.fades[0], 'clear', 'unclear')}.")
     if len(analysis.judged) == 1:
@@ -80,19 +82,24 @@ def details(analysis: Analysis, outcome: Outcome) -> list[str]:
 
 
 def claims_summary(outcomes: list[Outcome]) -> Table:
+    models = {outcome.model for outcome in outcomes}
     rows = []
     for outcome in outcomes:
+        claim = outcome.rival if len(models) == 1 else f"{outcome.model} > {outcome.rival}"
         counts = [f"{outcome.count(side):,}" for side in (1, -1, 0)]
-        flips = ", ".join(flip.axis for flip in outcome.flips) or ABSENT
-        texts = [f"{outcome.model} > {outcome.rival}", answer(outcome)[:-1], *counts, flips]
-        rows.append([Cell(text) for text in texts])
+        flips = ", ".join(flip.axis for flip in outcome.flips)
+        flips = flips or ("several at once" if outcome.count(1) and outcome.count(-1) else ABSENT)
+        rows.append([Cell(text) for text in (claim, answer(outcome)[:-1], *counts, flips)])
     tests = sum(int(outcome.tested.sum()) for outcome in outcomes)
     caption = (
         "Conditions per verdict, by a paired bootstrap over users at the 5% level, Holm-corrected "
         f"over {counted(tests, 'comparison')}."
     )
-    header = ["claim", "verdict", "holds", "reversed", "cannot\nbe told", "flipped by"]
-    return Table("claims", "Claims", caption, header, rows, words=(0, 1, 5))
+    title, first = (
+        (f"What {models.pop()} beats", "rival") if len(models) == 1 else ("Claims", "claim")
+    )
+    header = [first, "verdict", "holds", "reversed", "cannot\nbe told", "flipped by"]
+    return Table("claims", title, caption, header, rows, words=(0, 1, 5))
 
 
 def wins_table(analysis: Analysis) -> Table:
@@ -105,14 +112,19 @@ def wins_table(analysis: Analysis) -> Table:
         return Cell(f"{(sides > 0).sum()}:{(sides < 0).sum()}", shade=0.6 * sides.mean())
 
     names = analysis.rivals
-    rows = [[Cell(model), *(cell(model, rival) for rival in names)] for model in names]
+    numbered = sum(len(name) + 3 for name in names) > _WIDEST_HEADER
+    header = [str(number) for number in range(1, len(names) + 1)] if numbered else names
+    rows = [
+        [Cell(f"{head}. {model}" if numbered else model), *(cell(model, rival) for rival in names)]
+        for head, model in zip(header, names, strict=True)
+    ]
     caption = (
         "In how many conditions the row's model is significantly better : worse than the "
         "column's. The other conditions cannot be told."
         if tested
         else "In how many conditions the row's model scores better : worse than the column's."
     )
-    return Table("head-to-head", "Every model against every other", caption, ["", *names], rows)
+    return Table("head-to-head", "Every model against every other", caption, ["", *header], rows)
 
 
 def chooser_data(analysis: Analysis) -> dict[str, Any]:
@@ -144,6 +156,16 @@ def _rows(outcome: Outcome) -> list[list[float]]:
     numbers = [gaps.score, gaps.rival_score, gaps.gap, margin, gaps.least, gaps.most]
     rows = np.column_stack([outcome.conditions, outcome.side, gaps.replicates, *numbers])
     return list(rows.round(6).tolist())
+
+
+def _exception(analysis: Analysis, outcome: Outcome) -> str:
+    """What all the conditions of the rarer verdict have in common, if anything."""
+    grid, side = analysis.grid, min((-1, 1), key=outcome.count)
+    rare = outcome.conditions[outcome.side == side].tolist()
+    differing = axes_among(grid, rare)
+    shared = [a for a in axes_among(grid, outcome.conditions.tolist()) if a not in differing]
+    verb = "holds" if side > 0 else "is reversed"
+    return f" It {verb} only with {setting(grid, rare[0], shared)}." if shared else ""
 
 
 def _choice(flip: Flip, before: str, after: str) -> str:
