@@ -116,10 +116,13 @@ def test_the_live_display_shows_jobs_and_epochs_as_text():
     terminal = io.StringIO()
     console = Console(file=terminal, force_terminal=True, force_interactive=True, width=100)
     cell = Cell(make_plan([]).jobs[0], Path("a"), "uni100[per=user]", "group")
+    notes = ["Warning: not cached.", "A lesser note."]
     with Monitor(Messages(console), jobs=2) as monitor:
         monitor.start(cell)
         monitor.step(cell, "epoch [3]", 3, 10)
-        monitor.finish(Cell(cell.job, Path("b"), "other", "group"), Outcome("broken"))
+        monitor.finish(Cell(cell.job, Path("b"), "other", "group"), Outcome("broken", notes=notes))
+    assert "Warning: not cached." in terminal.getvalue()
+    assert "lesser" not in terminal.getvalue()
     assert all(
         text in terminal.getvalue()
         for text in ("uni100[per=user]", "epoch [3]", "1/2", "other: failed")

@@ -78,7 +78,8 @@ class Composer:
         """Compose one config. No override may be a sweep."""
         groups = [override for override in overrides if self._names_a_config(override)]
         base = self._selection(tuple(map(self._group_line, groups)), with_hydra)
-        raw, assigned = base.raw, []
+        raw = base.raw
+        assigned: list[str] = []
         for override in overrides:
             if not self._names_a_config(override):
                 raw = _apply(override, raw, base.choices)

@@ -13,9 +13,10 @@ from recbench.models.settings import EXTERNAL
 
 
 def find_plug_ins(config_dirs: Sequence[Path]) -> None:
-    """Let a model's `_target_` name a module that lies in a config folder."""
+    """Let a model's `_target_` name a module that lies in a config folder or the current one."""
     # Last, so that a user's random.py or data.py cannot hide a library.
-    sys.path.extend(str(folder) for folder in config_dirs if str(folder) not in sys.path)
+    folders = [str(folder) for folder in (*config_dirs, Path.cwd())]
+    sys.path.extend(folder for folder in folders if folder not in sys.path)
 
 
 def skip_temporal(jobs: Sequence[Job]) -> tuple[list[Job], list[str]]:

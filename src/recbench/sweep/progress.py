@@ -121,6 +121,9 @@ class Monitor:
         if self._jobs and (outcome.error or not self._live):
             line = f"[{len(self.outcomes)}/{self._jobs}] {cell.title}: {_summary(cell, outcome)}"
             self.messages.say(line, "red" if outcome.error else None)
+        for note in outcome.notes if self._jobs else ():  # a single run shows all its notes
+            if note.startswith("Warning:"):
+                self.messages.note(note)
         self.messages.note(outcome.warning)
 
     def _now_and_then(self, line: str) -> None:

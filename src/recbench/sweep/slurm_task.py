@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import signal
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,8 @@ class SlurmTask:
 
     def __call__(self) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # submitit ignores it, and so delays scancel
+        if cores := os.environ.get("SLURM_CPUS_PER_TASK"):  # or torch may take the whole node's
+            os.environ.setdefault("OMP_NUM_THREADS", cores)
         find_plug_ins(self.config_dirs)
         outcomes = self.outcomes()
         for cell in self.cells[len(outcomes) :]:
