@@ -85,6 +85,13 @@ class GradientModel(Recommender):
     @abstractmethod
     def n_batches(self) -> int: ...
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Lightning sets this some fifty times a step, and nn.Module's checks make that costly.
+        if name == "_current_fx_name":
+            self.__dict__[name] = value
+        else:
+            super().__setattr__(name, value)
+
     def train_dataloader(self) -> "_Epochs":
         return _Epochs(self)
 

@@ -42,7 +42,7 @@ class Tuned(Settings):
     """A `tuned/<data>/<model>.yaml` file: settings, and how they were chosen."""
 
     model: dict[str, Any]
-    protocol: dict[str, str]  # the labels of data, filter and split
+    protocol: dict[str, str]  # the labels of data, filter, split and stopping
     loss: str | None = None
     search: str
     trials: int

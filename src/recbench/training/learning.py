@@ -85,7 +85,7 @@ def _tuning(model: ModelSettings, labels: Mapping[str, str]) -> tuple[str, list[
     then = {**tuned.protocol, "model.loss": tuned.loss}
     now = {**labels, "model.loss": model.params.get("loss")}
     used = f"{model.name} uses its settings tuned on {tuned.protocol['data']}"
-    if other := [f"{key}={value}" for key, value in then.items() if now[key] != value]:
+    if other := [f"{key}={value}" for key, value in then.items() if now.get(key) != value]:
         return "transferred", [f"{used}, transferred from {' '.join(other)}."]
     return "tuned", [f"{used}."]
 
