@@ -61,6 +61,7 @@ def test_settings_that_ask_for_what_happens_anyway_are_accepted():
         ("hydra.searchpath=[x]", "use --config-dir"),
         ("hydra/job_logging=stdout", "run.log"),
         ("hydra.run.dirr=x", "Did you mean hydra.run.dir?"),
+        ("~hydra.launcher", "Cannot delete hydra.launcher"),
         ("hydra.run.dir=", "hydra.run.dir is empty"),
         ("hydra.launcher.n_jobs=2", "hydra/launcher=parallel"),
         ("hydra/launcher=parallel hydra.launcher.n_jobs=0", "runs nothing"),

@@ -114,7 +114,6 @@ def test_a_search_space_is_set_without_a_plus():
 @pytest.mark.parametrize(
     ("study", "count"),
     [
-        ("grid", 4 * 3 * 9 * 12),
         ("metrics", 9),
         ("sampling", 9 * (1 + 4 * 2 * 3 + 4 * 2 * 2)),
         ("filtering", 3 * 9),

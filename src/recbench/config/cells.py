@@ -30,6 +30,8 @@ def first_cell(composer: Composer, overrides: Sequence[Override]) -> Composed:
     for override in overrides:
         if override.is_hydra_override() and override.is_sweep_override():
             raise RecbenchError(f"Cannot sweep over {override.key_or_group}. Give one value.")
+        if override.is_hydra_override() and override.is_delete():
+            raise RecbenchError(f"Cannot delete {override.key_or_group}. Give it a value instead.")
     # A key of a group may exist only under the configs that a study's axes choose.
     chosen = [_values(composer, override)[0] for override in overrides]
     general = [o for o in chosen if o.is_hydra_override() or "." not in o.key_or_group]
