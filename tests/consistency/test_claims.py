@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from recbench.consistency.bootstrap import MAX_UNITS
-from recbench.consistency.claims import parse_claims
+from recbench.consistency.claims import claims_table, parse_claims
 from recbench.consistency.gaps import holm
 from recbench.errors import RecbenchError
 from tests.consistency.synthetic import analyse, board, run, sweep
@@ -73,16 +73,21 @@ def test_replicates_of_one_user_are_not_more_users():
 
 
 def test_95_percent_intervals_cover_about_95_percent_of_the_time():
+    """2,000 independent trials, laid out as 100 metrics under 20 splits of one or two seeds."""
     generator = np.random.default_rng(0)
-    records = [
-        run(model, users=values, split=f"trial{trial}", seed=seed)
-        for trial in range(400)
-        for seed in range(1 + trial % 2)
-        for model, values in zip("ab", hits(generator, 200, 0.04), strict=True)
-    ]
-    table = claim(records)
+    metrics = [f"hit@{k}" for k in range(1, 101)]
+    records = []
+    for split in range(20):
+        for seed in range(1 + split % 2):
+            sides = zip(*(hits(generator, 200, 0.04) for _ in metrics), strict=True)
+            for model, values in zip("ab", sides, strict=True):
+                users = dict(zip(metrics, values, strict=True))
+                records.append(run(model, users=users, split=str(split), seed=seed))
+    analysis = analyse(records, metrics, ["a>b"])
+    table = claims_table(analysis.grid, analysis.claims)
+    assert len(table) == 2000
     covered = ((table["low"] < 0.04) & (table["high"] > 0.04)).mean()
-    assert 0.925 <= covered <= 0.975
+    assert covered == pytest.approx(0.95, abs=0.015)  # three standard errors
 
 
 def test_holm_keeps_equal_models_from_winning_by_chance():

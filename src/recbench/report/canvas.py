@@ -66,19 +66,14 @@ def render(chart: Chart) -> Picture:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the page uses the browser's fonts
         figure = Figure(figsize=(1, 1))  # so that panels are placed in inches
         chart.draw(figure)
-        renderer = FigureCanvasAgg(figure).get_renderer()
+        # Measured once: bbox_inches="tight" would draw each format twice.
+        box = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer()).padded(_MARGIN)
         svg, pdf = io.BytesIO(), io.BytesIO()
-        # bbox_inches="tight" would draw each format twice.
-        box = figure.get_tightbbox(renderer).padded(_MARGIN)
         figure.savefig(svg, format="svg", bbox_inches=box, metadata={"Date": None, "Creator": None})
         for text in figure.findobj(Text):
-            text.set_fontfamily(_PAPER_FONTS)
-        figure.savefig(
-            pdf,
-            format="pdf",
-            bbox_inches=figure.get_tightbbox(renderer).padded(_MARGIN),
-            metadata={"Creator": CREATOR, "CreationDate": None},
-        )
+            text.set_fontfamily(_PAPER_FONTS)  # narrower, so the box still holds it
+        undated = {"Creator": CREATOR, "CreationDate": None}
+        figure.savefig(pdf, format="pdf", bbox_inches=box, metadata=undated)
     return Picture(svg.getvalue(), pdf.getvalue(), box.width)
 
 
