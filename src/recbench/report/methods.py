@@ -88,7 +88,7 @@ def _filter(values: dict[str, Any], _: Row) -> str:
     users, items = values["min_user"], values["min_item"]
     if max(users, items) <= 1:
         return "no user or item"
-    return f"users with under {users} items and items with under {items} users, until none was left"
+    return f"users with under {users} items and items with under {items} users, again and again"
 
 
 def _split(values: dict[str, Any], _: Row) -> str:
