@@ -1,7 +1,7 @@
 """Turn finished searches into tuned/<data>/<model>.yaml files, which later runs pick up.
 
-    python -m recbench -m data=file data.path=clicks.csv model=ease,bprmf search=tpe
-    python -m recbench.tuned multirun/<that sweep>
+python -m recbench -m data=file data.path=clicks.csv model=ease,bprmf search=tpe
+python -m recbench.tuned multirun/<that sweep>
 """
 
 import argparse

@@ -6,6 +6,7 @@ import torch
 from recbench.errors import DivergedError, RecbenchError
 from recbench.evaluation.validation import Validator
 from recbench.models import PairwiseModel
+from recbench.models.bprmf import BPRMF
 from recbench.training.fitting import FitData, fit
 from recbench.training.loading import check_model
 from recbench.training.runtime import memory_faults_explained, pick_device
@@ -31,9 +32,21 @@ def test_each_epoch_draws_afresh():
     assert len({row["loss"] for row in cases.fitted(frozen, SPLIT).record.history}) == 3
 
 
-@pytest.mark.parametrize("name", ["lightgcn", "multivae", "nais"])
-def test_a_resumed_fit_equals_an_undisturbed_one(name, tmp_path):
-    arguments = cases.small(name), FitData.of(SPLIT), cases.trainer(5, checkpoint_seconds=0), 0
+class Annealed(BPRMF):
+    def training_step(self, *batch):
+        return super().training_step(*batch) * (1 + self.current_epoch) / (1 + self.global_step)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *map(cases.small, ["lightgcn", "multivae", "nais"]),
+        cases.small("bprmf").model_copy(update={"target": f"{__name__}.Annealed"}),
+    ],
+    ids=lambda model: model.target.rpartition(".")[2],
+)
+def test_a_resumed_fit_equals_an_undisturbed_one(model, tmp_path):
+    arguments = model, FitData.of(SPLIT), cases.trainer(5, checkpoint_seconds=0), 0
 
     def stop_after_two(record):
         if record.epochs == 2:

@@ -32,7 +32,7 @@ class CDAE(RowwiseModel):
     def forward(self, batch: Histories) -> Tensor:
         kept = F.dropout(self.item_bias.new_ones(len(batch.items)), self.dropout, self.training)
         hidden = batch.sum(self.encoder.weight, kept) + self.v(batch.users) + self.hidden_bias
-        return F.linear(hidden.sigmoid(), self.decoder.weight, self.item_bias)
+        return (hidden.sigmoid() @ self.decoder.weight.T).add_(self.item_bias)
 
     def row_loss(self, batch: Histories) -> Tensor:
         logits = self(batch)

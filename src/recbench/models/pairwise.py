@@ -15,7 +15,7 @@ from recbench.models.interactions import Interactions
 from recbench.models.memory import tile_rows
 from recbench.models.negatives import NegativeSampler
 from recbench.models.sparse import pair_dots
-from recbench.models.tables import ItemTable, Table, UserTable
+from recbench.models.tables import ItemTable, Table, UserTable, take
 
 
 def bpr(scores: Tensor) -> Tensor:
@@ -78,8 +78,10 @@ class PairwiseModel(GradientModel):
     def batches(self) -> Iterator[Any]:
         users, items = self.sampler.users, self.sampler.draw()
         order = torch.randperm(len(users), device=users.device)
-        for rows in order.split(self.batch_size):
-            yield users.index_select(0, rows), items.gather(1, rows.expand(2, -1))
+        users, items = take(users, order), torch.stack([take(row, order) for row in items])
+        for start in range(0, len(users), self.batch_size):
+            rows = slice(start, start + self.batch_size)
+            yield users[rows], items[:, rows].contiguous()
 
 
 class FactorModel(PairwiseModel):

@@ -107,6 +107,10 @@ class RowSum(torch.autograd.Function):
     def forward(
         ctx: Any, starts: Tensor, rows: Tensor, columns: Tensor, values: Tensor, table: Tensor
     ) -> Tensor:
+        if table.device.type == "cpu":  # skip what dropout zeroed; a GPU would have to wait for it
+            kept = torch.from_numpy(values.numpy().astype(bool).nonzero()[0])
+            starts = torch.searchsorted(kept, starts)
+            rows, columns, values = (x.index_select(0, kept) for x in (rows, columns, values))
         ctx.save_for_backward(rows, columns, values)
         ctx.n = len(table)
         return bag(starts, columns, values, table)
@@ -126,15 +130,11 @@ class _PairDots(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, p: Tensor, users: Tensor, q: Tensor, items: Tensor) -> Tensor:
         ctx.save_for_backward(p, users, q, items)
-        lists = items.reshape(-1, len(users))
-        dots = p.new_empty(lists.shape)
-        step = tile_rows(8 * p.shape[1], p.device)
-        for start in range(0, len(users), step):
-            tile = slice(start, start + step)
-            left = p.index_select(0, users[tile])
-            for row, out in zip(lists[:, tile], dots[:, tile], strict=True):
-                torch.sum(q.index_select(0, row).mul_(left), 1, out=out)
-        return dots.view(items.shape)
+        step, dots = tile_rows(2 * p.shape[1], p.device), []
+        for left, right in zip(users.split(step), items.split(step, dim=-1), strict=True):
+            rows = q.index_select(0, right.flatten()).view(*right.shape, -1)
+            dots.append(rows.mul_(p.index_select(0, left)).sum(-1))
+        return torch.cat(dots, dim=-1)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:

@@ -51,10 +51,10 @@ def train(
     """Train until validation stops improving, and leave the best epoch's weights in `model`."""
     device = model.device
     epochs = _Epochs(model, validator, settings, seed, watch, checkpoint)
-    Trainer(
+    trainer = Trainer(
         accelerator=device.type,
         devices=[device.index] if device.type == "cuda" else 1,
-        max_epochs=settings.max_epochs - epochs.record.epochs,
+        max_epochs=settings.max_epochs,
         callbacks=[epochs],
         plugins=[LightningEnvironment()],  # under Slurm, the sweep requeues and the cache resumes
         logger=False,
@@ -62,11 +62,20 @@ def train(
         enable_progress_bar=False,
         enable_model_summary=False,
         num_sanity_val_steps=0,
-    ).fit(model)
+    )
+    _count_from(trainer, epochs.record.epochs, epochs.record.epochs * model.n_batches())
+    trainer.fit(model)
     model.zero_grad()
     model.to(device).load_state_dict(epochs.best)  # Lightning leaves the model on the CPU
     model.trainer = None  # lets go of the optimizer's moments
     return epochs.record
+
+
+def _count_from(trainer: Trainer, epochs: int, steps: int) -> None:
+    """After a resume, a model that reads `current_epoch` or `global_step` must not start over."""
+    loop = trainer.fit_loop
+    loop.epoch_progress.current.processed = loop.epoch_progress.current.completed = epochs
+    loop.epoch_loop.automatic_optimization.optim_progress.optimizer.step.total.completed = steps
 
 
 class _Epochs(Callback):
