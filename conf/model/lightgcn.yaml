@@ -2,9 +2,9 @@ _target_: recbench.models.lightgcn.LightGCN
 dim: 64
 layers: 2
 loss: bpr
-lr: 0.01
+lr: 0.02
 reg: 0.002
-batch_size: 4096
+batch_size: 8192
 space:
   lr: [0.001, 0.003, 0.01, 0.03]
   reg: [0.0002, 0.0006, 0.002, 0.006]

@@ -4,7 +4,7 @@ attention_dim: 32
 beta: 0.9
 loss: bce
 lr: 0.005
-reg: 1.0e-6
+reg: 3.0e-6
 batch_size: 4096
 space:
   lr: [0.001, 0.003, 0.01, 0.03]

@@ -3,7 +3,7 @@ dim: 64
 mlp: [64, 32, 16]
 loss: bce
 lr: 0.003
-reg: 0.01
+reg: 0.003
 batch_size: 4096
 space:
   lr: [0.0003, 0.001, 0.003, 0.01]

@@ -1,6 +1,6 @@
 _target_: recbench.models.rp3beta.RP3Beta
 k: 200
-alpha: 1.0
+alpha: 0.75
 beta: 0.5
 space:
   k: [50, 100, 200, 400, 1000]
