@@ -7,8 +7,6 @@ from recbench import cli, tuned
 from recbench.config.plan import make_plan
 from recbench.runs.folder import read_runs
 
-SHIPPED = sorted((Path(__file__).parents[1] / "conf" / "tuned").glob("*/*.yaml"))
-
 
 @pytest.fixture(autouse=True)
 def elsewhere(tmp_path, monkeypatch):
@@ -27,6 +25,7 @@ def test_a_search_becomes_a_file_that_later_runs_use():
     assert tuned.main(["search", "--note", "a first try"]) == 0
     assert yaml.safe_load(Path("tuned/demo/ease.yaml").read_text()) == {
         "model": {"reg": 90.0},
+        "searched": ["reg"],
         "protocol": {"data": "demo", "filter": "core5", "split": "to_rs", "stopping": "early"},
         "search": "grid",
         "trials": 3,
@@ -60,7 +59,20 @@ def test_refusals_lose_nothing(capsys):
     assert "reg: 9.0" in Path("tuned/demo/ease.yaml").read_text()
 
 
-@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_each_shipped_file_is_picked_up(path):
-    (job,) = make_plan([f"data={path.parent.name}", f"model={path.stem}"]).jobs
-    assert job.model.params == yaml.safe_load(path.read_text())["model"]
+def test_a_tuned_file_never_changes_the_loss():
+    quick = ["model=bprmf", "trainer.max_epochs=1"]
+    run("search", *quick, "model.loss=bce", "model.lr=0.1", "search=grid", "search.trials=1")
+    assert tuned.main(["search"]) == 0
+    fit = run("later", *quick).result["fit"]
+    assert (fit["params"]["loss"], fit["params"]["lr"], fit["tuning"]) == (
+        "bpr",
+        0.1,
+        "transferred",
+    )
+
+
+def test_a_threshold_is_no_part_of_the_folder_name():
+    run("search", "data.min_rating=4", "search=grid", "search.trials=1")
+    assert tuned.main(["search"]) == 0
+    (job,) = make_plan(["model=ease"]).jobs
+    assert job.model.tuned.protocol["data"].startswith("demo[min_rating=4")

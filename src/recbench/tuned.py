@@ -5,6 +5,7 @@ python -m recbench.tuned multirun/<that sweep>
 """
 
 import argparse
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ from recbench.models.settings import Tuned
 from recbench.runs.folder import read_runs
 from recbench.sweep.ending import exit_status
 
+_THRESHOLDS = re.compile(r"\[min_(rating|timestamp)=[^\]]*\]$")  # a label less these is the name
 _AXES = ("data", "filter", "split", "stopping")  # those that a fit depends on
 
 
@@ -64,8 +66,7 @@ def _searches(folders: Sequence[Path], root: Path, note: str | None) -> dict[Pat
         result = run.result
         if result["status"] != "ok" or not result["fit"].get("search"):
             continue
-        data = result["protocol"]["data"]
-        name = data["name"] or (Path(data["path"]).name if data.get("path") else data["source"])
+        name = _THRESHOLDS.sub("", result["protocol"]["data"]["label"])
         path = root / _file_name(name, "data") / f"{_file_name(result['model'], 'model')}.yaml"
         tuned = _tuned(result, note)
         earlier, source = found.setdefault(path, (tuned, run.source))
@@ -85,7 +86,9 @@ def _searches(folders: Sequence[Path], root: Path, note: str | None) -> dict[Pat
 def _tuned(result: dict[str, Any], note: str | None) -> Tuned:
     fit, protocol = result["fit"], result["protocol"]
     return Tuned(
-        model=fit["params"],  # all of them, since the searched values hold only beside the rest
+        # The searched values hold only beside the rest. But the loss makes another model.
+        model={key: value for key, value in fit["params"].items() if key != "loss"},
+        searched=list(fit["search"]["space"]),
         protocol={axis: protocol[axis]["label"] for axis in _AXES},
         loss=fit["params"].get("loss"),
         search=protocol["search"]["name"],

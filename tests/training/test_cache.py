@@ -1,5 +1,8 @@
+import os
 import sys
+import types
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -8,6 +11,8 @@ from recbench.errors import DivergedError
 from recbench.training import cache
 from recbench.training.cache import Fitter
 from recbench.training.fitting import FitData
+from recbench.training.loading import model_class
+from recbench.training.sources import source_digest
 from tests.models import cases
 
 SPLIT = cases.two_tastes()
@@ -83,10 +88,10 @@ def test_divergence_is_remembered(tmp_path):
 
 PLUG_IN = """
 from recbench.models import ClosedFormModel
-from scaling import SCALE
 
 class Mine(ClosedFormModel):
     def solve(self):
+        from scaling import SCALE
         self.counts = (SCALE * self.interactions.item_counts){kept_as}
 
     def score(self, users):
@@ -124,3 +129,31 @@ def test_a_model_that_would_not_survive_saving_is_never_served_broken(plug_in, t
         fits = fitter(tmp_path)
         assert not fits(plug_in(kept_as=".numpy()"), lambda _: None).cached
         assert "was not cached" in "".join(fits.warnings)
+
+
+def test_code_edited_after_its_import_is_not_cached(plug_in, tmp_path):
+    model = plug_in()
+    loaded = model_class(model)._defined_at
+    os.utime(tmp_path / "mine.py", (loaded + 1e-5, loaded + 1e-5))
+    assert not run(tmp_path, model).cached
+    assert not list(tmp_path.glob("fits/*.pt"))
+
+
+def test_a_class_redefined_in_a_notebook_is_fitted_again(monkeypatch, tmp_path):
+    notebook = types.ModuleType("notebook")
+    monkeypatch.setitem(sys.modules, "notebook", notebook)
+    model = cases.settings("pop").model_copy(update={"target": "notebook.Mine"})
+    scores = []
+    for scale in (1, -1):
+        cell = PLUG_IN.format(kept_as="").replace("from scaling import SCALE", f"SCALE = {scale}")
+        exec(cell, vars(notebook))
+        scores.append(cases.scores(run(tmp_path, model).model))
+    assert torch.equal(scores[0], -scores[1])
+
+
+def test_a_model_depends_on_its_bases_and_layers_but_not_on_other_models(monkeypatch):
+    read, original = set(), Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read.add(path.stem) or original(path))
+    source_digest.__wrapped__(model_class(cases.settings("lightgcn")))
+    assert {"lightgcn", "graph", "pairwise", "sparse", "epochs", "validation"} <= read
+    assert not {"ngcf", "bprmf"} & read

@@ -117,3 +117,11 @@ def test_the_example_plug_in_learns_and_its_two_ways_to_score_agree(monkeypatch)
     with torch.no_grad():
         from_forward = PairwiseModel.score(found.model, torch.arange(48))
     torch.testing.assert_close(from_forward, cases.scores(found.model), rtol=1e-3, atol=1e-4)
+
+
+def test_under_slurm_another_projects_checkpoint_is_not_loaded(monkeypatch, tmp_path):
+    expected = cases.fitted(cases.small("bprmf"), SPLIT).record.history
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SLURM_NTASKS", "2")
+    (tmp_path / "hpc_ckpt_1.ckpt").write_text("not ours")
+    assert cases.fitted(cases.small("bprmf"), SPLIT).record.history == expected

@@ -58,6 +58,7 @@ def test_pruned_trials_resume_and_never_pass_for_whole_fits(tmp_path):
         cases.small("enmf", lr=pruned[0]["model.lr"]), {"name": "none"}, tmp_path, **stopping
     )
     assert whole.summary["fits"] == 1
+    assert decisions(learned(model, search, tmp_path, **stopping)) == decisions(first)
 
 
 def test_a_search_survives_a_diverged_trial_but_not_all():
@@ -107,7 +108,14 @@ def test_a_fit_whose_best_epoch_is_its_last_is_flagged():
 )
 def test_tuned_settings_say_where_they_come_from(split, loss, explicit, expected):
     tuned = Tuned(
-        model={"lr": 0.01}, protocol=LABELS, loss="bpr", search="tpe", trials=9, seed=0, valid=0.2
+        model={"lr": 0.01, "dim": 8},
+        searched=["lr"],
+        protocol=LABELS,
+        loss="bpr",
+        search="tpe",
+        trials=9,
+        seed=0,
+        valid=0.2,
     )
     model = cases.small("bprmf", loss=loss).model_copy(
         update={"tuned": tuned, "explicit": explicit}

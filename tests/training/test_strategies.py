@@ -99,4 +99,4 @@ def test_tpe_prunes_hopeless_trials_and_no_others():
         return -math.inf if verdicts[-1] else level
 
     strategies.tpe(SPACE, attempt, 0, 10, START, 5)
-    assert verdicts == [False] * 7 + [True] + [False] * 2
+    assert verdicts == [0] * 7 + [5] + [0] * 2

@@ -1,5 +1,6 @@
 """What every model is: a LightningModule that learns from train and scores the catalogue."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +16,12 @@ T = TypeVar("T")
 
 
 class Recommender(LightningModule, ABC):
+    _defined_at = time.time()  # tells the fit cache whether a source file has been edited since
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls._defined_at = time.time()
+
     def __init__(self, train: Interactions) -> None:
         super().__init__()
         self.interactions = train

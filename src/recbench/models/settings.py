@@ -41,7 +41,8 @@ _ADAPTERS = {key: TypeAdapter(kind) for key, kind in _RANGES.items()}
 class Tuned(Settings):
     """A `tuned/<data>/<model>.yaml` file: settings, and how they were chosen."""
 
-    model: dict[str, Any]
+    model: dict[str, Any]  # every setting of the winner but its loss
+    searched: list[str] = Field(default_factory=list)
     protocol: dict[str, str]  # the labels of data, filter, split and stopping
     loss: str | None = None
     search: str

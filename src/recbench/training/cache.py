@@ -56,7 +56,13 @@ class Fitter:
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
     def __call__(self, model: ModelSettings, watch: Watcher) -> Fit:
-        if self.folder is None:
+        traceable = source_digest(model_class(model)) is not None
+        if self.folder and not traceable:
+            self.warnings.add(
+                f"Warning: {model.name} was not cached, because its code is in no file, or was "
+                "edited after this process had loaded it."
+            )
+        if self.folder is None or not traceable:
             self.fits += 1
             return fit(model, self.data, self.trainer, self.seed, watch)
         entry = self.folder / f"{self.key(model)}.pt"

@@ -57,6 +57,8 @@ def train(
         max_epochs=settings.max_epochs,
         callbacks=[epochs],
         plugins=[LightningEnvironment()],  # under Slurm, the sweep requeues and the cache resumes
+        # Under Slurm it would load any hpc_ckpt_* from this folder. Ours has none, and gets none.
+        default_root_dir=Path(__file__).parent,
         logger=False,
         enable_checkpointing=False,
         enable_progress_bar=False,

@@ -48,7 +48,11 @@ def learn(
     params = model.params | search.point
     summary = _summary(found.record, params, tuning, fitter.fits, cached=not fitter.fits)
     if search.trials:
-        summary["search"] = {"trials": len(search.trials), "edges": search.edges()}
+        summary["search"] = {
+            "trials": len(search.trials),
+            "space": search.space,
+            "edges": search.edges(),
+        }
     if not summary["converged"]:
         notes.append(
             f"Warning: {model.name} was still improving at its last epoch, "
@@ -80,11 +84,12 @@ def _summary(
 def _tuning(model: ModelSettings, labels: Mapping[str, str]) -> tuple[str, list[str]]:
     """Whether the settings are the defaults, tuned for this very protocol, or for another."""
     tuned = model.tuned
-    if tuned is None or set(tuned.model) <= set(model.explicit):
+    if tuned is None or set(tuned.searched or tuned.model) <= set(model.explicit):
         return "default", []
     then = {**tuned.protocol, "model.loss": tuned.loss}
     now = {**labels, "model.loss": model.params.get("loss")}
-    used = f"{model.name} uses its settings tuned on {tuned.protocol['data']}"
+    values = " ".join(f"{k}={v}" for k, v in tuned.model.items() if k not in model.explicit)
+    used = f"{model.name} uses its settings tuned on {tuned.protocol['data']} ({values})"
     if other := [f"{key}={value}" for key, value in then.items() if now.get(key) != value]:
         return "transferred", [f"{used}, transferred from {' '.join(other)}."]
     return "tuned", [f"{used}."]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from recbench.errors import DivergedError, RecbenchError
@@ -58,7 +58,10 @@ class Search:
             nonlocal latest
             latest = record
             self.progress(len(self.trials) + 1, record)
-            if hopeless and hopeless([row["valid"] for row in record.history]):
+            curve = [row["valid"] for row in record.history]
+            if hopeless and (epoch := hopeless(curve)):
+                # A cached fit may have run on, but the trial ends here.
+                latest = replace(record, history=record.history[:epoch], valid=max(curve[:epoch]))
                 raise PrunedError
 
         model = self.model.model_copy(update={"params": self.model.params | point})

@@ -5,53 +5,74 @@ import functools
 import hashlib
 import importlib.util
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
-from types import ModuleType
+
+from recbench.models.base import Recommender
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 
 @functools.cache  # the code that runs is the code that was imported, whatever is edited since
-def source_digest(cls: type) -> str:
-    """Of the class's file, the local files that it imports, and training and evaluation."""
-    files = {
-        path for stage in ("training", "evaluation") for path in _PACKAGE.glob(f"{stage}/*.py")
-    }
-    home = sys.modules[cls.__module__]
-    pending = [sys.modules[base.__module__] for base in cls.__mro__]
+def source_digest(cls: type[Recommender]) -> str | None:
+    """Of the class's file, the local files that it imports, and training and evaluation.
+
+    None where the files may not be what runs: a class typed into a notebook has none, and one
+    that was edited after its import holds other code.
+    """
+    bases = [base.__module__ for base in cls.__mro__ if issubclass(base, Recommender)]
+    pending = [(name, _module_file(name)) for name in bases]
+    if any(file is None for _, file in pending):
+        return None
+    files = {*_PACKAGE.glob("training/*.py"), *_PACKAGE.glob("evaluation/*.py")}
     while pending:
-        module = pending.pop()
-        if (file := _file(module)) and file not in files and _is_local(module, file, home):
+        name, file = pending.pop()
+        if file and file not in files and _is_local(name, file, bases):
             files.add(file)
-            pending += _imports(module, file)
+            pending += [(imported, _module_file(imported)) for imported in _imports(name, file)]
+    for file in files:
+        loaded = (Recommender if file.is_relative_to(_PACKAGE) else cls)._defined_at
+        if loaded < file.stat().st_mtime <= time.time():
+            return None
     digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
     return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
-def _file(module: ModuleType) -> Path | None:
-    name = getattr(module, "__file__", None)
-    return Path(name).resolve() if name and name.endswith(".py") else None
+def _module_file(name: str) -> Path | None:
+    """Where a module's source lies, whether or not it has been imported. It imports nothing."""
+    top, *rest = name.split(".")
+    if top in sys.modules:
+        origin = getattr(sys.modules[top], "__file__", None)
+        folders = getattr(sys.modules[top], "__path__", ())
+    elif spec := importlib.util.find_spec(top):
+        origin, folders = spec.origin, spec.submodule_search_locations or ()
+    else:
+        return None
+    stems = [Path(folder, *rest) for folder in folders] if rest else []
+    found = [file for stem in stems for file in (stem / "__init__.py", stem.with_suffix(".py"))]
+    if origin and not rest:
+        found = [Path(origin)]
+    return next((file.resolve() for file in found if file.suffix == ".py" and file.is_file()), None)
 
 
-def _is_local(module: ModuleType, file: Path, home: ModuleType) -> bool:
-    """Ours, the model's own package, or anything else that is not an installed library."""
-    package = module.__name__.partition(".")[0]
+def _is_local(name: str, file: Path, bases: list[str]) -> bool:
+    """Our models, the model's own package, or anything else that is not an installed library."""
+    package = name.partition(".")[0]
     if package == "recbench":
         return file.is_relative_to(_PACKAGE / "models")
     installed = {"site-packages", "dist-packages"} & set(file.parts)
     library = installed or package in sys.stdlib_module_names
-    return package == home.__name__.partition(".")[0] or not library
+    return not library or any(package == base.partition(".")[0] for base in bases)
 
 
-def _imports(module: ModuleType, file: Path) -> Iterator[ModuleType]:
+def _imports(name: str, file: Path) -> Iterator[str]:
+    """Every name in the file that may be a module, inside functions too."""
+    parents = name.split(".") if file.name == "__init__.py" else name.split(".")[:-1]
     for node in ast.walk(ast.parse(file.read_bytes())):
         if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            base = "." * node.level + (node.module or "")
-            base = importlib.util.resolve_name(base, module.__package__)
-            names = [base, *(f"{base}.{alias.name}" for alias in node.names)]
-        else:
-            continue
-        yield from (sys.modules[name] for name in names if name in sys.modules)
+            start = parents[: len(parents) + 1 - node.level] if node.level else []
+            if base := ".".join(start + ([node.module] if node.module else [])):
+                yield from (base, *(f"{base}.{alias.name}" for alias in node.names))

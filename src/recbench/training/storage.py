@@ -7,16 +7,25 @@ from typing import Any
 import torch
 
 from recbench.files import atomic
+from recbench.models.memory import free_bytes
 
 
 def save(state: dict[str, Any], path: Path) -> str | None:
     """Write atomically. Returns the reason if the disk refuses, since a cache is optional."""
+    if _largest_on_gpu(state) > free_bytes(torch.device("cpu")) / 2:
+        return "too little memory to copy it from the GPU"
     try:
         with atomic(path) as scratch, scratch.open("wb") as file:
             torch.save(state, file)
     except (OSError, RuntimeError) as error:  # torch wraps a failed write
         return str(error.__context__ or error)
     return None
+
+
+def _largest_on_gpu(state: Any) -> int:
+    if isinstance(state, dict):
+        return max(map(_largest_on_gpu, state.values()), default=0)
+    return state.nbytes if isinstance(state, torch.Tensor) and state.is_cuda else 0
 
 
 def load(path: Path) -> dict[str, Any] | None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 Point = dict[str, Any]
 Space = Mapping[str, Sequence[Any]]
-Judge = Callable[[Sequence[float]], bool]  # the validation curve so far -> is it hopeless?
+Judge = Callable[[Sequence[float]], int]  # a validation curve -> the epoch to give up at, or 0
 
 _STARTUP_TRIALS = 5  # TPE and its pruner both wait for this many
 
@@ -94,14 +94,14 @@ def tpe(
 def _judge(trial: "optuna.Trial") -> Judge:
     reported = 0
 
-    def hopeless(curve: Sequence[float]) -> bool:
+    def hopeless(curve: Sequence[float]) -> int:
         nonlocal reported
         while reported < len(curve):
             reported += 1
             trial.report(max(curve[:reported]), reported)
             if reported % 5 == 0 and trial.should_prune():
-                return True
-        return False
+                return reported
+        return 0
 
     return hopeless
 
