@@ -22,13 +22,16 @@ import sys
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from omegaconf import OmegaConf
 from peers_install import STEPS, install
+from peers_timing import Figures
 
 from recbench.data.prepare import prepare
 from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
+from recbench.data.split import Split
 from recbench.errors import RecbenchError
 
 HERE = Path(__file__).resolve().parent
@@ -53,7 +56,7 @@ MODELS = {
 }
 
 
-def parse_arguments():
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -71,14 +74,14 @@ def parse_arguments():
     return options
 
 
-def config(group, name):
+def config(group: str, name: str) -> dict[str, Any]:
     """A config group's values, as a run with seed 0 would get them."""
     node = OmegaConf.create({"seed": 0, group: OmegaConf.load(CONF / group / f"{name}.yaml")})
     values = OmegaConf.to_container(node[group], resolve=True)
     return {key: value for key, value in values.items() if key not in ("defaults", "space")}
 
 
-def load_split(peer):
+def load_split(peer: str) -> tuple[Split, str]:
     """Return the part's split and a name for it."""
     fixed = Path(os.environ.get("RECBENCH_DATA_DIR", ""), "ml-100k-ro_rs")
     if peer == "recbole" and fixed.is_dir():
@@ -92,13 +95,13 @@ def load_split(peer):
     return prepare(DataSettings(**data), filtering, splitting, None), label
 
 
-def save_split(split, folder):
+def save_split(split: Split, folder: Path) -> None:
     (folder / "split.pickle").write_bytes(pickle.dumps(split))
     parts = {name: np.stack([part.users, part.items]) for name, part in split.parts.items()}
     np.savez(folder / "split.npz", shape=[split.n_users, split.n_items], **parts)
 
 
-def run_side(side, python, folder, request):
+def run_side(side: str, python: str | Path, folder: Path, request: dict[str, Any]) -> Figures:
     """Run peers_<side>.py on the request, and return its figures for each model."""
     print(f"Timing {side}: {', '.join(request['models'])}", file=sys.stderr)
     (folder / "request.json").write_text(json.dumps(request))
@@ -115,7 +118,9 @@ def run_side(side, python, folder, request):
     return json.loads((folder / "reply.json").read_text())
 
 
-def print_ratios(title, peer, ours, theirs, key):
+def print_ratios(
+    title: str, peer: str, ours: Figures, theirs: Figures, key: str
+) -> list[np.ndarray]:
     """Print a Markdown table of wall and CPU seconds, and return each model's two ratios."""
     checked = key == "seconds" and all("ndcg" in figures for figures in theirs.values())
     header = ["model", "recbench s (CPU)", f"{peer} s (CPU)", "times as fast (CPU)"]
@@ -135,7 +140,7 @@ def print_ratios(title, peer, ours, theirs, key):
     return ratios
 
 
-def report(peer, label, threads, ours, theirs):
+def report(peer: str, label: str, threads: int, ours: Figures, theirs: Figures) -> None:
     pin = next(pin for step in STEPS[peer] for pin in step if pin.startswith(f"{peer}=="))
     setting = f"{label}; {threads} thread(s); {pin}"
     if peer == "irspack":
@@ -151,7 +156,7 @@ def report(peer, label, threads, ours, theirs):
             print(f"* RecBole's {name} is {figures['note']}.")
 
 
-def compare(peer, names, options):
+def compare(peer: str, names: list[str], options: argparse.Namespace) -> None:
     python = install(peer, options.env.resolve())
     split, label = load_split(peer)
     request = {
@@ -167,7 +172,7 @@ def compare(peer, names, options):
     report(peer, label, request["threads"], ours, theirs)
 
 
-def main():
+def main() -> None:
     options = parse_arguments()
     print(
         f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "

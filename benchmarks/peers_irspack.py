@@ -1,16 +1,18 @@
 """irspack's side: a whole fit, then a full-ranking test."""
 
 import os
+from pathlib import Path
+from typing import Any
 
 import irspack
 import numpy as np
 import scipy.sparse as sp
-from peers_timing import median, serve, timed
+from peers_timing import Figures, median, serve, timed
 
 BLOCK = 2048  # users scored at once. At its default of 128, testing EASE takes over twice as long
 
 
-def fit(name, params, train, threads):
+def fit(name: str, params: dict[str, Any], train: sp.csr_matrix, threads: int) -> Any:
     if name == "ease":
         return irspack.DenseSLIMRecommender(train, reg=params["reg"]).learn()
     if name == "itemknn":
@@ -31,7 +33,7 @@ def fit(name, params, train, threads):
     ).learn()
 
 
-def measure(folder, name, params, repeats, threads):
+def measure(folder: Path, name: str, params: dict[str, Any], repeats: int, threads: int) -> Figures:
     os.environ["IRSPACK_NUM_THREADS_DEFAULT"] = str(threads)
     split = np.load(folder / "split.npz")
     train, valid, test = (
@@ -39,7 +41,7 @@ def measure(folder, name, params, repeats, threads):
         for part in ("train", "valid", "test")
     )
 
-    def evaluate(model):
+    def evaluate(model: Any) -> float:
         judge = irspack.Evaluator(
             test, cutoff=10, masked_interactions=train + valid, n_threads=threads, mb_size=BLOCK
         )

@@ -1,10 +1,12 @@
 """RecBole's side: an epoch plus a validation, through its own trainer and loaders."""
 
 import itertools
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from peers_timing import median, serve, timed
+from peers_timing import Figures, median, serve, timed
 from recbole.config import Config
 from recbole.data import create_dataset, data_preparation
 from recbole.utils import get_model, get_trainer, init_seed
@@ -14,7 +16,7 @@ SCALED = ("fism", "nais")  # a whole epoch takes minutes
 SAMPLE_USERS = 24
 
 
-def settings(name, params):
+def settings(name: str, params: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """RecBole's model and keys for recbench's, with the evaluation batch that suits it best."""
     dim = params["dim"]
     model, keys = {
@@ -46,7 +48,7 @@ def settings(name, params):
     return model, {"eval_batch_size": 4_096_000, **sizes, **keys}
 
 
-def build(folder, name, params):
+def build(folder: Path, name: str, params: dict[str, Any]) -> tuple[Any, Any, Any]:
     (folder / "split").mkdir(exist_ok=True)
     split = np.load(folder / "split.npz")
     for part in PARTS:
@@ -69,8 +71,8 @@ def build(folder, name, params):
     return get_trainer(config["MODEL_TYPE"], model)(config, network), train, valid
 
 
-def whole(trainer, train, valid, repeats):
-    def epoch(index):
+def whole(trainer: Any, train: Any, valid: Any, repeats: int) -> Figures:
+    def epoch(index: int) -> None:
         trainer._train_epoch(train, index)
         trainer._valid_epoch(valid)
 
@@ -78,7 +80,7 @@ def whole(trainer, train, valid, repeats):
     return {"seconds": median(times[1:])}
 
 
-def scaled(trainer, train, valid, repeats):
+def scaled(trainer: Any, train: Any, valid: Any, repeats: int) -> Figures:
     """Time a few batches, and users from across the range of history lengths, and scale up."""
     batches = list(itertools.islice(train, 1 + min(repeats, 2)))
     steps = [timed(trainer._train_epoch, [batch], 0)[1] for batch in batches][1:]
@@ -98,7 +100,7 @@ def scaled(trainer, train, valid, repeats):
     }
 
 
-def measure(folder, name, params, repeats, threads):
+def measure(folder: Path, name: str, params: dict[str, Any], repeats: int, threads: int) -> Figures:
     torch.set_num_threads(threads)
     return (scaled if name in SCALED else whole)(*build(folder, name, params), repeats)
 
