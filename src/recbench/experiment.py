@@ -1,13 +1,16 @@
 """One run, top to bottom: fit or search, evaluate, and record."""
 
+import copy
 import functools
 import platform
 from collections.abc import Callable
 from importlib.metadata import version
+from weakref import WeakKeyDictionary
 
 import torch
 
 from recbench.data.split import Split
+from recbench.evaluation.blocks import Scorer
 from recbench.evaluation.evaluate import evaluate
 from recbench.evaluation.external import evaluate_external
 from recbench.job import Job
@@ -20,6 +23,11 @@ from recbench.training.runtime import memory_faults_explained
 
 _PACKAGES = ("recbench", "torch", "pytorch-lightning", "torch-geometric", "torchmetrics", "numpy")
 
+# The jobs that share a fit differ only in how they judge its scores. On small data, scoring would
+# be most of their cost, so the scores live as long as the model does.
+_KEPT_SCORES = 2**22
+_kept: WeakKeyDictionary[object, dict[tuple[int, ...], torch.Tensor]] = WeakKeyDictionary()
+
 
 def run_experiment(job: Job, split: Split, progress: Callable[[str, int, int], None]) -> RunRecord:
     with memory_faults_explained():
@@ -31,6 +39,8 @@ def run_experiment(job: Job, split: Split, progress: Callable[[str, int, int], N
             model, learned = learn(job.model, job.search, job.labels, fitter, progress)
             device = fitter.device
             with model.scoring() as score:
+                if split.n_users * split.n_items <= _KEPT_SCORES:
+                    score = _remembering(score, _kept.setdefault(model, {}))
                 tested = evaluate(score, split, job.sampling, job.cutoffs, device)
     result = {
         **job.header(),
@@ -47,6 +57,16 @@ def run_experiment(job: Job, split: Split, progress: Callable[[str, int, int], N
         },
     }
     return RunRecord(result, tested.users, learned.history, learned.trials)
+
+
+def _remembering(score: Scorer, kept: dict[tuple[int, ...], torch.Tensor]) -> Scorer:
+    def remembered(users: torch.Tensor) -> torch.Tensor:
+        block = tuple(users.tolist())
+        if block not in kept:
+            kept[block] = copy.deepcopy(score(users))  # a model may reuse its buffer
+        return kept[block]
+
+    return remembered
 
 
 @functools.cache
