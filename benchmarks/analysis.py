@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,7 @@ BEYOND_ACCURACY = ["novelty@10", "invalid@10", "unreleased@10"]
 
 
 def write_grid(folder: Path, data: str, seeds: int, generator: np.random.Generator) -> None:
-    def offsets(keys, size):
+    def offsets(keys: Iterable[str], size: float) -> dict[str, np.ndarray]:
         return {key: generator.normal(0, size, len(MODELS)) for key in keys}
 
     skill = np.linspace(0.16, 0.27, len(MODELS)) + generator.normal(0, 0.015, len(MODELS))

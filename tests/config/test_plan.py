@@ -186,6 +186,7 @@ def test_sampling_keys_under_full_ranking_are_reported():
         ("model.lrr=1", "Unknown key model.lrr. Did you mean model.lr? model=lightgcn has: dim"),
         ("+model.lrr=1", "Did you mean model.lr?"),
         ("++trainer.epochs=1", "Did you mean trainer.max_epochs?"),
+        ("+model.space_lr=1", "Unknown key model.space_lr"),
         ("lr=0.1", "Did you mean model.lr?"),
         ("+modle=pop", "Did you mean model?"),
         ("model=pop model.lr=1", "model=pop has: no keys"),

@@ -27,6 +27,10 @@ def test_the_grid_is_1296_jobs_from_144_fits():
     assert slowest_first(grid)[0][0].job.model.name == "nais"
 
 
+def test_without_the_cache_each_job_is_a_fit():
+    assert count_fits(tasks("model=pop,ease sampling=full,uni100 cache=false")) == (4, 0)
+
+
 def test_one_models_searches_share_a_task_since_their_trials_overlap():
     found = tasks("model=pop,bprmf search=none,grid,sequential")
     assert [len(task) for task in found] == [3, 3]

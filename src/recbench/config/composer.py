@@ -34,7 +34,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 # In a wheel the configs are inside the package. In a checkout they are beside src/.
 BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 
-_OPEN = ("hydra.launcher.additional_parameters.", "hydra.sweeper.params", "model.space")
+_OPEN = ("hydra.launcher.additional_parameters.", "hydra.sweeper.params.", "model.space.")
 
 
 @dataclass(frozen=True)
@@ -193,7 +193,7 @@ def _apply(override: Override, tree: Tree, choices: dict[str, Any]) -> Tree:
         return merge(tree, nest("hydra.sweeper.params", {axis: override.value()}))
     update = nest(key, override.value())
     for name in leaves(update):
-        if name in known or name == "model.name" or name.startswith(_OPEN):
+        if name in known or name == "model.name" or f"{name}.".startswith(_OPEN):
             continue
         if below := [other for other in known if other.startswith(f"{name}.")]:
             raise RecbenchError(f"{name} holds several keys. Set one of them, such as {below[0]}.")

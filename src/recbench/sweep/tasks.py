@@ -57,6 +57,8 @@ def group_by_fit(cells: Sequence[tuple[Cell, str]]) -> list[Task]:
     for cell, fingerprint in cells:
         job, model = cell.job, cell.job.model
         key = [fingerprint, model.target, model.params, job.seed, job.trainer.stopping_rule]
+        if job.cache_dir is None:  # jobs share a fit only through the cache
+            key.append(job.identity)
         tasks.setdefault(json.dumps(key, sort_keys=True), []).append(cell)
     return list(tasks.values())
 
