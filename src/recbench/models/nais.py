@@ -1,5 +1,5 @@
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -45,8 +45,9 @@ class NAIS(HistoryModel):
         self.attention = Attention(dim, attention_dim)
 
     def forward(self, users: Tensor, items: Tensor) -> Tensor:
-        flat = self._samples(users.expand_as(items).flatten(), items.flatten(), items.flatten())
-        return self._logits(flat).view_as(items)
+        flat = items.flatten()
+        samples = self._samples(users.expand_as(items).flatten(), flat, torch.ones_like(flat))
+        return self._logits(samples).view_as(items)
 
     def training_step(self, batch: Samples, _: int) -> Tensor:
         logits = self._logits(batch)
@@ -91,7 +92,8 @@ class NAIS(HistoryModel):
         return torch.stack([zeros.index_add(0, history.rows, term) for term in terms])
 
     def score(self, users: Tensor) -> Tensor:
-        history, panels = self.interactions.histories(users), self._once(self._whole_table)
+        history = self.interactions.histories(users)
+        panels: Iterable[Tensor] | None = self._once(self._whole_table)
         if panels is None:
             sources, places = history.items.unique(return_inverse=True)
             history, panels = history._replace(items=places), self._panels(sources)
@@ -112,7 +114,8 @@ class NAIS(HistoryModel):
 
     def _samples(self, users: Tensor, items: Tensor, signs: Tensor) -> Samples:
         size = int(self.interactions.user_counts[users].sum())
-        return Samples(users, items, signs, *items.unique(return_inverse=True), size)
+        targets, columns = items.unique(return_inverse=True)
+        return Samples(users, items, signs, targets, columns, size)
 
     def batches(self) -> Iterator[Samples]:
         items = self.sampler.draw()

@@ -76,7 +76,8 @@ def train(
 def _count_from(trainer: Trainer, epochs: int, steps: int) -> None:
     """After a resume, a model that reads `current_epoch` or `global_step` must not start over."""
     loop = trainer.fit_loop
-    loop.epoch_progress.current.processed = loop.epoch_progress.current.completed = epochs
+    counts: Any = loop.epoch_progress.current
+    counts.processed = counts.completed = epochs
     loop.epoch_loop.automatic_optimization.optim_progress.optimizer.step.total.completed = steps
 
 
