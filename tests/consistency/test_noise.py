@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
+from recbench.consistency.analysis import Analysis
+from recbench.consistency.from_table import rows_from_table
+from recbench.consistency.rows import gather
 from tests.consistency.synthetic import analyse, board
 
 SPLITS = ("ro_rs", "to_rs")
@@ -90,3 +93,54 @@ def test_each_data_set_counts_once_however_many_protocols_it_has():
     analysis = analyse(records)
     assert analysis.effects.set_index("axis").loc["split", "src"] == 0
     assert analysis.effects_by_data.set_index("data")["src"].to_dict() == {"large": 1, "small": -1}
+
+
+def replicated(key, scores, fingerprints="AAA", **labels):
+    """Three replicates of seed 0 that differ in the seed of `key`."""
+    return [
+        record
+        for number, fingerprint in enumerate(fingerprints)
+        for record in board(
+            scores,
+            extra={f"protocol/{key}/seed": number, "provenance/split_fingerprint": fingerprint},
+            **labels,
+        )
+    ]
+
+
+@pytest.mark.parametrize("key", ["sampling", "split"])
+@pytest.mark.parametrize("as_table", [False, True])
+def test_copies_of_one_fit_measure_no_noise(key, as_table):
+    analysis = analyse(replicated(key, SKILL) + replicated(key, SKILL[::-1], split="to_ls"))
+    if as_table:
+        analysis = Analysis(gather(*rows_from_table(analysis.runs.frame(), "a table", [])))
+    effect = analysis.effects.iloc[0]
+    assert effect["verdict"] == "not measured"
+    assert effect[["floor", "across", "p"]].isna().all()
+    assert "they are one fit" in analysis.warnings[0]
+
+
+@pytest.mark.parametrize(("other", "verdict"), [("DEF", "beyond noise"), ("DDD", "not measured")])
+def test_split_seeds_count_where_they_change_the_split_on_both_sides(other, verdict):
+    records = replicated("split", SKILL, "ABC", split="ro_rs")
+    records += replicated("split", SKILL[::-1], other)
+    assert analyse(records).effects["verdict"].item() == verdict
+
+
+@pytest.mark.parametrize(
+    ("key", "verdict"), [("sampling", "beyond noise"), ("split", "not measured")]
+)
+def test_other_draws_are_replicates_on_the_sampling_axis(key, verdict):
+    records = replicated(key, SKILL) + replicated(key, SKILL[::-1], sampling="uni100")
+    assert analyse(records).effects["verdict"].item() == verdict
+
+
+def test_copies_beside_true_replicates_change_nothing():
+    scores = np.random.default_rng(5).random((2, 3, 6))
+    records = []
+    for side, seed, draw in itertools.product(range(2), range(3), range(2)):
+        extra = {"protocol/sampling/seed": draw}
+        records += board(scores[side, seed], split=SPLITS[side], seed=seed, extra=extra)
+    measures = ["floor", "across", "p"]
+    expected = split_effect(scores)[measures].tolist()
+    assert analyse(records).effects.iloc[0][measures].tolist() == pytest.approx(expected)

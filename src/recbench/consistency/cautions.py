@@ -8,7 +8,7 @@ import pandas as pd
 
 from recbench.consistency.grid import Grid
 from recbench.consistency.names import METRIC, counted, listed
-from recbench.consistency.noise import MIN_REPLICATES
+from recbench.consistency.noise import MIN_REPLICATES, without_copies
 from recbench.consistency.pairs import SIDES
 from recbench.consistency.rows import Row
 from recbench.consistency.studies.sampling import sampling_settings
@@ -143,13 +143,23 @@ def _few_models(grid: Grid, lead: str | None) -> str | None:
 def _few_replicates(grid: Grid, lead: str | None) -> str | None:
     if lead is None:
         return None
-    counts = (~np.isnan(grid.scores[grid.conditions_of([lead])])).sum(axis=2).max(axis=1)
-    if counts.max() == 1:
+    conditions = grid.conditions_of([lead])
+    done = ~np.isnan(grid.scores[conditions])
+    distinct = without_copies(done, grid.same_fit[list(map(grid.protocol_of, conditions)), None])
+    counts = distinct.sum(axis=2).max(axis=1)
+    if done.sum(axis=2).max() == 1:
         return "With one replicate, the noise floor is not measured. Sweep seed=0,1,2 to get it."
+    if counts.max() == 1:
+        but = " except for draws of negatives" if "sampling" in grid.varying else ""
+        return (
+            "The replicates share one seed and one split, so they are one fit, and the noise "
+            f"floor is not measured{but}. Sweep seed=0,1,2 to get it."
+        )
     if few := int((counts < MIN_REPLICATES).sum()):
+        once = " Those with one seed and one split count once." * bool((done != distinct).any())
         return (
             f"Telling an effect from noise takes {MIN_REPLICATES} replicates, and "
-            f"{counted(few, 'protocol has', 'protocols have')} fewer. Sweep seed=0,1,2."
+            f"{counted(few, 'protocol has', 'protocols have')} fewer.{once} Sweep seed=0,1,2."
         )
     return None
 

@@ -9,9 +9,7 @@ from scipy.special import stdtr, stdtrit
 
 from recbench.consistency.bootstrap import Resampled, resample
 from recbench.consistency.grid import Grid, mean_where
-from recbench.consistency.names import ALPHA, REPLICATE_KEYS
-
-_SPLIT_KEYS = [REPLICATE_KEYS.index(key) for key in ("split.seed", "split.fold")]
+from recbench.consistency.names import ALPHA, SPLIT_KEYS
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ def measure_gaps(grid: Grid, conditions: Iterable[int]) -> dict[int, Gaps]:
     metrics: dict[int, list[str]] = defaultdict(list)
     for condition in sorted(set(conditions)):
         metrics[grid.protocol_of(condition)].append(grid.metric_of(condition))
-    same_split = grid.agree_on(_SPLIT_KEYS)
+    same_split = grid.agree_on(SPLIT_KEYS)
     gaps = {}
     for protocol, names in metrics.items():
         used = np.flatnonzero((grid.row_at[protocol] >= 0).any(axis=0))

@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from recbench.consistency.names import METRIC, direction, known_metric, ordered_labels
+from recbench.consistency.names import METRIC, SPLIT_KEYS, direction, known_metric, ordered_labels
 from recbench.consistency.rows import Row, Runs
 from recbench.errors import RecbenchError
 
@@ -98,6 +98,27 @@ class Grid:
         """
         return self.agree_on(range(len(self.replicates[0])))
 
+    @cached_property
+    def same_fit(self) -> np.ndarray:
+        """[protocols, replicates, replicates]: which finished with one seed on one split.
+
+        Split seeds can differ and make one split, so its fingerprint decides. A table has none,
+        and there scores that are all equal give a copy away.
+        """
+        keys = np.array(self.replicates)
+        seed = _equal(keys[:, 0])
+        named = np.all([_equal(keys[:, key]) for key in SPLIT_KEYS], axis=0)
+        recorded = [row.recorded("provenance", "split_fingerprint") or "" for row in self.rows]
+        fingerprints = np.array([*recorded, ""], dtype=object)[self.row_at].max(axis=1)
+        by_protocol = self.scores.reshape(len(self.protocols), -1, len(self.replicates))
+        same = []
+        for prints, scores in zip(fingerprints, by_protocol, strict=True):
+            known, done = prints != "", ~np.isnan(scores).all(axis=0)
+            copied = _equal(np.array([column.tobytes() for column in scores.T], dtype=object))
+            split = np.where(np.outer(known, known), _equal(prints), named | copied)
+            same.append(seed & split & np.outer(done, done))
+        return np.array(same)
+
     def agree_on(self, keys: Sequence[int]) -> np.ndarray:
         values = np.array(self.replicates)[:, keys]
         one, other = values[:, None], values[None]
@@ -130,6 +151,10 @@ class Grid:
         filled = ~np.isnan(self.means).all(axis=1)
         a, b = pairs[filled[pairs].all(axis=1)].T
         return a, b
+
+
+def _equal(values: np.ndarray) -> np.ndarray:
+    return np.asarray(values[:, None] == values[None])
 
 
 def mean_where(scores: np.ndarray, kept: np.ndarray) -> np.ndarray:

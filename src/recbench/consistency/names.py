@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 AXES = ("data", "filter", "split", "sampling", "search", "stopping")
 REPLICATE_KEYS = ("seed", "split.seed", "sampling.seed", "split.fold")
+SPLIT_KEYS = [REPLICATE_KEYS.index(key) for key in ("split.seed", "split.fold")]
 METRIC = "metric"  # the metric is one more axis
 ALPHA = 0.05  # of every test and interval
 DEPTHS = (1, 3, 5)  # the k of OR@k
