@@ -11,7 +11,7 @@ from recbench.runs import remote
 from recbench.runs.folder import read_runs, write_run
 from recbench.runs.remote import read_wandb
 from recbench.runs.settings import LoggerSettings
-from recbench.runs.tracking import log_run, log_tables
+from recbench.runs.tracking import finish_uploads, log_run, log_tables
 from tests.runs.samples import SKILL, sample_record
 
 URL = "wandb://lab/recbench"
@@ -120,3 +120,13 @@ def test_no_login_is_an_error_not_a_prompt(server):
 def test_a_bad_address(server, url):
     with pytest.raises(RecbenchError, match="wandb://ENTITY/PROJECT"):
         read_wandb(url)
+
+
+def test_a_run_stays_while_no_later_one_has_its_metrics(server, login, tmp_path):
+    for number, metrics in enumerate([{"hit@10": 0.1}, {"hit@20": 0.2}, {"hit@20": 0.3}]):
+        record = sample_record()
+        record.result["metrics"] = metrics
+        folder = tmp_path / str(number)
+        assert log_run(folder, write_run(folder, record), LOGGER, "main") is None
+    assert finish_uploads() is None
+    assert [run.result["metrics"] for run in read_wandb(URL)] == [{"hit@10": 0.1}, {"hit@20": 0.3}]

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
+from recbench.consistency.merging import merge
 from recbench.consistency.names import (
     AXES,
     REPLICATE_KEYS,
@@ -74,19 +75,22 @@ class Runs:
 
 
 def gather(rows: Iterable[Row], notes: Iterable[str] = ()) -> Runs:
-    """Keep, of the rows for one cell, the newest that succeeded."""
+    """Keep, of the rows for one cell, the newest that succeeded, with all its fit's metrics."""
     cells: dict[tuple[Any, ...], Row] = {}
-    dropped = []
-    for row in sorted(rows, key=lambda row: (row.ok, str(row.recorded("finished") or ""))):
+    dropped: list[str] = []
+    for row in sorted(rows, key=lambda row: (row.ok, str(row.recorded("finished") or "")))[::-1]:
         cell = row.cell
-        if cell in cells:
-            dropped.append(cells[cell].source)
-        cells[cell] = row
+        if (newer := cells.setdefault(cell, row)) is row:
+            continue
+        if row.ok and row.run and newer.run and (run := merge(newer.run, row.run)):
+            cells[cell] = replace(newer, metrics=row.metrics | newer.metrics, run=run)
+        else:
+            dropped.append(row.source)
     notes = list(notes)
     if dropped:
         notes.append(
             f"Left out {counted(len(dropped), 'run')} whose cell has a newer or a successful "
-            f"one: {listed(dropped, most=20)}."
+            f"one: {listed(dropped[::-1], most=20)}."
         )
     kept = list(cells.values())
     named = {axis for row in kept for axis in row.labels}

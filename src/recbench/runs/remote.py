@@ -21,25 +21,38 @@ PARALLEL_DOWNLOADS = 16
 
 def read_wandb(url: str) -> list[StoredRun]:
     """Read the jobs of wandb://entity/project[/group]. Other runs there are skipped."""
-    latest: dict[str, tuple[Run, dict[str, Any]]] = {}
-    for run in _list_runs(url, *_parse_url(url)):
-        if not isinstance(run.config.get(RESULT_KEY), str):
-            continue
-        result = parse_result(run.config[RESULT_KEY], _source(run))
-        # A job that is run again replaces its folder, but adds a W&B run.
-        job = [result.get(key) for key in ("model", "seed", "explicit", "protocol")]
-        key = json.dumps([run.group, job], sort_keys=True)
-        if key not in latest or result.get("finished", "") >= latest[key][1].get("finished", ""):
-            latest[key] = run, result
-    if not latest:
+    found = [
+        (run, parse_result(run.config[RESULT_KEY], _source(run)))
+        for run in _list_runs(url, *_parse_url(url))
+        if isinstance(run.config.get(RESULT_KEY), str)
+    ]
+    if not found:
         raise RecbenchError(
             f"{url} has no recbench runs. Check its name. Offline runs need `wandb sync` first."
         )
-    downloads = _Downloads([run for run, _ in latest.values()])
+    current = _current(found)
+    downloads = _Downloads([run for run, _ in current])
     return [
         StoredRun(_source(run), result, partial(downloads.fetch, index))
-        for index, (run, result) in enumerate(latest.values())
+        for index, (run, result) in enumerate(current)
     ]
+
+
+def _current(found: list[tuple["Run", dict[str, Any]]]) -> list[tuple["Run", dict[str, Any]]]:
+    """A job that is run again replaces its folder, but adds a W&B run. Drop what it replaced.
+
+    A run with a metric that no later one has may be another job, with other cutoffs, and stays.
+    """
+    later: dict[str, set[str]] = {}
+    current = []
+    for run, result in sorted(found, key=lambda pair: pair[1].get("finished", ""))[::-1]:
+        job = [result.get(key) for key in ("model", "seed", "explicit", "protocol")]
+        key = json.dumps([run.group, job], sort_keys=True)
+        metrics = set(result.get("metrics") or ())
+        if key not in later or not metrics <= later[key]:
+            current.append((run, result))
+        later.setdefault(key, set()).update(metrics)
+    return current[::-1]
 
 
 def _parse_url(url: str) -> tuple[str, str, str | None]:
