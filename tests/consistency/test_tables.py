@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
+from recbench.consistency.analysis import Analysis
+from recbench.consistency.sources import read_sources
 from recbench.consistency.tables import compare, load_runs, results_frame
 from recbench.errors import RecbenchError
 from recbench.runs.csv_text import write_csv
@@ -197,6 +199,7 @@ def test_any_column_can_be_named_a_metric(tmp_path):
     [
         ("name,ndcg@10\na,0.1\n", "no column named model"),
         ("model,ndcg@10\n", "has no rows"),
+        ("model,ndcg@10\na,-\nb,\n", "has no scores"),
         ("model,ndcg@10\na,good\n", "'good' in row 1"),
         ("model,ndcg@10\na,1e999\n", "'1e999' in row 1"),
         ("model,ndcg@10\n,0.1\n", "model is empty"),
@@ -213,3 +216,32 @@ def test_a_bad_table_is_refused(tmp_path, text, message):
 def test_an_unknown_metric_is_refused_with_the_known_ones():
     with pytest.raises(RecbenchError, match=r"'ndcg@5'.*ndcg@10"):
         compare(frame(board([0.1, 0.2])), ["ndcg@5"])
+
+
+def test_what_reading_left_out_is_a_python_warning(tmp_path):
+    records = [run("a", 0.1), run("a", 0.2)]
+    folders = write(tmp_path, records)
+    for read, source in [(load_runs, folders), (compare, folders), (frame, records)]:
+        with pytest.warns(UserWarning, match="Left out 1 run"):
+            read(source)
+
+
+def test_scores_read_as_an_axis_are_the_first_warning(tmp_path):
+    text = "model,split,HR@10,NDCG@10\na,x,.5,.3\nb,x,.4,.2\na,y,.3,.1\nb,y,.6,.4\n"
+    sources = typed(tmp_path, text)
+    assert "'HR@10'" in Analysis(read_sources(sources)).warnings[0]
+    with pytest.warns(UserWarning, match="'HR@10'"):
+        compare(pd.read_csv(sources[0]))
+
+
+def test_trailing_separators_make_no_columns(tmp_path):
+    results = load_runs(typed(tmp_path, "model,ndcg@10,,\na,0.1,,\n"))
+    assert list(results) == ["model", "seed", "status", "ndcg@10"]
+
+
+@pytest.mark.parametrize("axis", ["gap", "verdict", "rival"])
+def test_an_axis_keeps_clear_of_the_columns_of_claims(tmp_path, axis):
+    sources = typed(tmp_path, f"model,{axis},ndcg@10\na,x,.3\nb,x,.2\na,y,.3\nb,y,.1\n")
+    claims = Analysis(read_sources(sources)).tables()["claims"]
+    assert claims.columns.is_unique
+    assert claims[[f"{axis}.axis", "rival"]].to_numpy().tolist() == [["x", "b"], ["y", "b"]]

@@ -45,7 +45,8 @@ class Analysis:
         # Novelty and its like are meant to disagree with accuracy, and would drown every axis.
         self.compared = [m for m in grid.metrics if named_metrics or is_accuracy(m)]
         self.pairs = compare_conditions(grid)
-        self.warnings = cautions(grid, self.pairs, self.lead or None) + runs.notes
+        # A misread source is often the cause of the other warnings, so its notes lead.
+        self.warnings = runs.notes + cautions(grid, self.pairs, self.lead or None)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that are written as CSV files and logged to W&B."""

@@ -139,6 +139,8 @@ def claims_table(grid: Grid, outcomes: Sequence[Outcome]) -> pd.DataFrame:
             "least_gap": gaps.least,
             "most_gap": gaps.most,
         }
+        taken = {"rival", *found}  # a table's own axes can have any name
+        where = {f"{axis}.axis" if axis in taken else axis: at for axis, at in where.items()}
         names = pd.DataFrame({"model": outcome.model, "rival": outcome.rival, **where})
         frames.append(pd.concat([names, pd.DataFrame(found)], axis=1))
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["model"])

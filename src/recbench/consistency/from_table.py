@@ -43,6 +43,11 @@ def rows_from_table(
             f"{source} has no metric column. Its columns are {', '.join(columns)}. "
             "Name the one that holds the scores with --metric."
         )
+    if any(row.ok for row in rows.values()) and not any(row.metrics for row in rows.values()):
+        raise RecbenchError(
+            f"{source} has no scores: every cell under {', '.join(metrics)} is blank. Fill them "
+            "in, or name the column that holds the scores with --metric."
+        )
     notes = [
         f"Column {axis!r} of {source} was read as an axis. If it holds scores, name it with "
         "--metric."

@@ -1,5 +1,6 @@
 """The analysis' two main tables, as DataFrames."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,14 @@ from recbench.consistency.from_runs import rows_from_runs
 from recbench.consistency.from_table import rows_from_table
 from recbench.consistency.grid import build_grid
 from recbench.consistency.pairs import compare_conditions, pairs_table
-from recbench.consistency.rows import gather
+from recbench.consistency.rows import Runs, gather
 from recbench.consistency.sources import read_sources
 from recbench.runs.stored import StoredRun
 
 
 def load_runs(sources: Sequence[str | Path]) -> pd.DataFrame:
     """A row per run in these folders, CSV tables or W&B projects, as in results.csv."""
-    return read_sources(_several(sources)).frame()
+    return _warned(read_sources(_several(sources))).frame()
 
 
 def results_frame(results: Sequence[dict[str, Any]]) -> pd.DataFrame:
@@ -26,7 +27,7 @@ def results_frame(results: Sequence[dict[str, Any]]) -> pd.DataFrame:
         StoredRun(f"result {number}", result, lambda _: None)
         for number, result in enumerate(results, start=1)
     ]
-    return gather(rows_from_runs(runs)).frame()
+    return _warned(gather(rows_from_runs(runs))).frame()
 
 
 def compare(
@@ -38,7 +39,13 @@ def compare(
         found = gather(*rows_from_table(runs, "the DataFrame", named))
     else:
         found = read_sources(_several(runs), named)
-    return pairs_table(compare_conditions(build_grid(found, named)))
+    return pairs_table(compare_conditions(build_grid(_warned(found), named)))
+
+
+def _warned(runs: Runs) -> Runs:
+    for note in runs.notes:
+        warnings.warn(note, stacklevel=4)  # the line that called recbench.load_runs or compare
+    return runs
 
 
 def _several(values: Any) -> list[Any]:

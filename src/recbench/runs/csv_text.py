@@ -61,7 +61,7 @@ def parse_csv(content: bytes, source: str) -> pd.DataFrame:
     if not rows:
         raise RecbenchError(f"{source} is empty. It needs a header and at least one row.")
     header = rows[0]
-    if repeated := [name for name in header if header.count(name) > 1]:
+    if repeated := [name for name in header if name.strip() and header.count(name) > 1]:
         raise RecbenchError(f"{source} has two columns named {repeated[0]!r}. Rename one.")
     return pd.DataFrame(rows[1:], columns=header, dtype=str)
 
