@@ -5,6 +5,7 @@ import pytest
 
 from recbench.report.document import compose
 from recbench.report.methods import methods
+from recbench.report.verdicts import claims_summary
 from tests.consistency.synthetic import analyse, board, run, sweep
 
 
@@ -40,10 +41,58 @@ def test_a_replicate_that_goes_the_other_way_is_told():
     assert "a replicate goes the other way" in first
 
 
-def test_without_users_a_claim_is_called_untested():
-    first = said(board([0.2, 0.1]), claims=["m0>m1"])[0]
-    assert "Yes, but untested. The claim holds in 0 of 1 condition" in first
-    assert "ahead in 1 and behind in 0" in first
+@pytest.mark.parametrize(
+    ("scores", "answer", "counts"),
+    [
+        ([0.3, 0.3], "Yes, but untested", "200"),
+        ([0.3, 0.1], "It depends, but untested", "110"),
+        ([0.3, 0.2], "In part, but untested", "101"),
+        ([0.1, 0.2], "No, but untested", "011"),
+        ([0.2, 0.2], "They tie", "002"),
+    ],
+)
+def test_without_users_a_claim_goes_by_the_means(scores, answer, counts):
+    records = board([scores[0], 0.2], split="x") + board([scores[1], 0.2], split="y")
+    first = said(records, claims=["m0>m1"])[0]
+    assert f"{answer}. By mean score, m0 is ahead in {counts[0]} of 2 conditions" in first
+    assert f"behind in {counts[1]}" in first
+    (row,) = claims_summary(analyse(records, claims=["m0>m1"]).claims).rows
+    assert [cell.text for cell in row[1:5]] == [answer, *counts]
+
+
+@pytest.mark.parametrize(
+    ("mine", "answer", "winner"),
+    [
+        (0.23, "Yes.", "replicates differ. On those that both finished, mine is ahead of ease."),
+        (0.1, "No.", "is significant. The models' means cover different replicates."),
+    ],
+)
+def test_the_winner_is_qualified_where_the_replicates_differ(mine, answer, winner):
+    noise = np.random.default_rng(0).normal(0, 0.01, (4, 50))
+    records = [run("ease", users=noise[s] + m, seed=s) for s, m in enumerate([0.2, 0.3, 0.3])]
+    records.append(run("mine", users=noise[3] + mine))
+    claim, best = said(records)
+    assert claim.startswith(f"Does mine beat ease? {answer}")
+    assert best.startswith("ease has the best")
+    assert best.endswith(winner)
+    assert not analyse(records).boards[0].level.any()
+
+
+@pytest.mark.parametrize(
+    ("boards", "headline"),
+    [
+        (["abc", "bc", "a"], "a has the best ndcg@10 wherever it has a result."),
+        (["ac", "bc"], "The best model by ndcg@10 cannot be named, as results are missing."),
+        (["ab", "ba", "c"], "The best model by ndcg@10 depends on the protocol."),
+    ],
+)
+def test_a_missing_model_is_no_effect_of_the_protocol(boards, headline):
+    records = [
+        run(model, 0.3 - place / 10, split=f"s{number}")
+        for number, order in enumerate(boards)
+        for place, model in enumerate(order)
+    ]
+    assert said(records)[1].startswith(headline)
 
 
 def test_a_reversal_that_takes_two_choices_is_placed():

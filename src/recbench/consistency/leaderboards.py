@@ -24,6 +24,8 @@ class Board:
     ranking: Ranking
     clear: np.ndarray  # the leader, where it is significantly better than every other model
     level: np.ndarray  # the others, where a test cannot tell them from the leader
+    ahead: np.ndarray  # the others, where they lead the leader on the replicates that both have
+    uneven: np.ndarray  # [conditions]: where the models' means cover different replicates
 
     @property
     def best(self) -> np.ndarray:
@@ -44,9 +46,13 @@ def build_board(grid: Grid, conditions: list[int], gaps: dict[int, Gaps]) -> Boa
     tests = holm_tests(leads.take(~is_leader))
     beaten, level = np.zeros((2, *is_leader.shape), dtype=bool)
     beaten[~is_leader] = tests.side > 0
-    level[~is_leader] = ~np.isnan(tests.p) & (tests.side <= 0)
+    level[~is_leader] = ~np.isnan(tests.p) & (tests.side == 0)
     beats_all = beaten.any(axis=1) & (beaten.sum(axis=1) == ranking.size - 1)
-    return Board(conditions, grid.means[conditions], ranking, is_leader & beats_all[:, None], level)
+    clear = is_leader & beats_all[:, None]
+    done = ~np.isnan(grid.scores[conditions])
+    lacking = done.any(axis=1, keepdims=True) & done.any(axis=2, keepdims=True) & ~done
+    uneven = lacking.any(axis=(1, 2))
+    return Board(conditions, grid.means[conditions], ranking, clear, level, leads.gap < 0, uneven)
 
 
 def protocol_columns(grid: Grid, conditions: list[int]) -> list[list[int]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.leaderboards import MAX_COLUMNS, Board, axes_among
-from recbench.consistency.names import METRIC, counted, direction
+from recbench.consistency.names import METRIC, counted, direction, listed
 from recbench.report.table import CLEAR, LEVEL, Cell, Table
 from recbench.report.text import decimal, heading, score, setting, span
 
@@ -73,8 +73,11 @@ def _title(analysis: Analysis, board: Board, axes: list[str]) -> str:
     grid, first = analysis.grid, board.conditions[0]
     held = [axis for axis in grid.axes if axis not in axes and grid.labels_at(axis)[first]]
     where = setting(grid, first, [axis for axis in held if axis in ("data", *grid.varying)])
-    what = span(grid.metric_of(first), grid.metric_of(board.conditions[-1]))
-    what = f"Metrics from {what}" if METRIC in axes else what
+    what = grid.metric_of(first)
+    if METRIC in axes:
+        names = [grid.metric_of(condition) for condition in board.conditions]
+        whole = len(analysis.metric_boards) <= len(analysis.references)
+        what = "Scores by metric" if whole else f"Scores by {listed(names, 2)}"
     by = f" by {', '.join(axes)}" if axes and METRIC not in axes else ""
     if len(axes) == 1 and METRIC not in axes and len(grid.labels(axes[0])) > MAX_COLUMNS:
         by += " from {} to {}".format(*grid.labels_at(axes[0])[[first, board.conditions[-1]]])
@@ -88,6 +91,9 @@ def _caption(analysis: Analysis, board: Board) -> str:
     replicates = span(str(counts[counts > 0].min()), str(counts.max()))
     sentences = [
         f"Means over {replicates} replicates." if counts.max() > 1 else "",
+        "The models ran on different replicates, and a test uses only those that both finished."
+        if board.uneven.any()
+        else "",
         "The best is in bold.",
         f"Lower is better for {' and '.join(sorted(lower))}." if lower else "",
         MARKS if board.clear.any() or board.level.any() else "",

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-import numpy as np
-
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.cautions import FEW_MODELS
 from recbench.consistency.claims import Outcome
 from recbench.consistency.effects import BEYOND, UNMEASURED, UNTESTED, WITHIN
 from recbench.consistency.names import METRIC, counted, listed
 from recbench.report import verdicts
-from recbench.report.boards import count_wins
-from recbench.report.text import decimal, score, span
+from recbench.report.text import decimal
+from recbench.report.winner import winner
 
 MOST_SPELLED_OUT = 3  # more claims than this are read better from a table
 _AGAINST = {
@@ -23,6 +21,7 @@ _AGAINST = {
     "In part.": "It beats {} in some conditions, and the rest cannot be told.",
     "It depends.": "Against {} it wins in some conditions and loses in others.",
     "It cannot be told.": "It cannot be told from {}.",
+    "They tie.": "It ties with {}.",
     "No.": "Against {} it loses in some or all conditions, and never wins.",
 }
 _NOISE = {
@@ -72,7 +71,11 @@ def claim_findings(analysis: Analysis) -> list[Finding]:
 def ranking_findings(analysis: Analysis) -> list[Finding]:
     if len(analysis.order) < 2:
         return []
-    found = [_winner(analysis), _orders(analysis), _largest_effect(analysis)]
+    found = [
+        Finding("leaderboards", *winner(analysis)),
+        _orders(analysis),
+        _largest_effect(analysis),
+    ]
     return [finding for finding in found if finding]
 
 
@@ -85,38 +88,6 @@ def _claim(analysis: Analysis, outcome: Outcome) -> Finding:
     headline = f"{verdicts.question(outcome)} {verdicts.answer(outcome)}"
     text = " ".join([verdicts.tally(outcome), *verdicts.details(analysis, outcome)])
     return Finding("head-to-head", headline, text)
-
-
-def _winner(analysis: Analysis) -> Finding:
-    wins, total, lead = count_wins(analysis), len(analysis.conditions), analysis.lead
-    always = [model for model, count in wins.items() if count == total]
-    everywhere = {1: "", 2: " under both protocols"}.get(total, f" under all {total:,} protocols")
-    if always:
-        verb = "has" if len(always) == 1 else "tie for"
-        headline, sentences = f"{listed(always)} {verb} the best {lead}{everywhere}.", []
-    else:
-        headline = f"The best model by {lead} depends on the protocol."
-        leaders = [f"{model} under {count:,}" for model, count in wins.most_common()]
-        sentences = [f"Of {total:,} protocols, first place goes to {listed(leaders)}."]
-    sentences += _margins(analysis)
-    return Finding("leaderboards", headline, " ".join(sentences))
-
-
-def _margins(analysis: Analysis) -> list[str]:
-    grid, total = analysis.grid, len(analysis.conditions)
-    scores = grid.means[analysis.conditions] * grid.signs[analysis.conditions, None]
-    first, second = -np.sort(-scores, axis=1)[:, :2].T
-    leads = (first - second)[~np.isnan(second)]
-    if not len(leads):
-        return []
-    sentence = f"The lead over the runner-up is {span(score(leads.min()), score(leads.max()))}"
-    clear = sum(int(board.clear.sum()) for board in analysis.boards)
-    if not clear and not any(board.level.any() for board in analysis.boards):
-        return [f"{sentence}."]
-    if total == 1:
-        return [f"{sentence}, which is {'' if clear else 'not '}significant."]
-    where = {0: "none", total: "each"}.get(clear, f"{clear:,}")
-    return [f"{sentence}, and is significant under {where} of them."]
 
 
 def _orders(analysis: Analysis) -> Finding | None:

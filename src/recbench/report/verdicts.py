@@ -24,8 +24,11 @@ def answer(outcome: Outcome) -> str:
     if not len(outcome.side):
         return "They never met."
     if not outcome.tested.any():
-        ahead = outcome.gaps.gap > 0
-        return f"{'Yes' if ahead.all() else 'In part' if ahead.any() else 'No'}, but untested."
+        ahead, behind, tied = _by_means(outcome.gaps.gap)
+        if not (ahead or behind):
+            return "They tie."
+        word = "No" if not ahead else "It depends" if behind else "In part" if tied else "Yes"
+        return f"{word}, but untested."
     if holds and reverses:
         return "It depends."
     if holds:
@@ -38,17 +41,22 @@ def tally(outcome: Outcome) -> str:
     if not (total := len(outcome.side)):
         return "The two did not both finish on any one split."
     conditions = counted(total, "condition")
+    ahead, behind, tied = _by_means(gaps := outcome.gaps.gap[~outcome.tested])
+    rest = f", behind in {behind:,} and tied in {tied:,}" if tied else f" and behind in {behind:,}"
+    if len(gaps) == total:
+        return (
+            f"By mean score, {outcome.model} is ahead in {ahead:,} of {conditions}{rest}. "
+            "A test needs per-user results."
+        )
     counts = (
         f"The claim holds in {outcome.count(1):,} of {conditions}, is reversed in "
         f"{outcome.count(-1):,} and cannot be told in {outcome.count(0):,}."
     )
-    if not len(gaps := outcome.gaps.gap[~outcome.tested]):
+    if not len(gaps):
         return counts
-    ahead, behind = (gaps > 0).sum(), (gaps < 0).sum()
     return (
-        f"{counts} {'All' if len(gaps) == total else f'{len(gaps):,} of those'} lack the per-user "
-        f"results that a test needs; by mean score, {outcome.model} is ahead in {ahead:,} and "
-        f"behind in {behind:,}."
+        f"{counts} {len(gaps):,} of those lack the per-user results that a test needs; by mean "
+        f"score, {outcome.model} is ahead in {ahead:,}{rest}."
     )
 
 
@@ -83,22 +91,26 @@ def details(analysis: Analysis, outcome: Outcome) -> list[str]:
 
 def claims_summary(outcomes: list[Outcome]) -> Table:
     models = {outcome.model for outcome in outcomes}
+    tests = sum(int(outcome.tested.sum()) for outcome in outcomes)
     rows = []
     for outcome in outcomes:
         claim = outcome.rival if len(models) == 1 else f"{outcome.model} > {outcome.rival}"
-        counts = [f"{outcome.count(side):,}" for side in (1, -1, 0)]
+        sides = [outcome.count(s) for s in (1, -1, 0)] if tests else _by_means(outcome.gaps.gap)
+        counts = [f"{count:,}" for count in sides]
         flips = ", ".join(flip.axis for flip in outcome.flips)
-        flips = flips or ("several at once" if outcome.count(1) and outcome.count(-1) else ABSENT)
+        flips = flips or ("several at once" if sides[0] and sides[1] else ABSENT)
         rows.append([Cell(text) for text in (claim, answer(outcome)[:-1], *counts, flips)])
-    tests = sum(int(outcome.tested.sum()) for outcome in outcomes)
     caption = (
         "Conditions per verdict, by a paired bootstrap over users at the 5% level, Holm-corrected "
         f"over {counted(tests, 'comparison')}."
+        if tests
+        else "Conditions by mean score, with no test."
     )
     title, first = (
         (f"What {models.pop()} beats", "rival") if len(models) == 1 else ("Claims", "claim")
     )
-    header = [first, "verdict", "holds", "reversed", "cannot\nbe told", "flipped by"]
+    heads = ["holds", "reversed", "cannot\nbe told"] if tests else ["ahead", "behind", "tied"]
+    header = [first, "verdict", *heads, "flipped by"]
     return Table("claims", title, caption, header, rows, words=(0, 1, 5))
 
 
@@ -147,6 +159,11 @@ def chooser_data(analysis: Analysis) -> dict[str, Any]:
         "conditions": {c: heading(grid, c, axes, " \N{MIDDLE DOT} ") for c in conditions},
         "duels": duels,
     }
+
+
+def _by_means(gaps: np.ndarray) -> list[int]:
+    """In how many conditions the model is ahead, behind and tied."""
+    return [int((np.sign(gaps) == side).sum()) for side in (1, -1, 0)]
 
 
 def _rows(outcome: Outcome) -> list[list[float]]:
