@@ -63,3 +63,12 @@ def test_odd_names_stay_text(odd_report):
     text = summary(odd_report, 100)
     assert "\x1b" not in text
     assert all(name.replace("\x1b", r"\x1b") in text for name in ODD_NAMES)
+
+
+def test_no_line_is_padded(odd_report):
+    assert [line for line in summary(odd_report).splitlines() if line.endswith(" ")] == []
+
+
+def test_one_protocols_board_has_a_plain_title():
+    records = board([{"ndcg@10": 0.2, "gauc": 0.8}, {"ndcg@10": 0.1, "gauc": 0.7}])
+    assert "Scores by metric, data=synthetic" in summary(compose(analyse(records))).splitlines()

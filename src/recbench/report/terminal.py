@@ -52,7 +52,11 @@ def print_summary(report: Report, out: Path, console: Console) -> None:
         for finding in map(_finding, report.findings[len(asked) :]):
             if height(*head, *body, finding, *tail) < LINES:
                 body.append(finding)
-    console.print(Group(*head, *body, *tail), width=width)
+    options = console.options.update_width(width)
+    for segments in console.render_lines(Group(*head, *body, *tail), options, pad=False):
+        line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
+        line.rstrip()  # rich pads every cell, which shows in a file or a pipe
+        console.print(line, soft_wrap=True)
     console.print(Text(f"Report: {printable(str(out / PAGE))}", "bold"), soft_wrap=True)
 
 
