@@ -1,4 +1,5 @@
-"""Time and peak memory of one epoch and a full test, each model in a fresh process.
+"""Peak memory of one epoch and a full test. One process runs all the models on a data set, so
+its peak bounds each model's.
 
     python benchmarks/scale_models.py ml1m lastfm amazon_toys_5core
     python benchmarks/scale_models.py synthetic --models bprmf lightgcn
@@ -11,7 +12,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -31,19 +31,15 @@ def write_log(path: Path, users: int = 200_000, items: int = 20_000, each: int =
 def measure(settings: list[str], folder: Path) -> str:
     """Run the product's own command, and return the rest of its row."""
     fixed = ["split=ro_rs", "trainer.max_epochs=1", "trainer.accelerator=cpu", "cache=false"]
-    command = [sys.executable, "-m", "recbench", *settings, *fixed, "logger=none"]
-    started = time.perf_counter()
-    process = subprocess.Popen([*command, f"hydra.run.dir={folder}"], stdout=subprocess.DEVNULL)
+    command = [sys.executable, "-m", "recbench", "-m", *settings, *fixed, "logger=none"]
+    process = subprocess.Popen([*command, f"hydra.sweep.dir={folder}"], stdout=sys.stderr)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{' '.join(settings)} failed.")
-    seconds = time.perf_counter() - started
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 2**30
-    (run,) = read_runs([folder])
-    counts, training = run.result["counts"], run.result["fit"]["train_seconds"]
-    return (
-        f"{counts['users']:,} x {counts['items']:,} | {training:.1f} | {seconds:.0f} | {peak:.2f}"
-    )
+    runs = read_runs([folder])
+    counts = runs[0].result["counts"]
+    return f"{len(runs)} | {counts['users']:,} x {counts['items']:,} | {peak:.2f}"
 
 
 def main() -> None:
@@ -53,17 +49,16 @@ def main() -> None:
     parser.add_argument("data", nargs="+", help="named data sets, or synthetic")
     parser.add_argument("--models", nargs="+", default=PAPER.split())
     arguments = parser.parse_args()
-    print("| data | model | users x items | epoch, s | whole command, s | peak, GiB |")
-    print("|---|---|---:|---:|---:|---:|")
+    print("| data | models | users x items | peak, GiB |")
+    print("|---|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as scratch:
         for data in arguments.data:
             settings = [f"data={data}"]
             if data == "synthetic":
                 write_log(Path(scratch, "log.csv"))
                 settings = ["data=file", f"data.path={scratch}/log.csv", "filter=none"]
-            for model in arguments.models:
-                row = measure([*settings, f"model={model}"], Path(scratch, data, model))
-                print(f"| {data} | {model} | {row} |", flush=True)
+            models = f"model={','.join(arguments.models)}"
+            print(f"| {data} | {measure([*settings, models], Path(scratch, data))} |", flush=True)
 
 
 if __name__ == "__main__":
