@@ -17,6 +17,7 @@ tuned: true  # use tuned/<data>/<model>.yaml where there is one
 trainer:
   max_epochs: 500
   patience: 20  # epochs without a better validation score before a fit stops
+  valid_every: 1  # epochs between validations
   valid_users: 20000  # validate on a fixed sample of at most this many users; null takes all
   accelerator: auto
   checkpoint_seconds: 120

@@ -1,6 +1,11 @@
+# @package _global_
 # MovieLens 1M (GroupLens).
-source: ml1m
-name: null
-path: null
-min_rating: 3
-min_timestamp: null
+data:
+  source: ml1m
+  name: null
+  path: null
+  min_rating: 3
+  min_timestamp: null
+
+trainer:
+  valid_every: 5

@@ -113,6 +113,7 @@ settings:
 - model.space.lr=[0.1,0.2]
 - trainer.max_epochs=2
 - trainer.patience=2
+- trainer.valid_every=5
 - trainer.valid_users=null
 - trainer.accelerator=cpu
 - trainer.checkpoint_seconds=1

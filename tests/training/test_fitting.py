@@ -27,6 +27,23 @@ def test_stops_after_its_patience_and_keeps_the_best_weights():
         )
 
 
+def test_rarer_validation_samples_the_same_curve_and_stops_by_it():
+    model = cases.small("bprmf", lr=0.3, reg=0.0)
+    dense = cases.fitted(model, SPLIT, max_epochs=40).record.history
+    record = cases.fitted(model, SPLIT, max_epochs=40, patience=4, valid_every=3).record
+    sampled = [row | {"valid": None} if row["epoch"] % 3 else row for row in dense]
+    assert record.history == sampled[: record.epochs]
+    best = max(record.history[2::3], key=lambda row: row["valid"])
+    assert (record.valid, record.best_epoch) == (best["valid"], best["epoch"])
+    assert record.epochs == record.best_epoch + 6  # the first validation past the patience
+
+
+def test_the_last_epoch_is_always_validated():
+    record = cases.fitted(cases.small("bprmf"), SPLIT, max_epochs=3, valid_every=10).record
+    assert [row["valid"] for row in record.history] == [None, None, record.valid]
+    assert record.best_epoch == 3
+
+
 def test_each_epoch_draws_afresh():
     frozen = cases.small("enmf", lr=1e-30, batch_size=5)
     assert len({row["loss"] for row in cases.fitted(frozen, SPLIT).record.history}) == 3

@@ -48,12 +48,14 @@ def test_a_search_keeps_its_best_ignores_test_rows_and_resumes(search, tmp_path)
     assert (again.summary["fits"], decisions(again)) == (0, decisions(first))
 
 
-def test_pruned_trials_resume_and_never_pass_for_whole_fits(tmp_path):
+@pytest.mark.parametrize("valid_every", [1, 7])
+def test_pruned_trials_resume_and_never_pass_for_whole_fits(tmp_path, valid_every):
     model, search = enmf({"lr": [1e-5, 0.1]}), {"name": "tpe", "trials": 10}
-    stopping = {"max_epochs": 12, "patience": 5}
+    stopping = {"max_epochs": 12, "patience": 5, "valid_every": valid_every}
     first, again = (learned(model, search, tmp_path, **stopping) for _ in range(2))
     pruned = [row for row in first.trials if row["status"] == "pruned"]
     assert pruned
+    assert all(0 <= row["valid"] <= 1 for row in pruned)
     assert (again.summary["fits"], decisions(again)) == (0, decisions(first))
     whole = learned(
         cases.small("enmf", lr=pruned[0]["model.lr"]), {"name": "none"}, tmp_path, **stopping

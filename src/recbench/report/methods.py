@@ -138,9 +138,11 @@ def _stopping(values: dict[str, Any], row: Row) -> str:
         return ""
     sample = values.get("valid_users")
     sampled = sample and sample < (row.recorded("counts", "valid_users") or 0)
+    every = values.get("valid_every", 1)
     return (
         f"after {counted(values['patience'], 'epoch')} with no gain in full-ranking validation "
         f"{values.get('metric', 'ndcg@10')}{f' on {sample:,} sampled users' if sampled else ''}, "
+        f"{f'measured every {every} epochs, ' if every != 1 else ''}"
         f"or after {values.get('max_epochs')} in all, and the best epoch was tested"
     )
 

@@ -143,6 +143,7 @@ def _curve(record: RunRecord) -> list[dict[str, Any]]:
     fit, rows = record.result.get("fit") or {}, record.history
     if not rows or not fit.get("cached"):
         return rows
+    rows = [row for row in rows if row["valid"] is not None]
     stride = math.ceil(len(rows) / CACHED_CURVE_POINTS)
     kept = (fit.get("best_epoch"), rows[-1]["epoch"])
     return [row for index, row in enumerate(rows) if index % stride == 0 or row["epoch"] in kept]

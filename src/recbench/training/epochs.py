@@ -25,7 +25,7 @@ from recbench.training.settings import TrainerSettings
 class FitRecord:
     """How a fit went. Epochs count from 1; a closed-form fit has none."""
 
-    history: list[dict[str, Any]] = field(default_factory=list)  # epoch, loss, valid
+    history: list[dict[str, Any]] = field(default_factory=list)  # epoch, loss, valid or None
     best_epoch: int = 0
     valid: float | None = None
     seconds: float = 0.0
@@ -121,21 +121,25 @@ class _Epochs(Callback):
             raise DivergedError(
                 f"The model diverged: its loss was {loss} in epoch {epoch}. Lower model.lr."
             )
-        trained = time.perf_counter()
-        with self.model.scoring() as score:
-            valid = self.validator(score)
-        record.train_seconds += trained - self.started
-        record.valid_seconds += time.perf_counter() - trained
-
+        record.train_seconds += time.perf_counter() - self.started
+        last = epoch == self.settings.max_epochs
+        valid = self._validate(epoch) if last or epoch % self.settings.valid_every == 0 else None
         record.history.append({"epoch": epoch, "loss": loss, "valid": valid})
-        if record.valid is None or valid > record.valid:
-            record.valid, record.best_epoch = valid, epoch
-            self.best = copy.deepcopy(self.model.state_dict())
-        patient = epoch - record.best_epoch < self.settings.patience
-        trainer.should_stop = not patient or epoch == self.settings.max_epochs
+        stalled = valid is not None and epoch - record.best_epoch >= self.settings.patience
+        trainer.should_stop = stalled or last
         if not trainer.should_stop:
             self._checkpoint_if_due(trainer)
         self.watch(record)
+
+    def _validate(self, epoch: int) -> float:
+        record, started = self.record, time.perf_counter()
+        with self.model.scoring() as score:
+            valid = self.validator(score)
+        record.valid_seconds += time.perf_counter() - started
+        if record.valid is None or valid > record.valid:
+            record.valid, record.best_epoch = valid, epoch
+            self.best = copy.deepcopy(self.model.state_dict())
+        return valid
 
     def _checkpoint_if_due(self, trainer: Trainer) -> None:
         if self.checkpoint and time.perf_counter() - self.saved >= self.settings.checkpoint_seconds:

@@ -49,7 +49,7 @@ class Search:
             nonlocal latest
             latest = record
             self.progress(len(self.trials) + 1, record)
-            curve = [row["valid"] for row in record.history]
+            curve = [-math.inf if row["valid"] is None else row["valid"] for row in record.history]
             if hopeless and (epoch := hopeless(curve)):
                 # A cached fit may have run on, but the trial ends here.
                 latest = replace(record, history=record.history[:epoch], valid=max(curve[:epoch]))

@@ -11,6 +11,7 @@ from recbench.settings import Settings
 class TrainerSettings(Settings):
     max_epochs: int = Field(ge=1)
     patience: int = Field(ge=1)
+    valid_every: int = Field(default=1, ge=1)
     valid_users: int | None = Field(default=None, ge=1)
     accelerator: Literal["auto", "cpu", "gpu", "cuda"] = "auto"
     checkpoint_seconds: float = Field(default=120, ge=0)
@@ -18,7 +19,8 @@ class TrainerSettings(Settings):
     @property
     def stopping_rule(self) -> dict[str, int | None]:
         """The keys that change a fit's result."""
-        return {key: getattr(self, key) for key in ("max_epochs", "patience", "valid_users")}
+        keys = ("max_epochs", "patience", "valid_every", "valid_users")
+        return {key: getattr(self, key) for key in keys}
 
 
 class SearchSettings(Settings):

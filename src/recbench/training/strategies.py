@@ -101,7 +101,10 @@ def _judge(trial: "optuna.Trial") -> Judge:
         nonlocal reported
         while reported < len(curve):
             reported += 1
-            trial.report(max(curve[:reported]), reported)
+            best = max(curve[:reported])
+            if best == -math.inf:  # not validated yet
+                continue
+            trial.report(best, reported)
             if reported % 5 == 0 and trial.should_prune():
                 return reported
         return 0
