@@ -19,9 +19,10 @@ class Attention(nn.Module):
         nn.init.zeros_(self.layer.bias)
         self.h = nn.Parameter(torch.ones(attention_dim))
 
-    def forward(self, products: Tensor) -> Tensor:
-        """[pairs], from q_i * y_j [pairs, dim]."""
-        return _bounded_exp(self.layer(products).relu_() @ self.h)
+    def forward(self, q: Tensor, i: Tensor, y: Tensor, j: Tensor) -> tuple[Tensor, Tensor]:
+        """The attention and q_i . y_j, for listed rows i of table q and j of table y."""
+        logits, dots = _Listed.apply(q, i, y, j, self.layer.weight, self.layer.bias, self.h)
+        return _bounded_exp(logits), dots
 
     def table(self, q: Tensor, y: Tensor) -> Tensor:
         """[targets, history items], with no q_i * y_j ever formed: W is folded into each q_i."""
@@ -32,6 +33,41 @@ class Attention(nn.Module):
 
 def _bounded_exp(logits: Tensor) -> Tensor:
     return logits.clamp(-_LOGIT_LIMIT, _LOGIT_LIMIT).exp()
+
+
+class _Listed(torch.autograd.Function):
+    """Logits and dot products, in tiles that fit the cache. No q_i * y_j outlives its tile."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, q: Tensor, i: Tensor, y: Tensor, j: Tensor, w: Tensor, b: Tensor, h: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        ctx.step = tile_rows(4 * q.shape[1], q.device)
+        ones, logits, dots, kept = q.new_ones(q.shape[1]), [], [], []
+        for left, right in zip(i.split(ctx.step), j.split(ctx.step), strict=True):
+            products = q.index_select(0, left).mul_(y.index_select(0, right))
+            kept.append(torch.addmm(b[:, None], w, products.T).relu_())
+            logits.append(h @ kept[-1])
+            dots.append(products @ ones)
+        ctx.save_for_backward(q, i, y, j, w, b, h, *kept)
+        return torch.cat(logits), torch.cat(dots)
+
+    @staticmethod
+    def backward(ctx: Any, grad_logits: Tensor, grad_dots: Tensor) -> tuple[Tensor | None, ...]:
+        q, i, y, j, w, b, h, *kept = ctx.saved_tensors
+        grad_q, grad_y, grad_w, grad_b = map(torch.zeros_like, (q, y, w, b))
+        scaled = w * h[:, None]
+        tiles = (values.split(ctx.step) for values in (i, j, grad_logits, grad_dots))
+        for hidden, left, right, g, g_dots in zip(kept, *tiles, strict=True):
+            q_rows, y_rows = q.index_select(0, left), y.index_select(0, right)
+            active = torch.ops.aten.threshold_backward(g.expand_as(hidden), hidden, 0)
+            grad_w.addmm_(active, q_rows * y_rows)
+            grad_b += active.sum(1)
+            pulled = torch.addmm(g_dots[:, None], active.T, scaled)
+            grad_q.index_add_(0, left, y_rows.mul_(pulled))
+            grad_y.index_add_(0, right, q_rows.mul_(pulled))
+        grad_h = (grad_w * w).sum(1) + grad_b * b  # ReLU(z) is z where it is active
+        return grad_q, None, grad_y, None, grad_w * h[:, None], grad_b * h, grad_h
 
 
 class _Logits(torch.autograd.Function):

@@ -14,7 +14,7 @@ from recbench.models.pairwise import bpr
 from recbench.models.sparse import panel_width, stable_order
 from recbench.models.tables import take
 
-_LISTED_COST = 4  # a listed (target, history item) pair costs about this many table cells
+_LISTED_COST = 3  # a listed (target, history item) pair costs about this many table cells
 
 
 class Samples(NamedTuple):
@@ -85,10 +85,10 @@ class NAIS(HistoryModel):
         """On sparse data most of the table is never read, so list the pairs that are."""
         history = self.interactions.histories(batch.users, batch.history_size)
         targets = take(batch.items, history.rows)
-        products = self.q(targets) * self.y(history.items)
-        weights = self.attention(products) * (targets != history.items)
+        weights, dots = self.attention(self.q.weight, targets, self.y.weight, history.items)
+        weights = weights * (targets != history.items)
         zeros = weights.new_zeros(len(batch.users))
-        terms = (weights * products.sum(1), weights)
+        terms = (weights * dots, weights)
         return torch.stack([zeros.index_add(0, history.rows, term) for term in terms])
 
     def score(self, users: Tensor) -> Tensor:
