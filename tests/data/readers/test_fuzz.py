@@ -7,7 +7,7 @@ from fractions import Fraction
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from recbench.data.readers import stream
@@ -80,6 +80,22 @@ def test_what_the_csv_module_writes_is_read_back(path, rows, delimiter, quoting,
     write_rows(path, rows, ["user", "text", "item"], delimiter=delimiter, quoting=quoting)
     with patch.object(stream, "BLOCK", block):
         assert read_rows(path) == [(user, item) for user, _, item in rows]
+
+
+@given(
+    st.lists(st.tuples(ids, st.text('a:"\n\t ', max_size=6), ids), min_size=1, max_size=8),
+    st.sampled_from([("::", "::"), ("é", "é"), ("space", " "), ("space", " \t ")]),
+    st.integers(1, 60),
+)
+@example([("a::b", "", "a  b")], ("::", "::"), 60)
+@example([("a::b", "", "a  b")], ("space", " "), 60)
+def test_quoted_cells_keep_the_separators_that_they_hold(path, rows, separator, block):
+    name, gap = separator
+    lines = [["user", "text", "item"]]
+    lines += [['"' + cell.replace('"', '""') + '"' for cell in row] for row in rows]
+    path.write_text("".join(gap.join(cells) + "\n" for cells in lines), encoding="utf-8")
+    with patch.object(stream, "BLOCK", block):
+        assert read_rows(path, separator=name) == [(user, item) for user, _, item in rows]
 
 
 @given(st.lists(st.decimals(-(10**10), 10**10, places=7), min_size=1, max_size=5), st.booleans())

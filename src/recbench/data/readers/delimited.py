@@ -48,11 +48,32 @@ class Dialect:
         return self.separator if len(self.separator.encode()) == 1 else _STAND_IN
 
     def tidy(self, text: str) -> str:
+        """Make each gap between cells one delimiter. Quoted cells stay as they are."""
+        if self.separator != " " and self.separator == self.delimiter:
+            return text
+        if self.quoting != "none" and '"' in text:
+            return self._tidy_around_quotes(text)
         if self.separator != " ":
             return text.replace(self.separator, self.delimiter)
         if text.startswith(" ") or any(gap in text for gap in ("  ", "\t", " \n", "\n ")):
             text = re.sub(r"[ \t]+", " ", text).replace(" \n", "\n").replace("\n ", "\n")
         return text.removeprefix(" ")
+
+    def _tidy_around_quotes(self, text: str) -> str:
+        escaped = r"\\.|" if self.quoting == "backslash" else ""
+        quoted = f'"(?:{escaped}[^"]|"")*+"?'  # the next block may be the one to close it
+        if self.separator == " ":
+            pattern = rf"(?P<cell>(?<![^ \t\n]){quoted})|^[ \t]+|[ \t]+$|(?P<gap>[ \t]+)"
+        else:
+            gap = re.escape(self.separator)
+            pattern = f"(?P<cell>(?:^|(?<={gap})|(?<={_STAND_IN})) *{quoted})|(?P<gap>{gap})"
+        delimiter = self.delimiter
+        return re.sub(
+            pattern,
+            lambda found: found["cell"] or (delimiter if found["gap"] else ""),
+            text,
+            flags=re.MULTILINE | re.DOTALL,
+        )
 
     def reader(self, text: str, strict: bool) -> Any:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * stream.MAX_LINE))
@@ -131,7 +152,7 @@ def _blocks(
         at_end = not block
         if not at_end and line < layout.first_line:
             block, line = block.split("\n", layout.first_line - line)[-1], layout.first_line
-        text = open_row + dialect.tidy(block)
+        text = dialect.tidy(open_row + block)
         line = open_line if open_row else line
         if not text:
             continue
