@@ -51,6 +51,15 @@ class Outcome:
     def count(self, side: int) -> int:
         return int((self.side == side).sum())
 
+    def sides(self, by_test: bool) -> np.ndarray:
+        """The verdicts. A table in which nothing is tested goes by the mean scores instead."""
+        return self.side if by_test else np.sign(self.gaps.gap)
+
+
+def tally_sides(sides: np.ndarray) -> list[int]:
+    """How many are ahead, behind and level."""
+    return [int((np.sign(sides) == side).sum()) for side in (1, -1, 0)]
+
 
 class Judge:
     """Judges claims over a fixed list of conditions."""

@@ -46,13 +46,23 @@ def is_accuracy(metric: str) -> bool:
     return family(metric) in _ACCURACY
 
 
+def split_loss(name: str) -> tuple[str, str | None]:
+    """A model's name without the loss that it ends in, and that loss.
+
+    >>> split_loss("ncf_bpr"), split_loss("my_model")
+    (('ncf', 'bpr'), ('my_model', None))
+    """
+    base, _, loss = name.rpartition("_")
+    return (base, loss) if base and loss in ("bpr", "bce") else (name, None)
+
+
 def is_built_in(model: str) -> bool:
     """Whether this names one of recbench's own models, under either loss.
 
     >>> [is_built_in(name) for name in ("EASE[reg=5]", "nais_bpr", "external", "mine")]
     [True, True, False, False]
     """
-    name = re.sub(r"_(bpr|bce)$", "", model.partition("[")[0].lower())
+    name = split_loss(model.partition("[")[0].lower())[0]
     return name != EXTERNAL and any(name == file.stem for file in BUILT_IN.glob("model/*.yaml"))
 
 

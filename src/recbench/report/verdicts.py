@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.claims import Flip, Outcome
+from recbench.consistency.claims import Flip, Outcome, tally_sides
 from recbench.consistency.leaderboards import axes_among
 from recbench.phrases import counted, listed
 from recbench.report.table import Cell, Table
@@ -24,7 +24,7 @@ def answer(outcome: Outcome) -> str:
     if not len(outcome.side):
         return "They never met."
     if not outcome.tested.any():
-        ahead, behind, tied = _by_means(outcome.gaps.gap)
+        ahead, behind, tied = tally_sides(outcome.gaps.gap)
         if not (ahead or behind):
             return "They tie."
         word = "No" if not ahead else "It depends" if behind else "In part" if tied else "Yes"
@@ -41,7 +41,7 @@ def tally(outcome: Outcome) -> str:
     if not (total := len(outcome.side)):
         return "The two did not both finish on any one split."
     conditions = counted(total, "condition")
-    ahead, behind, tied = _by_means(gaps := outcome.gaps.gap[~outcome.tested])
+    ahead, behind, tied = tally_sides(gaps := outcome.gaps.gap[~outcome.tested])
     rest = f", behind in {behind:,} and tied in {tied:,}" if tied else f" and behind in {behind:,}"
     if len(gaps) == total:
         return (
@@ -95,7 +95,7 @@ def claims_summary(outcomes: list[Outcome]) -> Table:
     rows = []
     for outcome in outcomes:
         claim = outcome.rival if len(models) == 1 else f"{outcome.model} > {outcome.rival}"
-        sides = [outcome.count(s) for s in (1, -1, 0)] if tests else _by_means(outcome.gaps.gap)
+        sides = tally_sides(outcome.sides(by_test=tests > 0))
         counts = [f"{count:,}" for count in sides]
         flips = ", ".join(flip.axis for flip in outcome.flips)
         flips = flips or ("several at once" if sides[0] and sides[1] else ABSENT)
@@ -120,7 +120,7 @@ def wins_table(analysis: Analysis) -> Table:
     def cell(model: str, rival: str) -> Cell:
         if model == rival or not len((outcome := analysis.duels[model, rival]).side):
             return Cell("" if model == rival else ABSENT)
-        sides = outcome.side if tested else np.sign(outcome.gaps.gap)
+        sides = outcome.sides(tested)
         return Cell(f"{(sides > 0).sum()}:{(sides < 0).sum()}", shade=0.6 * sides.mean())
 
     names = analysis.rivals
@@ -159,11 +159,6 @@ def chooser_data(analysis: Analysis) -> dict[str, Any]:
         "conditions": {c: heading(grid, c, axes, " \N{MIDDLE DOT} ") for c in conditions},
         "duels": duels,
     }
-
-
-def _by_means(gaps: np.ndarray) -> list[int]:
-    """In how many conditions the model is ahead, behind and tied."""
-    return [int((np.sign(gaps) == side).sum()) for side in (1, -1, 0)]
 
 
 def _rows(outcome: Outcome) -> list[list[float]]:

@@ -1,14 +1,13 @@
 """BPR against BCE for the models that ran with both, beside those that learn from whole rows."""
 
-import re
 from collections import defaultdict
 
 import numpy as np
 import pandas as pd
 
-from recbench.consistency.claims import Judge
+from recbench.consistency.claims import Judge, tally_sides
 from recbench.consistency.grid import Grid
-from recbench.consistency.names import split_label
+from recbench.consistency.names import split_label, split_loss
 
 _OWN_LOSS = {
     **dict.fromkeys(("bprmf", "ngcf", "lightgcn"), "BPR"),
@@ -30,13 +29,12 @@ def swap_losses(grid: Grid, judge: Judge, lead: str) -> pd.DataFrame:
     rows, outcomes = [], judge(list(both.values()))
     tested = any(outcome.tested.any() for outcome in outcomes)
     for base, outcome in zip(both, outcomes, strict=True):
-        sides = outcome.side if tested else np.sign(outcome.gaps.gap)
         data = grid.labels_at("data")[outcome.conditions]
         on_lead = grid.labels_at("metric")[outcome.conditions] == lead
         for label in dict.fromkeys(data[on_lead]):
             found = (data == label) & on_lead
             scores = [side[found].mean() for side in (outcome.gaps.score, outcome.gaps.rival_score)]
-            verdicts = [int((sides[found] == side).sum()) for side in (1, -1, 0)]
+            verdicts = tally_sides(outcome.sides(tested)[found])
             rows.append([label, base, *scores, *verdicts, tested])
     return pd.DataFrame(rows, columns=_COLUMNS).sort_values("data", kind="stable")
 
@@ -61,9 +59,8 @@ def _objectives(grid: Grid) -> dict[str, tuple[str, str]]:
     objectives = {}
     for model in grid.models:
         name, changed = split_label(model)
-        suffix = re.search(r"_(bpr|bce)$", name)
-        name = name[: suffix.start()] if suffix else name
-        loss = changed.pop("loss", None) or recorded.get(model) or (suffix and suffix[1])
+        name, suffix = split_loss(name)
+        loss = changed.pop("loss", None) or recorded.get(model) or suffix
         objective = str(loss).upper() if loss in ("bpr", "bce") else _OWN_LOSS.get(name)
         rest = ",".join(f"{key}={value}" for key, value in changed.items())
         if objective:
