@@ -25,17 +25,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from omegaconf import OmegaConf
 from peers_install import STEPS, install
 from peers_timing import Figures
 
+from recbench.config.plan import make_plan
 from recbench.data.prepare import prepare
-from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
 from recbench.data.split import Split
 from recbench.errors import RecbenchError
 
 HERE = Path(__file__).resolve().parent
-CONF = HERE.parent / "conf"
 
 _PAIRS = {"dim": 64, "batch_size": 4096}
 _ROWS = {"dim": 64, "batch_size": 256}
@@ -74,25 +72,21 @@ def parse_arguments() -> argparse.Namespace:
     return options
 
 
-def config(group: str, name: str) -> dict[str, Any]:
-    """A config group's values, as a run with seed 0 would get them."""
-    node = OmegaConf.create({"seed": 0, group: OmegaConf.load(CONF / group / f"{name}.yaml")})
-    values = OmegaConf.to_container(node[group], resolve=True)
-    return {key: value for key, value in values.items() if key not in ("defaults", "space")}
+def defaults(name: str) -> dict[str, Any]:
+    (job,) = make_plan([f"model={name}", "tuned=false"]).jobs
+    return {"_target_": job.model.target, **job.model.params}
 
 
 def load_split(peer: str) -> tuple[Split, str]:
     """Return the part's split and a name for it."""
     fixed = Path(os.environ.get("RECBENCH_DATA_DIR", ""), "ml-100k-ro_rs")
     if peer == "recbole" and fixed.is_dir():
-        data, kept, cut = config("data", "presplit") | {"path": fixed}, "none", "given"
-        label = fixed.name
+        settings, label = ["data=presplit", f"data.path={fixed}"], fixed.name
     else:
         name = "ml100k" if peer == "recbole" else "ml1m"
-        data, kept, cut, label = config("data", name), "core5", "ro_rs", f"{name}, core5, ro_rs"
-    filtering = FilterSettings(**config("filter", kept))
-    splitting = SplitSettings(**config("split", cut))
-    return prepare(DataSettings(**data), filtering, splitting, None), label
+        settings, label = [f"data={name}", "split=ro_rs"], f"{name}, core5, ro_rs"
+    (job,) = make_plan(settings).jobs
+    return prepare(job.data, job.filter, job.split, None), label
 
 
 def save_split(split: Split, folder: Path) -> None:
@@ -160,7 +154,7 @@ def compare(peer: str, names: list[str], options: argparse.Namespace) -> None:
     python = install(peer, options.env.resolve())
     split, label = load_split(peer)
     request = {
-        "models": {name: config("model", name) | MODELS[peer][name] for name in names},
+        "models": {name: defaults(name) | MODELS[peer][name] for name in names},
         "repeats": options.repeats,
         "threads": options.threads if peer == "irspack" else 1,
     }
