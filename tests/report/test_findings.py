@@ -132,6 +132,7 @@ def test_the_methods_paragraph_states_the_resolved_protocol():
         "protocol/sampling/negatives": 100,
         "protocol/stopping/patience": 20,
         "protocol/stopping/max_epochs": 500,
+        "protocol/stopping/valid_every": 5,
         "explicit/dim": 8,
         "fit": {"tuning": "transferred", "params": {"dim": 8, "lr": 0.1}},
     }
@@ -143,6 +144,7 @@ def test_the_methods_paragraph_states_the_resolved_protocol():
         "in time order, 70:10:20",
         "100 negatives drawn by popularity per held-out item",
         "after 20 epochs with no gain",
+        "measured every 5 epochs",
         "tuned under another protocol or loss for mf",
         "dim=8 for mf",
         "mean of 2 replicates (seeds 4 and 5)",

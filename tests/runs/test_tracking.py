@@ -132,6 +132,16 @@ def test_only_a_cached_curve_is_thinned(server, tmp_path, monkeypatch, cached, e
     assert [row["epoch"] for row in offline_runs(tmp_path)[0].history] == epochs
 
 
+def test_a_thinned_curve_keeps_validated_epochs(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(tracking, "CACHED_CURVE_POINTS", 3)
+    record = sample_record(epochs=6)
+    record.result["fit"]["cached"] = True
+    for row in record.history[::2]:
+        row["valid"] = None
+    log(tmp_path, record)
+    assert [row["valid"] for row in offline_runs(tmp_path)[0].history] == [0.2, 0.4, 0.6]
+
+
 def test_tables_are_one_run_and_long_ones_are_whole_as_files(server, tmp_path, monkeypatch, capfd):
     monkeypatch.setattr(tracking, "TABLE_CELLS", 4)
     pairs = pd.DataFrame({"a": ["=x", None, "z"], "src": [float("nan"), 0.5, 1]})

@@ -44,6 +44,7 @@ def test_the_key_follows_what_a_fit_depends_on_and_nothing_else():
         fitter(None, seed=1).key(MODEL),
         fitter(None, max_epochs=4).key(MODEL),
         fitter(None, patience=4).key(MODEL),
+        fitter(None, valid_every=2).key(MODEL),
         fitter(None, valid_users=4).key(MODEL),
         fitter(None, replace(SPLIT, train=fewer)).key(MODEL),
         fitter(None, replace(SPLIT, valid=fewer)).key(MODEL),
