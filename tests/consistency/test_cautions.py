@@ -32,3 +32,19 @@ def test_a_complete_sweep_has_no_warning():
 def test_each_weakness_gets_its_own_warning(records, warning):
     (found,) = analyse(records).warnings
     assert warning in found
+
+
+def test_an_untuned_model_is_named_only_where_it_meets_tuned_ones():
+    def fitted(model, tuning, params, seconds=1.0, **labels):
+        fit = {"tuning": tuning, "params": params, "seconds": seconds}
+        return run(model, 0.1, extra={"fit": fit}, **labels)
+
+    records = [
+        fitted("ease", "tuned", {"reg": 5}),
+        fitted("fism", "default", {"lr": 0.1}),
+        fitted("pop", "default", {}),
+        fitted("outside", "default", {"path": "recs.tsv"}, seconds=0.0),
+        fitted("nais", "default", {"lr": 0.1}, data="other"),
+    ]
+    (found,) = [warning for warning in analyse(records).warnings if "untuned" in warning]
+    assert found.startswith("In 1 run, of fism, the fit was untuned, beside tuned rivals.")

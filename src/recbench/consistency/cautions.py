@@ -36,6 +36,7 @@ def cautions(grid: Grid, pairs: pd.DataFrame, lead: str | None) -> list[str]:
             "used settings transferred from another protocol or loss",
             "A search=... tunes within each protocol.",
         ),
+        _untuned_among_tuned(grid),
         _biased_correction(grid),
         _few_models(grid, lead),
         _few_replicates(grid, lead),
@@ -117,6 +118,25 @@ def _of_models(grid: Grid, applies: Callable[[Row], bool], fault: str, fix: str)
     if not found:
         return None
     return f"In {counted(found.total(), 'run')}, of {_tally(found)}, the fit {fault}. {fix}"
+
+
+def _untuned_among_tuned(grid: Grid) -> str | None:
+    def protocol(row: Row) -> frozenset[tuple[str, str]]:
+        return frozenset(row.labels.items())
+
+    tuned = {
+        protocol(row) for row in grid.rows if row.recorded("fit", "tuning") not in (None, "default")
+    }
+    return _of_models(
+        grid,
+        lambda row: (
+            protocol(row) in tuned
+            and row.recorded("fit", "tuning") == "default"
+            and bool(row.recorded("fit", "seconds") and row.recorded("fit", "params"))
+        ),  # an outside model has no fit to time, and one such as pop has nothing to tune
+        "was untuned, beside tuned rivals",
+        "Tune every model, or set tuned=false.",
+    )
 
 
 def _biased_correction(grid: Grid) -> str | None:
