@@ -31,7 +31,8 @@ def write_log(path: Path, users: int = 200_000, items: int = 20_000, each: int =
 def measure(settings: list[str], folder: Path) -> str:
     """Run the product's own command, and return the rest of its row."""
     fixed = ["split=ro_rs", "trainer.max_epochs=1", "trainer.accelerator=cpu", "cache=false"]
-    command = [sys.executable, "-m", "recbench", "-m", *settings, *fixed, "logger=none"]
+    fixed += ["tuned=false", "logger=none"]
+    command = [sys.executable, "-m", "recbench", "-m", *settings, *fixed]
     process = subprocess.Popen([*command, f"hydra.sweep.dir={folder}"], stdout=sys.stderr)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
