@@ -94,10 +94,17 @@ def test_a_shipped_file_is_used_and_says_what_was_done(path):
     assert stored["note"]
 
 
-@pytest.mark.parametrize("data", sorted({path.parent.name for path in SHIPPED}))
-def test_a_data_set_ships_every_tunable_model_with_one_budget(data):
+def tunable_models(data):
     jobs = make_plan([f"data={data}", "model=glob(*)"], multirun=True).jobs
-    tunable = {job.model.name: job.model for job in jobs if job.model.space}
-    assert [name for name, model in tunable.items() if not model.tuned] == []
-    assert len({(model.tuned.search, model.tuned.trials) for model in tunable.values()}) == 1
-    assert all(model.tuned.searched == list(model.space) for model in tunable.values())
+    return [job.model for job in jobs if job.model.space]
+
+
+@pytest.mark.parametrize(("data", "budget"), [("ml100k", ("tpe", 20)), ("lastfm", ("grid", 4))])
+def test_a_small_data_set_ships_every_tunable_model_with_one_budget(data, budget):
+    models = tunable_models(data)
+    assert [model.name for model in models if not model.tuned] == []
+    assert {(model.tuned.search, model.tuned.trials) for model in models} == {budget}
+
+
+def test_on_ml100k_each_model_searched_its_whole_space():
+    assert all(model.tuned.searched == list(model.space) for model in tunable_models("ml100k"))

@@ -1,0 +1,20 @@
+model:
+  dim: 64
+  lr: 0.006
+  reg: 5.0e-06
+  batch_size: 16384
+searched:
+- lr
+- reg
+protocol:
+  data: lastfm
+  filter: core5
+  split: ro_rs
+  stopping: early
+loss: bpr
+search: grid
+trials: 4
+seed: 0
+valid: 0.211275
+note: 'A grid of four points, as for every model on this data: lr=[0.006,0.02] reg=[5e-6,2e-5]
+  batch_size=16384'
