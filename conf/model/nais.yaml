@@ -5,6 +5,7 @@ beta: 0.9
 loss: bce
 lr: 0.005
 reg: 3.0e-6
+layer_reg: 0.0
 batch_size: 4096
 space:
   lr: [0.001, 0.003, 0.01, 0.03]

@@ -83,8 +83,8 @@ groups:
     itemknn: k shrink
     lightgcn lightgcn_bce: dim layers loss lr reg batch_size
     multivae: dim hidden_dim dropout kl_weight anneal_steps lr batch_size
-    nais: dim attention_dim beta loss lr reg batch_size
-    ncf ncf_bpr: dim mlp loss lr reg batch_size
+    nais: dim attention_dim beta loss lr reg layer_reg batch_size
+    ncf ncf_bpr: dim mlp loss lr reg layer_reg batch_size
     ngcf ngcf_bce: dim layers dropout loss lr reg batch_size
     pop random: ''
     rp3beta: k alpha beta

@@ -150,6 +150,13 @@ def test_a_step_never_waits_on_the_host(name, changes):
     assert watch.waits == []
 
 
+@pytest.mark.parametrize("pairs_per_cell", [0, 10**9])
+def test_both_forms_of_nais_suit_a_gpu(pairs_per_cell, monkeypatch):
+    monkeypatch.setattr("recbench.models.nais._PAIRS_PER_CELL", pairs_per_cell)
+    test_no_tensor_is_made_on_the_default_device("nais", {"layer_reg": 0.1})
+    test_a_step_never_waits_on_the_host("nais", {"layer_reg": 0.1})
+
+
 @pytest.mark.parametrize("name", cases.GRADIENT)
 def test_an_epoch_has_the_batches_that_it_announces(name):
     model = cases.unfitted(cases.small(name, batch_size=5), cases.ragged())

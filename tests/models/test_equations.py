@@ -122,8 +122,18 @@ def assert_same_with_gradients(model, fast, plain):
 PAIRWISE = {f.__name__: f for f in (bprmf, fism, svdpp, nais, ncf, lightgcn, ngcf)}
 
 
-def check_pairwise(name, loss, size):
-    model = scrambled(name, loss=loss, reg=0.3, **({"dropout": 0.0} if name == "ngcf" else {}))
+def plain_layer_penalty(name, m):
+    if name == "nais":
+        weights = [m.attention.layer.weight, m.attention.layer.bias, m.attention.h]
+    else:
+        weights = [m.h, *(x.weight for x in (m.user_half, m.item_half, *m.hidden, m.mlp_out))]
+    return sum(w.square().sum() for w in weights) / 2
+
+
+def check_pairwise(name, loss, size, layer_reg=None):
+    changes = {"dropout": 0.0} if name == "ngcf" else {}
+    changes |= {"layer_reg": layer_reg} if layer_reg else {}
+    model = scrambled(name, loss=loss, reg=0.3, **changes)
     torch.manual_seed(0)
     users, items = model.sampler.users[:size], model.sampler.draw()[:, :size]
     triples = list(zip(users.tolist(), *items.tolist(), strict=True))
@@ -134,6 +144,8 @@ def check_pairwise(name, loss, size):
         terms = [-score(u, i).sigmoid().log() for u, i, _ in triples]
         terms += [-(1 - score(u, j).sigmoid()).log() for u, _, j in triples]
     plain = sum(terms) / len(terms) + 0.3 * plain_penalty(name, model, triples)
+    if layer_reg:
+        plain = plain + layer_reg * plain_layer_penalty(name, model)
     batch = users, items
     if name == "nais":
         signs = torch.tensor([1, -1]).repeat_interleave(len(users))
@@ -148,11 +160,32 @@ def test_pairwise_loss_and_gradients(name, loss, size):
     check_pairwise(name, loss, size)
 
 
-@pytest.mark.parametrize("cost", [0, 10**9])
-def test_both_forms_of_nais_in_many_tiles(cost, monkeypatch):
-    monkeypatch.setattr(nais_module, "_LISTED_COST", cost)
-    monkeypatch.setattr("recbench.models.attention.tile_rows", lambda *_: 5)
-    check_pairwise("nais", "bce", 100)
+@pytest.mark.parametrize("name", ["ncf", "nais"])
+def test_the_penalty_on_layers(name):
+    check_pairwise(name, "bce", 100, layer_reg=0.7)
+
+
+BY_TARGET, BY_USER = 0, 10**9  # values of _PAIRS_PER_CELL that force each form of NAIS
+
+
+@pytest.mark.parametrize("loss", ["bpr", "bce"])
+@pytest.mark.parametrize("form", [BY_TARGET, BY_USER])
+def test_both_forms_of_nais_in_many_tiles(form, loss, monkeypatch):
+    monkeypatch.setattr(nais_module, "_PAIRS_PER_CELL", form)
+    monkeypatch.setattr("recbench.models.attention.tile_rows", lambda *_: 2)
+    monkeypatch.setattr("recbench.models.blocks._SPREAD", 100)  # pads short histories
+    check_pairwise("nais", loss, 100)
+
+
+@pytest.mark.parametrize("form", [BY_TARGET, BY_USER])
+def test_nais_gives_any_users_logits_in_any_order(form, monkeypatch):
+    monkeypatch.setattr(nais_module, "_PAIRS_PER_CELL", form)
+    model, generator = scrambled("nais"), torch.Generator().manual_seed(0)
+    users = torch.tensor([6, 0, 3, 6, 1, 5, 2, 4, 0, 6])
+    items = torch.randint(N_ITEMS, (3, len(users)), generator=generator)
+    score = nais(model)
+    plain = [score(u, i) for row in items.tolist() for u, i in zip(users, row, strict=True)]
+    torch.testing.assert_close(model(users, items).flatten(), torch.stack(plain))
 
 
 @pytest.mark.parametrize("name", ["bprmf", "ncf"])
@@ -178,10 +211,10 @@ def test_nais_scores_alike_with_no_room_for_its_table(monkeypatch):
     torch.testing.assert_close(cases.scores(model, block=1), roomy)
 
 
-@pytest.mark.parametrize("cost", [0, 10**9])
+@pytest.mark.parametrize("form", [BY_TARGET, BY_USER])
 @pytest.mark.parametrize("loss", ["bpr", "bce"])
-def test_a_nais_epoch_has_each_pair_once_and_a_negative_for_it(loss, cost, monkeypatch):
-    monkeypatch.setattr(nais_module, "_LISTED_COST", cost)
+def test_a_nais_epoch_has_each_pair_once_and_a_negative_for_it(loss, form, monkeypatch):
+    monkeypatch.setattr(nais_module, "_PAIRS_PER_CELL", form)
     batches = list(scrambled("nais", loss=loss, batch_size=3).batches())
     users, items, signs = (torch.cat(column) for column in list(zip(*batches, strict=True))[:3])
     positives = torch.stack([users, items], 1)[signs > 0]

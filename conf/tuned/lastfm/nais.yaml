@@ -4,6 +4,7 @@ model:
   beta: 0.9
   lr: 0.005
   reg: 5.0e-05
+  layer_reg: 0.0
   batch_size: 4096
 searched:
 - reg

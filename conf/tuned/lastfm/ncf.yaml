@@ -6,6 +6,7 @@ model:
   - 16
   lr: 0.001
   reg: 0.002
+  layer_reg: 0.0
   batch_size: 8192
 searched:
 - lr

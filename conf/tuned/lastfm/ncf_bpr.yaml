@@ -6,6 +6,7 @@ model:
   - 16
   lr: 0.003
   reg: 0.015
+  layer_reg: 0.0
   batch_size: 8192
 searched:
 - lr

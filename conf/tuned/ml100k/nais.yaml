@@ -4,6 +4,7 @@ model:
   beta: 0.76
   lr: 0.0064
   reg: 1.9e-06
+  layer_reg: 0.0
   batch_size: 4096
 searched:
 - lr

@@ -6,6 +6,7 @@ model:
   - 16
   lr: 0.0016
   reg: 0.026
+  layer_reg: 0.0
   batch_size: 4096
 searched:
 - lr

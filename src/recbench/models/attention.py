@@ -1,4 +1,4 @@
-"""NAIS's attention, exp(h . ReLU(W (q_i * y_j) + b)), for listed pairs or as a table."""
+"""NAIS's attention, exp(h . ReLU(W (q_i * y_j) + b)), user by user or as a table."""
 
 from typing import Any
 
@@ -19,55 +19,65 @@ class Attention(nn.Module):
         nn.init.zeros_(self.layer.bias)
         self.h = nn.Parameter(torch.ones(attention_dim))
 
-    def forward(self, q: Tensor, i: Tensor, y: Tensor, j: Tensor) -> tuple[Tensor, Tensor]:
-        """The attention and q_i . y_j, for listed rows i of table q and j of table y."""
-        logits, dots = _Listed.apply(q, i, y, j, self.layer.weight, self.layer.bias, self.h)
-        return _bounded_exp(logits), dots
+    def forward(self, q: Tensor, y: Tensor) -> Tensor:
+        """[users, J, T], for targets q [users, T, dim] and histories y [users, J, dim]."""
+        return _bounded_exp(_UserLogits.apply(*self._with_bias(q, y), self.h))
 
     def table(self, q: Tensor, y: Tensor) -> Tensor:
         """[targets, history items], with no q_i * y_j ever formed: W is folded into each q_i."""
-        weights = torch.cat([self.layer.weight, self.layer.bias[:, None]], dim=1)
-        q, y = F.pad(q, (0, 1), value=1), F.pad(y, (0, 1), value=1)
+        q, y, weights = self._with_bias(q, y)
         return _bounded_exp(_Logits.apply(q[:, None] * weights, y, self.h))
+
+    def _with_bias(self, q: Tensor, y: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """q, y and W, with one more column that adds b."""
+        weights = torch.cat([self.layer.weight, self.layer.bias[:, None]], dim=1)
+        return F.pad(q, (0, 1), value=1), F.pad(y, (0, 1), value=1), weights
 
 
 def _bounded_exp(logits: Tensor) -> Tensor:
     return logits.clamp(-_LOGIT_LIMIT, _LOGIT_LIMIT).exp()
 
 
-class _Listed(torch.autograd.Function):
-    """Logits and dot products, in tiles that fit the cache. No q_i * y_j outlives its tile."""
+class _UserLogits(torch.autograd.Function):
+    """out[n, j, t] = sum over a of h[a] ReLU(w[a] . (y[n, j] * q[n, t])), a few users n at a time.
+
+    W is folded into the history's side, which in training is half as long as the targets'.
+    """
 
     @staticmethod
-    def forward(
-        ctx: Any, q: Tensor, i: Tensor, y: Tensor, j: Tensor, w: Tensor, b: Tensor, h: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        ctx.step = tile_rows(4 * q.shape[1], q.device)
-        ones, logits, dots, kept = q.new_ones(q.shape[1]), [], [], []
-        for left, right in zip(i.split(ctx.step), j.split(ctx.step), strict=True):
-            products = q.index_select(0, left).mul_(y.index_select(0, right))
-            kept.append(torch.addmm(b[:, None], w, products.T).relu_())
-            logits.append(h @ kept[-1])
-            dots.append(products @ ones)
-        ctx.save_for_backward(q, i, y, j, w, b, h, *kept)
-        return torch.cat(logits), torch.cat(dots)
+    def forward(ctx: Any, q: Tensor, y: Tensor, w: Tensor, h: Tensor) -> Tensor:
+        ctx.step = tile_rows(len(h) * y.shape[1] * (q.shape[1] + q.shape[2]), y.device)
+        out, kept = [], []
+        for targets, history in zip(q.split(ctx.step), y.split(ctx.step), strict=True):
+            hidden = torch.bmm(_folded(history, w), targets.mT).relu_()
+            kept.append(hidden.view(len(hidden), len(h), -1))
+            out.append(torch.bmm(h.expand(len(hidden), 1, -1), kept[-1]))
+        ctx.save_for_backward(q, y, w, h, *kept)
+        return torch.cat(out).view(len(y), y.shape[1], q.shape[1])
 
     @staticmethod
-    def backward(ctx: Any, grad_logits: Tensor, grad_dots: Tensor) -> tuple[Tensor | None, ...]:
-        q, i, y, j, w, b, h, *kept = ctx.saved_tensors
-        grad_q, grad_y, grad_w, grad_b = map(torch.zeros_like, (q, y, w, b))
-        scaled = w * h[:, None]
-        tiles = (values.split(ctx.step) for values in (i, j, grad_logits, grad_dots))
-        for hidden, left, right, g, g_dots in zip(kept, *tiles, strict=True):
-            q_rows, y_rows = q.index_select(0, left), y.index_select(0, right)
-            active = torch.ops.aten.threshold_backward(g.expand_as(hidden), hidden, 0)
-            grad_w.addmm_(active, q_rows * y_rows)
-            grad_b += active.sum(1)
-            pulled = torch.addmm(g_dots[:, None], active.T, scaled)
-            grad_q.index_add_(0, left, y_rows.mul_(pulled))
-            grad_y.index_add_(0, right, q_rows.mul_(pulled))
-        grad_h = (grad_w * w).sum(1) + grad_b * b  # ReLU(z) is z where it is active
-        return grad_q, None, grad_y, None, grad_w * h[:, None], grad_b * h, grad_h
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        q, y, w, h, *kept = ctx.saved_tensors
+        scaled, grad_q, grad_y, grad_w = w * h[:, None], [], [], torch.zeros_like(w)
+        tiles = (values.split(ctx.step) for values in (q, y, grad.flatten(1)))
+        for hidden, targets, history, g in zip(kept, *tiles, strict=True):
+            active = _where_active(g, hidden).view(len(hidden), -1, q.shape[1])
+            grad_q.append(torch.bmm(active.mT, _folded(history, scaled)))
+            pulled = torch.bmm(active, targets).unflatten(1, (len(h), -1))
+            grad_y.append((pulled * scaled[:, None]).sum(1))
+            grad_w += pulled.mul_(history[:, None]).sum(2).sum(0)
+        return torch.cat(grad_q), torch.cat(grad_y), grad_w * h[:, None], (grad_w * w).sum(1)
+
+
+def _folded(rows: Tensor, w: Tensor) -> Tensor:
+    """[n, A x J, dim]: each of w's A rows times each of a user's J rows."""
+    return (rows[:, None] * w[:, None]).flatten(1, 2)
+
+
+def _where_active(grad: Tensor, hidden: Tensor) -> Tensor:
+    """`grad` [n, cells] for each unit of `hidden` [n, A, cells], and zero where it is off."""
+    active: Tensor = torch.ops.aten.threshold_backward(grad[:, None].expand_as(hidden), hidden, 0)
+    return active
 
 
 class _Logits(torch.autograd.Function):
@@ -91,8 +101,7 @@ class _Logits(torch.autograd.Function):
         grad_y, pulled = torch.zeros_like(y), []
         scaled = (u * h[:, None]).split(ctx.step)
         for hidden, tile, g in zip(kept, scaled, grad.contiguous().split(ctx.step), strict=True):
-            active = torch.ops.aten.threshold_backward(g[:, None].expand_as(hidden), hidden, 0)
-            active = active.flatten(0, 1)
+            active = _where_active(g, hidden).flatten(0, 1)
             pulled.append(active @ y)
             grad_y.addmm_(active.T, tile.flatten(0, 1))
         grad_u = torch.cat(pulled).view_as(u)

@@ -1,5 +1,5 @@
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -7,25 +7,33 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from recbench.models.attention import Attention
+from recbench.models.blocks import Blocks, lay_out
 from recbench.models.history import HistoryModel
 from recbench.models.interactions import Interactions
 from recbench.models.memory import free_bytes
 from recbench.models.pairwise import bpr
 from recbench.models.sparse import panel_width, stable_order
-from recbench.models.tables import take
+from recbench.models.tables import Table, take
 
-_LISTED_COST = 3  # a listed (target, history item) pair costs about this many table cells
+# Batches by user learn in fewer epochs, so they are used up to this many (target, history item)
+# pairs for each cell of the table that batches by target would fill.
+_PAIRS_PER_CELL = 2
+
+
+class Columns(NamedTuple):
+    """A batch laid out by target item."""
+
+    targets: Tensor  # the distinct items
+    places: Tensor  # [S] each sample's place in `targets`
 
 
 class Samples(NamedTuple):
-    """A batch, with the sizes that a step would otherwise wait on the host for."""
+    """A batch, with the layout that a step would otherwise wait on the host for."""
 
     users: Tensor  # [S]
     items: Tensor  # [S]
     signs: Tensor  # [S] 1 for a positive, -1 for a negative
-    targets: Tensor  # the distinct items
-    columns: Tensor  # [S] each item's place in `targets`
-    history_size: int  # of all S users together
+    layout: Blocks | Columns
 
 
 class NAIS(HistoryModel):
@@ -33,16 +41,27 @@ class NAIS(HistoryModel):
     TKDE 2018, with product attention.
 
     score = b_u + b_i + sum of a_ij (q_i . y_j) / (sum of a_ij)^beta, over H(u) without i.
-    Attention depends on the item pair alone, so batches group by target item, where the paper's
-    group by user. It has FISM's biases, and is not pre-trained from FISM.
+    On sparse data batches group by user, as the paper's do. On dense data they group by target
+    item, since attention depends on the item pair alone. It has FISM's biases, and is not
+    pre-trained from FISM.
     """
 
     def __init__(
-        self, train: Interactions, *, dim: int, attention_dim: int, beta: float, **training: Any
+        self,
+        train: Interactions,
+        *,
+        dim: int,
+        attention_dim: int,
+        beta: float,
+        layer_reg: float,
+        **training: Any,
     ) -> None:
         super().__init__(train, dim=dim, **training)
-        self.beta = beta
+        self.beta, self.layer_reg = beta, layer_reg
         self.attention = Attention(dim, attention_dim)
+        pairs = 2 * int(train.user_counts.square().sum())
+        tables = 1 if self.loss == "bce" else 2 * math.isqrt(self.n_batches())
+        self._by_user = pairs < _PAIRS_PER_CELL * tables * train.n_items**2
 
     def forward(self, users: Tensor, items: Tensor) -> Tensor:
         flat = items.flatten()
@@ -55,15 +74,19 @@ class NAIS(HistoryModel):
             loss = bpr(logits.view(2, -1))
         else:
             loss = F.softplus(-batch.signs * logits).mean()
-        return loss + self.reg * self._all_squares()
+        loss = loss + self.reg * self._all_squares()
+        if not self.layer_reg:
+            return loss
+        # Where beta < 1, free attention can scale every score up, and so undo the other penalty.
+        weights = torch.cat([weight.flatten() for weight in self.attention.parameters()])
+        return loss + self.layer_reg / 2 * (weights @ weights)
 
     def _logits(self, batch: Samples) -> Tensor:
-        listed = self._listed_is_cheaper(batch.history_size, len(batch.targets))
-        sums = self._listed_sums(batch) if listed else self._table_sums(batch)
+        if isinstance(batch.layout, Blocks):
+            sums = self._block_sums(batch.layout)
+        else:
+            sums = self._table_sums(batch.users, batch.layout)
         return self.pair_biases(batch.users, batch.items) + self._smoothed(*sums)
-
-    def _listed_is_cheaper(self, history_size: float, targets: int) -> bool:
-        return _LISTED_COST * history_size < targets * self.interactions.n_items
 
     def _smoothed(self, weighted: Tensor, total: Tensor) -> Tensor:
         return weighted * (-self.beta * torch.where(total > 0, total, 1).log()).exp()
@@ -74,22 +97,24 @@ class NAIS(HistoryModel):
         weights = self.attention.table(q, y) * (targets[:, None] != sources)
         return torch.cat([weights * (q @ y.T), weights]).T.contiguous()
 
-    def _table_sums(self, batch: Samples) -> Tensor:
-        catalogue = torch.arange(self.interactions.n_items, device=batch.items.device)
-        sums = self.interactions.matrix @ self._pair_table(batch.targets, catalogue)
-        width = len(batch.targets)
-        cells = batch.users * 2 * width + batch.columns
+    def _table_sums(self, users: Tensor, layout: Columns) -> Tensor:
+        catalogue = torch.arange(self.interactions.n_items, device=users.device)
+        sums = self.interactions.matrix @ self._pair_table(layout.targets, catalogue)
+        width = len(layout.targets)
+        cells = users * 2 * width + layout.places
         return take(sums.flatten(), torch.stack([cells, cells + width]))
 
-    def _listed_sums(self, batch: Samples) -> Tensor:
-        """On sparse data most of the table is never read, so list the pairs that are."""
-        history = self.interactions.histories(batch.users, batch.history_size)
-        targets = take(batch.items, history.rows)
-        weights, dots = self.attention(self.q.weight, targets, self.y.weight, history.items)
-        weights = weights * (targets != history.items)
-        zeros = weights.new_zeros(len(batch.users))
-        terms = (weights * dots, weights)
-        return torch.stack([zeros.index_add(0, history.rows, term) for term in terms])
+    def _block_sums(self, layout: Blocks) -> Tensor:
+        """On sparse data most of the table is never read, so compute only the pairs that are."""
+        targets, histories, counted = zip(*layout.blocks, strict=True)
+        sums = []
+        for q, y, mask in zip(
+            _look_up(self.q, targets), _look_up(self.y, histories), counted, strict=True
+        ):
+            weights = self.attention(q, y) * mask
+            terms = (weights * torch.bmm(y, q.mT), weights)
+            sums.append(torch.stack([term.sum(1).flatten() for term in terms]))
+        return torch.cat(sums, dim=1).index_select(1, layout.places)
 
     def score(self, users: Tensor) -> Tensor:
         history = self.interactions.histories(users)
@@ -113,9 +138,9 @@ class NAIS(HistoryModel):
         return list(self._panels(torch.arange(n, device=device)))
 
     def _samples(self, users: Tensor, items: Tensor, signs: Tensor) -> Samples:
-        size = int(self.interactions.user_counts[users].sum())
-        targets, columns = items.unique(return_inverse=True)
-        return Samples(users, items, signs, targets, columns, size)
+        if self._by_user:
+            return Samples(users, items, signs, lay_out(self.interactions, users, items))
+        return Samples(users, items, signs, Columns(*items.unique(return_inverse=True)))
 
     def batches(self) -> Iterator[Samples]:
         items = self.sampler.draw()
@@ -123,24 +148,31 @@ class NAIS(HistoryModel):
         signs = torch.ones_like(items)
         signs[1] = -1
         samples = torch.stack([users, items, signs])  # [3, 2, pairs]
-        if self.loss == "bce":  # a positive and its negative need not share a batch
-            samples = samples.view(3, 1, -1)
-        size = 2 * self.batch_size // samples.shape[1]
-        groups = self._order(samples[1]).split(size)
+        if self._by_user:
+            shuffled = torch.randperm(self.interactions.n_users, device=users.device)
+            order = stable_order(shuffled[users[0]])
+        else:
+            if self.loss == "bce":  # a positive and its negative need not share a batch
+                samples = samples.view(3, 1, -1)
+            order = self._order_by_target(samples[1])
+        groups = order.split(2 * self.batch_size // samples.shape[1])
         # A list, so that the waits on the host come before the epoch's first step.
         yield from [self._samples(*samples[:, :, rows].flatten(1)) for rows in groups]
 
-    def _order(self, items: Tensor) -> Tensor:
+    def _order_by_target(self, items: Tensor) -> Tensor:
         """A shuffle of the columns of `items` that leaves few distinct targets in each batch."""
         n, device = self.interactions.n_items, items.device
         order = torch.randperm(items.shape[1], device=device)
         groups = n if len(items) == 1 else math.isqrt(self.n_batches())
-        tables_per_epoch = 1 if len(items) == 1 else 2 * groups
-        pairs = 2 * float(self.interactions.user_counts.float().square().sum())
-        if self._listed_is_cheaper(pairs, tables_per_epoch * n):
-            return order
         group = (torch.randperm(n, device=device) % groups)[items[:, order]]
         if len(items) == 2:
             shuffled = torch.randperm(groups * groups, device=device)
             group = shuffled[group[:1] * groups + group[1:]]
         return order[stable_order(group[0])]
+
+
+def _look_up(table: Table, indices: Sequence[Tensor]) -> list[Tensor]:
+    """`table(part)` for each part, in one lookup: each lookup's gradient is a whole table."""
+    rows = table(torch.cat([part.flatten() for part in indices]))
+    parts = rows.split([part.numel() for part in indices])
+    return [part.unflatten(0, like.shape) for part, like in zip(parts, indices, strict=True)]

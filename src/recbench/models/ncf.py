@@ -18,8 +18,11 @@ class NCF(PairwiseModel):
     are not pre-trained. The MLP's first layer is held as its user half and its item half.
     """
 
-    def __init__(self, train: Interactions, *, dim: int, mlp: list[int], **training: Any) -> None:
+    def __init__(
+        self, train: Interactions, *, dim: int, mlp: list[int], layer_reg: float, **training: Any
+    ) -> None:
         super().__init__(train, **training)
+        self.layer_reg = layer_reg
         self.p, self.q = UserTable(train, dim), ItemTable(train, dim)
         self.mlp_p, self.mlp_q = UserTable(train, dim), ItemTable(train, dim)
         self.user_half, self.item_half = nn.Linear(dim, mlp[0]), nn.Linear(dim, mlp[0], bias=False)
@@ -34,6 +37,15 @@ class NCF(PairwiseModel):
             x = layer(x).relu_()
         linear = pair_dots(self.p.weight * self.h, users, self.q.weight, items)
         return linear + self.mlp_out(x).view_as(linear)
+
+    def training_step(self, batch: Any, index: int) -> Tensor:
+        loss = super().training_step(batch, index)
+        if not self.layer_reg:
+            return loss
+        # Free layers can grow as the embeddings shrink, and so undo the penalty on those.
+        layers = (module.weight for module in self.modules() if isinstance(module, nn.Linear))
+        weights = torch.cat([self.h, *(weight.flatten() for weight in layers)])
+        return loss + self.layer_reg / 2 * (weights @ weights)
 
     def _item_parts(self) -> Tensor:
         return self.item_half(self.mlp_q.weight).T.contiguous()

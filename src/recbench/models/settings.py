@@ -26,6 +26,7 @@ _RANGES: dict[str, Any] = {
     "hidden_dim": _Count,
     "k": _Count,
     "kl_weight": _NonNegative,
+    "layer_reg": _NonNegative,
     "layers": _Count,
     "loss": Literal["bpr", "bce"],
     "lr": _Positive,

@@ -1,0 +1,50 @@
+"""A batch laid out user by user, in padded blocks of users whose histories are about as long."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from recbench.models.interactions import Interactions
+from recbench.models.sparse import stable_order, starts_of
+
+_SPREAD = 1.2  # a block's longest history over its shortest, at most
+
+
+class Block(NamedTuple):
+    targets: Tensor  # [users, T] items to score
+    history: Tensor  # [users, J] train items
+    counted: Tensor  # [users, J, T] false for padding, and where the train item is the target
+
+
+class Blocks(NamedTuple):
+    blocks: list[Block]
+    places: Tensor  # [S] each sample's place among all blocks' targets, end to end
+
+
+def lay_out(train: Interactions, users: Tensor, items: Tensor) -> Blocks:
+    """Blocks for the samples (users [S], items [S]). It waits on the host."""
+    distinct, owners, counts = users.unique(return_inverse=True, return_counts=True)
+    by_user, firsts = stable_order(owners), starts_of(counts)
+    lengths = train.user_counts[distinct]
+    bands = (lengths.log1p() / math.log(_SPREAD)).long()
+    blocks, places, offset = [], torch.empty_like(users), 0
+    for band in bands.unique():
+        (members,) = (bands == band).nonzero(as_tuple=True)
+        slots, filled = _padded(firsts[members], counts[members])
+        samples = by_user[slots]
+        places[samples[filled]] = offset + filled.flatten().nonzero()[:, 0]
+        offset += filled.numel()
+        slots, real = _padded(train.matrix.starts[distinct[members]], lengths[members])
+        targets, history = items[samples], train.items[slots]
+        counted = real[:, :, None] & (history[:, :, None] != targets[:, None])
+        blocks.append(Block(targets, history, counted))
+    return Blocks(blocks, places)
+
+
+def _padded(starts: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    """A row of indices for each range, filled up with zeros, and which of them are real."""
+    steps = torch.arange(max(1, int(lengths.max())), device=starts.device)
+    real = steps < lengths[:, None]
+    return (starts[:, None] + steps) * real, real
