@@ -126,7 +126,7 @@ def plain_layer_penalty(name, m):
     if name == "nais":
         weights = [m.attention.layer.weight, m.attention.layer.bias, m.attention.h]
     else:
-        weights = [m.h, *(x.weight for x in (m.user_half, m.item_half, *m.hidden, m.mlp_out))]
+        weights = [m.h - 1, *(x.weight for x in (m.user_half, m.item_half, *m.hidden, m.mlp_out))]
     return sum(w.square().sum() for w in weights) / 2
 
 

@@ -43,8 +43,9 @@ class NCF(PairwiseModel):
         if not self.layer_reg:
             return loss
         # Free layers can grow as the embeddings shrink, and so undo the penalty on those.
+        # h is drawn to ones, the plain dot product.
         layers = (module.weight for module in self.modules() if isinstance(module, nn.Linear))
-        weights = torch.cat([self.h, *(weight.flatten() for weight in layers)])
+        weights = torch.cat([self.h - 1, *(weight.flatten() for weight in layers)])
         return loss + self.layer_reg / 2 * (weights @ weights)
 
     def _item_parts(self) -> Tensor:
