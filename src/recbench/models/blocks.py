@@ -10,17 +10,30 @@ from recbench.models.interactions import Interactions
 from recbench.models.sparse import stable_order, starts_of
 
 _SPREAD = 1.2  # a block's longest history over its shortest, at most
+_RUN = 64  # pairs of one user that stay together; a whole long history would cost its square
 
 
 class Block(NamedTuple):
     targets: Tensor  # [users, T] items to score
     history: Tensor  # [users, J] train items
-    counted: Tensor  # [users, J, T] false for padding, and where the train item is the target
+    real: Tensor  # [users, J] false for padding
+
+    def counted(self) -> Tensor:
+        """[users, J, T]: false for padding, and where the train item is the target."""
+        return self.real[:, :, None] & (self.history[:, :, None] != self.targets[:, None])
 
 
 class Blocks(NamedTuple):
     blocks: list[Block]
     places: Tensor  # [S] each sample's place among all blocks' targets, end to end
+
+
+def order_by_user(users: Tensor) -> Tensor:
+    """A shuffle of the sorted `users` that keeps runs of each user's pairs together."""
+    places = torch.arange(len(users), device=users.device) - torch.searchsorted(users, users)
+    opens_run = places % _RUN == 0
+    shuffled = torch.randperm(int(opens_run.sum()), device=users.device)
+    return stable_order(shuffled[opens_run.cumsum(0) - 1])
 
 
 def lay_out(train: Interactions, users: Tensor, items: Tensor) -> Blocks:
@@ -37,9 +50,7 @@ def lay_out(train: Interactions, users: Tensor, items: Tensor) -> Blocks:
         places[samples[filled]] = offset + filled.flatten().nonzero()[:, 0]
         offset += filled.numel()
         slots, real = _padded(train.matrix.starts[distinct[members]], lengths[members])
-        targets, history = items[samples], train.items[slots]
-        counted = real[:, :, None] & (history[:, :, None] != targets[:, None])
-        blocks.append(Block(targets, history, counted))
+        blocks.append(Block(items[samples], train.items[slots], real))
     return Blocks(blocks, places)
 
 

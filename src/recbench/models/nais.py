@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from recbench.models.attention import Attention
-from recbench.models.blocks import Blocks, lay_out
+from recbench.models.blocks import Blocks, lay_out, order_by_user
 from recbench.models.history import HistoryModel
 from recbench.models.interactions import Interactions
 from recbench.models.memory import free_bytes
@@ -60,8 +60,7 @@ class NAIS(HistoryModel):
         self.beta, self.layer_reg = beta, layer_reg
         self.attention = Attention(dim, attention_dim)
         pairs = 2 * int(train.user_counts.square().sum())
-        tables = 1 if self.loss == "bce" else 2 * math.isqrt(self.n_batches())
-        self._by_user = pairs < _PAIRS_PER_CELL * tables * train.n_items**2
+        self._by_user = pairs < _PAIRS_PER_CELL * train.n_items**2
 
     def forward(self, users: Tensor, items: Tensor) -> Tensor:
         flat = items.flatten()
@@ -106,12 +105,12 @@ class NAIS(HistoryModel):
 
     def _block_sums(self, layout: Blocks) -> Tensor:
         """On sparse data most of the table is never read, so compute only the pairs that are."""
-        targets, histories, counted = zip(*layout.blocks, strict=True)
+        targets, histories, _ = zip(*layout.blocks, strict=True)
         sums = []
-        for q, y, mask in zip(
-            _look_up(self.q, targets), _look_up(self.y, histories), counted, strict=True
+        for q, y, block in zip(
+            _look_up(self.q, targets), _look_up(self.y, histories), layout.blocks, strict=True
         ):
-            weights = self.attention(q, y) * mask
+            weights = self.attention(q, y) * block.counted()
             terms = (weights * torch.bmm(y, q.mT), weights)
             sums.append(torch.stack([term.sum(1).flatten() for term in terms]))
         return torch.cat(sums, dim=1).index_select(1, layout.places)
@@ -149,8 +148,7 @@ class NAIS(HistoryModel):
         signs[1] = -1
         samples = torch.stack([users, items, signs])  # [3, 2, pairs]
         if self._by_user:
-            shuffled = torch.randperm(self.interactions.n_users, device=users.device)
-            order = stable_order(shuffled[users[0]])
+            order = order_by_user(users[0])
         else:
             if self.loss == "bce":  # a positive and its negative need not share a batch
                 samples = samples.view(3, 1, -1)
