@@ -72,6 +72,19 @@ def test_a_tuned_file_never_changes_the_loss():
     )
 
 
+def test_a_search_starts_at_the_defaults_and_says_what_else_a_tuned_file_gives():
+    quick = ["model=bprmf", "trainer.max_epochs=1"]
+    narrow = ["model.dim=4", "model.space.lr=[0.07]", "model.reg=0.5"]
+    run("first", *quick, *narrow, "search=grid")
+    assert tuned.main(["first"]) == 0
+    again = run("again", *quick, "search=tpe", "search.trials=1").result
+    params = again["fit"]["params"]
+    assert (params["lr"], params["reg"], params["dim"]) == (0.01, 0.02, 4)
+    assert "bprmf uses its settings tuned on demo (dim=4 batch_size=4096)." in again["notes"]
+    held = run("held", *quick, "model.lr=0.02").result
+    assert any("(dim=4 reg=0.5 batch_size=4096)" in note for note in held["notes"])
+
+
 def test_a_threshold_is_no_part_of_the_folder_name():
     run("search", "data.min_rating=4", "search=grid", "search.trials=1")
     assert tuned.main(["search"]) == 0

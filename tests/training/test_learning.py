@@ -97,6 +97,12 @@ def test_a_best_value_on_the_edge_is_reported(rates, edges):
     assert any("Widen model.space.lr" in note for note in outcome.notes) == bool(edges)
 
 
+def test_a_winning_default_of_zero_is_no_edge():
+    model = cases.settings("itemknn", shrink=0).model_copy(update={"space": {"shrink": [5, 50]}})
+    outcome = learned(model, {"name": "tpe", "trials": 1})
+    assert (outcome.summary["params"]["shrink"], outcome.summary["search"]["edges"]) == (0, [])
+
+
 def test_a_model_with_nothing_to_tune_just_runs():
     outcome = learned(cases.settings("pop"), {"name": "tpe", "trials": 5})
     assert (outcome.trials, outcome.summary["fits"], outcome.summary["tuning"]) == (

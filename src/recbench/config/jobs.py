@@ -43,9 +43,16 @@ def build_job(composer: Composer, config: Composed) -> Job:
     if type(seed) is not int or seed < 0:  # or it would be blamed on the split.seed that copies it
         raise RecbenchError(f"seed={seed} is not allowed: it should be a whole number from 0.")
     groups: Tree = {key: checked(kind, values[key], key) for key, kind in _GROUPS.items()}
+    model = model_settings(
+        config,
+        groups["data"],
+        composer.config_dirs,
+        use_tuned=switches.tuned,
+        searching=groups["search"].name != "none",
+    )
     fields = {
         **groups,
-        "model": model_settings(config, groups["data"], composer.config_dirs, switches.tuned),
+        "model": model,
         "seed": seed,
         "cutoffs": values["cutoffs"],
         "cache_dir": _cache_dir() if switches.cache else None,

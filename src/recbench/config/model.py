@@ -19,7 +19,12 @@ _NOT_PARAMS = ("_target_", "name", "space")
 
 
 def model_settings(
-    config: Composed, data: DataSettings, config_dirs: Sequence[Path], use_tuned: bool
+    config: Composed,
+    data: DataSettings,
+    config_dirs: Sequence[Path],
+    *,
+    use_tuned: bool,
+    searching: bool,
 ) -> ModelSettings:
     node, own = config.values["model"], config.only("model").get("model", {})
     choice = config.choices.get("model")
@@ -44,14 +49,17 @@ def model_settings(
                 f"{path} sets {min(unknown)}, which is no parameter of {name}. "
                 "Remove it, or add tuned=false."
             )
+    space = node.get("space") or {}
     if tuned:
-        params |= {key: value for key, value in tuned.model.items() if key not in explicit}
+        # A search that began at an earlier winner would have that search's budget and data too.
+        kept = [*explicit, *(space if searching and isinstance(space, dict) else ())]
+        params |= {key: value for key, value in tuned.model.items() if key not in kept}
     values = {
         "name": name,
         "target": node["_target_"],
         "params": params,
         "explicit": explicit,
-        "space": node.get("space") or {},
+        "space": space,
         "tuned": tuned,
     }
     return checked(ModelSettings, values, "model")

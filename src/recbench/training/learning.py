@@ -1,6 +1,6 @@
 """How a job gets its model, by one fit or by a search, and what the user is told of it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,7 +40,7 @@ def learn(
     search = Search(model, fitter, show)
     if settings.name != "none" and model.open_space:
         found = search.run(settings)
-        tuning, notes = "searched", _search_notes(search)
+        tuning, notes = "searched", _from_file(model, model.space) + _search_notes(search)
     else:
         found = fitter(model, lambda record: show(0, record))
         tuning, notes = _tuning(model, labels)
@@ -85,14 +85,22 @@ def _tuning(model: ModelSettings, labels: Mapping[str, str]) -> tuple[str, list[
     """Whether the settings are the defaults, tuned for this very protocol, or for another."""
     tuned = model.tuned
     if tuned is None or set(tuned.searched or tuned.model) <= set(model.explicit):
-        return "default", []
+        return "default", _from_file(model)
     then = {**tuned.protocol, "model.loss": tuned.loss}
     now = {**labels, "model.loss": model.params.get("loss")}
-    values = " ".join(f"{k}={v}" for k, v in tuned.model.items() if k not in model.explicit)
-    used = f"{model.name} uses its settings tuned on {tuned.protocol['data']} ({values})"
     if other := [f"{key}={value}" for key, value in then.items() if now.get(key) != value]:
-        return "transferred", [f"{used}, transferred from {' '.join(other)}."]
-    return "tuned", [f"{used}."]
+        return "transferred", _from_file(model, remark=f", transferred from {' '.join(other)}")
+    return "tuned", _from_file(model)
+
+
+def _from_file(model: ModelSettings, searched: Collection[str] = (), remark: str = "") -> list[str]:
+    """A note of the values that come from a tuned file, if any do."""
+    if model.tuned is None:
+        return []
+    replaced = {*model.explicit, *searched}
+    values = " ".join(f"{k}={v}" for k, v in model.tuned.model.items() if k not in replaced)
+    data = model.tuned.protocol["data"]
+    return [f"{model.name} uses its settings tuned on {data} ({values}){remark}."] if values else []
 
 
 def _search_notes(search: Search) -> list[str]:

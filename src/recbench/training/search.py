@@ -103,4 +103,4 @@ def _on_edge(best: Any, values: list[Any]) -> bool:
     # TPE draws between the listed values, so a quarter of the last gap counts as the edge.
     order = sorted(values)
     low, high = order[0] + (order[1] - order[0]) / 4, order[-1] - (order[-1] - order[-2]) / 4
-    return (best <= low and order[0] != 0) or best >= high
+    return (best <= low and 0 not in (best, order[0])) or best >= high
