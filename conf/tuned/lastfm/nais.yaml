@@ -1,14 +1,14 @@
 model:
   dim: 64
   attention_dim: 32
-  beta: 0.9
-  lr: 0.005
-  reg: 5.0e-05
-  layer_reg: 0.0
+  beta: 0.5
+  lr: 0.01
+  reg: 1.0e-05
+  layer_reg: 0.1
   batch_size: 4096
 searched:
 - reg
-- beta
+- layer_reg
 protocol:
   data: lastfm
   filter: core5
@@ -18,6 +18,6 @@ loss: bce
 search: grid
 trials: 4
 seed: 0
-valid: 0.169094
-note: 'A grid of four points, as for every model on this data: lr=0.005 reg=[5e-5,1.5e-5]
-  beta=[0.9,0.7]'
+valid: 0.201057
+note: 'A grid of four points, as for every model on this data: lr=0.01 reg=[4e-6,1e-5]
+  layer_reg=[0.01,0.1] beta=0.5'

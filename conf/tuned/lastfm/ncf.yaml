@@ -4,22 +4,22 @@ model:
   - 64
   - 32
   - 16
-  lr: 0.001
-  reg: 0.002
-  layer_reg: 0.0
+  lr: 0.004
+  reg: 0.008
+  layer_reg: 0.1
   batch_size: 8192
 searched:
-- lr
 - reg
+- layer_reg
 protocol:
   data: lastfm
-  filter: none
+  filter: core5
   split: ro_rs
   stopping: early
 loss: bce
 search: grid
 trials: 4
 seed: 0
-valid: 0.152974
-note: 'A grid of four points, as for every model on this data: lr=[0.001,0.003] reg=[0.002,0.008]
-  batch_size=8192'
+valid: 0.204426
+note: 'A grid of four points, as for every model on this data: lr=0.004 reg=[0.003,0.008]
+  layer_reg=[0.003,0.1] batch_size=8192'

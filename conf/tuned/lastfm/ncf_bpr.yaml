@@ -4,13 +4,13 @@ model:
   - 64
   - 32
   - 16
-  lr: 0.003
+  lr: 0.004
   reg: 0.015
-  layer_reg: 0.0
+  layer_reg: 0.1
   batch_size: 8192
 searched:
-- lr
 - reg
+- layer_reg
 protocol:
   data: lastfm
   filter: core5
@@ -20,6 +20,6 @@ loss: bpr
 search: grid
 trials: 4
 seed: 0
-valid: 0.192618
-note: 'A grid of four points, as for every model on this data: lr=[0.001,0.003] reg=[0.004,0.015]
-  batch_size=8192'
+valid: 0.212073
+note: 'A grid of four points, as for every model on this data: lr=0.004 reg=[0.006,0.015]
+  layer_reg=[0.003,0.1] batch_size=8192'

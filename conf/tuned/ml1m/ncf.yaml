@@ -4,12 +4,12 @@ model:
   - 64
   - 32
   - 16
-  lr: 0.003
-  reg: 0.02
-  layer_reg: 0.0
-  batch_size: 16384
+  lr: 0.005
+  reg: 0.005
+  layer_reg: 0.03
+  batch_size: 32768
 searched:
-- lr
+- layer_reg
 protocol:
   data: ml1m
   filter: none
@@ -19,6 +19,6 @@ loss: bce
 search: grid
 trials: 2
 seed: 0
-valid: 0.180088
-note: 'A small grid. Models on this data had unequal budgets, and some had none: lr=[0.0007,0.003]
-  reg=0.02 batch_size=16384'
+valid: 0.193426
+note: 'A small grid. Models on this data had unequal budgets, and some had none: lr=0.005
+  reg=0.005 layer_reg=[0.0,0.03] batch_size=32768'
