@@ -23,9 +23,9 @@ from recbench.training.runtime import memory_faults_explained
 
 _PACKAGES = ("recbench", "torch", "pytorch-lightning", "torch-geometric", "torchmetrics", "numpy")
 
-# The jobs that share a fit differ only in how they judge its scores. On small data, scoring would
-# be most of their cost, so the scores live as long as the model does.
-_KEPT_SCORES = 2**22
+# The jobs that share a fit differ only in how they judge its scores. Scoring can be most of their
+# cost, so the scores live as long as the model does.
+_KEPT_SCORES = 2**25  # 128 MiB, which holds ML-1M
 _kept: WeakKeyDictionary[object, dict[tuple[int, ...], torch.Tensor]] = WeakKeyDictionary()
 
 
