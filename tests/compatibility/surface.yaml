@@ -124,6 +124,6 @@ settings:
 
 flags:
   recbench.cli: -h --help -m --multirun -cd --config-dir -c --cfg -p --package --resolve --version
-  recbench.consistency.command: -h --help --out --metric --claim --focus --wandb
+  recbench.consistency.command: -h --help --out --metric --where --claim --focus --wandb
   recbench.export: -h --help -cd --config-dir
   recbench.tuned: -h --help --out --note --force

@@ -13,6 +13,7 @@ from rich.text import Text
 from recbench.consistency.analysis import TABLES, Analysis
 from recbench.consistency.from_runs import rows_from_runs
 from recbench.consistency.rows import gather
+from recbench.consistency.selection import select
 from recbench.consistency.sources import is_remote, read_sources
 from recbench.errors import RecbenchError
 from recbench.report.document import compose, write_report
@@ -39,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         out = (options.out or _beside(options.sources)).expanduser()
         logger = _logger(options.wandb)
-        runs = read_sources(options.sources, options.metric)
+        runs = select(read_sources(options.sources, options.metric), options.where)
         analysis = Analysis(runs, options.metric, options.claim, options.focus)
         _keep_sources(options.sources, out)
         _publish(analysis, out, logger, out.resolve().parent.name, Console())
@@ -73,6 +74,12 @@ def _parser() -> argparse.ArgumentParser:
         "--metric",
         metavar="NAME",
         help="analyse only these metrics, led by the first (default: all, led by ndcg@10)",
+        **several,
+    )
+    parser.add_argument(
+        "--where",
+        metavar="COLUMN=LABEL",
+        help="analyse only the runs with these labels, as in data=ml1m split=ro_rs,to_rs",
         **several,
     )
     parser.add_argument(
