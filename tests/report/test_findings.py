@@ -168,3 +168,11 @@ def test_a_cheaper_search_is_weighed_against_the_grid(test, end):
 
     text = " ".join(said([searched("grid", 20, 0.4), searched("sequential", 5, test)]))
     assert f"saves 75% of the fits and {end} test score." in text
+
+
+@pytest.mark.parametrize("counts", [{}, {"counts/drawn_share": 0.25}])
+def test_the_share_of_negatives_is_explained_only_where_it_is_shown(counts):
+    records = board([0.1, 0.2, 0.3]) + board([0.3, 0.2, 0.8], sampling="uni100", extra=counts)
+    tables = [table for part in compose(analyse(records)).sections for table in part.tables]
+    (table,) = [table for table in tables if table.name == "sampling"]
+    assert ("drawn" in table.header[-1]) == ("last column" in table.caption) == bool(counts)

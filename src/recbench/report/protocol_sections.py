@@ -64,10 +64,9 @@ def sampling(analysis: Analysis) -> Section | None:
         ("error", "error", percent),
         ("negatives\ndrawn", "drawn_share", percent),
     ]
-    caption = (
-        f"By {analysis.lead}. The error is |sampled - full| / full, averaged over the models. "
-        "The last column is the mean share of a user's negatives that was drawn."
-    )
+    caption = f"By {analysis.lead}. The error is |sampled - full| / full, averaged over the models."
+    if sampled["drawn_share"].notna().any():
+        caption += " The last column is the mean share of a user's negatives that was drawn."
     table = from_frame("sampling", "Sampled against full ranking", caption, sampled, columns)
     charts = sampling_chart(analysis) or heatmaps(analysis, "sampling")
     return Section("sampling", "Sampling", "", _sampling_findings(analysis), charts, [table])
