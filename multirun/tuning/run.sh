@@ -65,6 +65,8 @@ data=amazon_toys_5core protocol="filter=core5"
 grid bprmf lr=0.01 reg=[0.005,0.02] batch_size=8192
 grid svdpp lr=0.01 reg=[2e-6,1e-5] batch_size=8192
 grid fism lr=0.01 reg=[2e-6,1e-5] alpha=0.5 batch_size=8192
+grid nais lr=0.01 reg=[2e-6,1e-5] layer_reg=0.1 beta=0.5 batch_size=8192
+grid ngcf lr=0.005 reg=[0.0001,0.002] dropout=0.1 batch_size=16384
 grid lightgcn lr=0.02 reg=[0.0005,0.003] layers=3 batch_size=16384
 grid itemknn k=[50,200,1000] shrink=[0,50]
 grid ease reg=[10.0,30.0,100.0,250.0,500.0,1000.0]
