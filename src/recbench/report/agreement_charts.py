@@ -165,10 +165,11 @@ def _draw_sampling(sampled: pd.DataFrame, k: int, figure: "Figure") -> None:
         if column == "src" and sampled["floor"].notna().any():
             legend["noise floor"] = plot.axhline(sampled["floor"].mean(), color="#999999", zorder=1)
         plot.set(title=title, xlabel="negatives", xscale="log")
-        if column == "error" and sampled[column].min() > 0:
-            plot.set_yscale(
-                "log" if sampled[column].max() > 30 * sampled[column].min() else "linear"
-            )
+        least, most = sampled[column].min(), sampled[column].max()
+        if column == "error" and 0 < 30 * least < most:
+            plot.set_yscale("log")
+            if most < 1000 * least:  # the powers of ten may be a single tick
+                plot.locator_params(axis="y", subs=(1, 3), numticks=9)
         if column in ("error", "drawn_share"):
             plot.yaxis.set_major_formatter(lambda share, _: percent(share).replace(".0%", "%"))
         else:
