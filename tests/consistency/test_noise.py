@@ -39,6 +39,13 @@ def test_floor_and_across_are_means_over_different_replicates():
     assert effect["src"] == pytest.approx(spearmanr(*scores.mean(axis=1)).statistic)
 
 
+def test_a_model_that_one_side_lacks_is_left_out_of_both_floors():
+    scores = np.random.default_rng(0).random((2, 3, 6))
+    found, expected = split_effect([scores[0], scores[1, :, :5]]), split_effect(scores[:, :, :5])
+    for measure in ("floor", "across", "src"):
+        assert found[measure] == pytest.approx(expected[measure])
+
+
 @pytest.mark.parametrize(("seeds", "verdict"), [(1, "not measured"), (2, "untested")])
 def test_too_few_replicates_give_no_verdict(seeds, verdict):
     effect = split_effect(np.random.default_rng(0).random((2, seeds, 6)))

@@ -18,14 +18,20 @@ def replicate_src(grid: Grid, a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
     NaN with a single replicate, or with copies of one.
     """
-    return _mean_src(grid, a, b, _on_sampling(grid, a, b))
+    return _mean_src(grid, a, b, _on_sampling(grid, a, b), np.isnan(grid.means[b]))
 
 
 def noise_floor(grid: Grid, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """For each pair of conditions, the mean of the floors that were measured."""
-    sides = np.stack([np.concatenate([a, b]), np.tile(_on_sampling(grid, a, b), 2)])
-    (conditions, draws), position = np.unique(sides, axis=1, return_inverse=True)
-    floors = _mean_src(grid, conditions, conditions, draws > 0)[position].reshape(2, -1).T
+    """For each pair of conditions, the mean of the floors that were measured.
+
+    A side's floor leaves out the models that the other side lacks, as their comparison does.
+    """
+    lacks, lacks_at = np.unique(np.isnan(grid.means), axis=0, return_inverse=True)
+    own, other = np.concatenate([a, b]), np.concatenate([b, a])
+    sides = np.stack([own, np.tile(_on_sampling(grid, a, b), 2), lacks_at.ravel()[other]])
+    (conditions, draws, lacking), position = np.unique(sides, axis=1, return_inverse=True)
+    floors = _mean_src(grid, conditions, conditions, draws > 0, lacks[lacking])
+    floors = floors[position].reshape(2, -1).T
     return mean_where(floors, ~np.isnan(floors))
 
 
@@ -77,7 +83,10 @@ def _copies(grid: Grid, a: np.ndarray, b: np.ndarray, draws: np.ndarray) -> np.n
     return np.asarray(fit & (same_draw | ~draws[:, None, None]))
 
 
-def _mean_src(grid: Grid, a: np.ndarray, b: np.ndarray, draws: np.ndarray) -> np.ndarray:
+def _mean_src(
+    grid: Grid, a: np.ndarray, b: np.ndarray, draws: np.ndarray, left_out: np.ndarray
+) -> np.ndarray:
+    """`left_out` is [pairs, models]."""
     present = ~np.isnan(grid.scores).all(axis=1)  # [conditions, replicates]
     blocks = 1 + len(a) * len(grid.models) * grid.alike.size // _CELLS
     means = []
@@ -88,6 +97,7 @@ def _mean_src(grid: Grid, a: np.ndarray, b: np.ndarray, draws: np.ndarray) -> np
         pair, first, second = np.nonzero(compared)
         x = grid.scores[one[pair], :, first] * grid.signs[one[pair], None]
         y = grid.scores[other[pair], :, second] * grid.signs[other[pair], None]
+        x[left_out[block[pair]]] = np.nan
         values = np.full(compared.shape, np.nan)
         values[compared] = src(*rank_together(x, y))
         values = values.reshape(len(one), grid.alike.size)
