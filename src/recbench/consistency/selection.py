@@ -25,7 +25,8 @@ def select(runs: Runs, conditions: Sequence[str]) -> Runs:
     asked = " and ".join(conditions)
     if not kept:
         raise RecbenchError(
-            f"No run has {asked}. Drop one of them, or allow several labels, as in seed=0,1."
+            f"No run has {asked}. A run must meet every condition, so drop one, or give one "
+            "column its labels as COLUMN=A,B."
         )
     note = f"This report covers {len(kept):,} of {counted(len(runs.rows), 'run')}: {asked}."
     return gather(kept, [note, *runs.notes])
@@ -51,6 +52,7 @@ def _parse(condition: str, columns: Sequence[dict[str, str]]) -> tuple[str, list
     labels = [label.strip() for label in labels]
     for label in labels:
         if label not in present:
-            known = listed([name for name in present if name], 30) or "none"
-            raise RecbenchError(f"No run has {column}={label}. The runs have {known}.")
+            known = listed([name for name in present if name], 30) or f"no {column}"
+            hint = " Put a space between conditions." if "=" in label.partition("[")[0] else ""
+            raise RecbenchError(f"No run's {column} is {label!r}. The runs have {known}.{hint}")
     return column, labels
