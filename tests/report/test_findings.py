@@ -5,6 +5,7 @@ import pytest
 
 from recbench.report.document import compose
 from recbench.report.methods import methods
+from recbench.report.text import decimal
 from recbench.report.verdicts import claims_summary
 from tests.consistency.synthetic import analyse, board, run, sweep
 
@@ -176,3 +177,19 @@ def test_the_share_of_negatives_is_explained_only_where_it_is_shown(counts):
     tables = [table for part in compose(analyse(records)).sections for table in part.tables]
     (table,) = [table for table in tables if table.name == "sampling"]
     assert ("drawn" in table.header[-1]) == ("last column" in table.caption) == bool(counts)
+
+
+@pytest.mark.parametrize("reversed_by_time", [False, True])
+def test_order_against_cut_says_where_both_may_be_noise(reversed_by_time):
+    generator = np.random.default_rng(0)
+    records = []
+    for split in ("ro_rs", "ro_ls", "to_rs", "to_ls"):
+        skill = np.linspace(0.2, 0.3, 8)[:: -1 if reversed_by_time and split[0] == "t" else 1]
+        for seed in range(3):
+            records += board(skill + generator.normal(0, 0.03, 8), split=split, seed=seed)
+    (finding,) = [sentence for sentence in said(records) if "A split's order" in sentence]
+    assert ("Both effects may be noise." in finding) != reversed_by_time
+
+
+def test_a_value_prints_alike_as_either_kind_of_float():
+    assert decimal(np.float64(0.525)) == decimal(0.525) == "0.53"

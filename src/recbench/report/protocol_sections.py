@@ -3,6 +3,7 @@
 import pandas as pd
 
 from recbench.consistency.analysis import Analysis
+from recbench.consistency.effects import WITHIN
 from recbench.consistency.names import METRIC, family
 from recbench.consistency.pairs import average
 from recbench.consistency.studies.metrics import ALIKE
@@ -142,6 +143,8 @@ def _split_findings(halves: pd.DataFrame, traits: pd.DataFrame, early: list[str]
     more = "more than" if src[ORDER] < src[CUT] else "less than"
     more = "about as much as" if abs(src[ORDER] - src[CUT]) < _CLOSE else more
     text = f"SRC is {order} between random and temporal order, and {cut} between the two cuts."
+    if (halves["verdict"] == WITHIN).all():
+        text += " Both effects may be noise."
     for name in {family(name): name for name in early}.values():
         by_order = traits.assign(order=traits["split"].str[:2]).groupby(["data", "order"])[name]
         means = by_order.mean().unstack().reindex(columns=["ro", "to"]).dropna().mean()

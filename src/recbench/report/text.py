@@ -25,7 +25,8 @@ def signed(value: float) -> str:
 
 
 def decimal(value: float, absent: str = ABSENT) -> str:
-    return absent if math.isnan(value) else f"{round(value, 2) + 0.0:.2f}"
+    # NumPy's floats round halves their own way, which would print one value as two.
+    return absent if math.isnan(value) else f"{round(float(value), 2) + 0.0:.2f}"
 
 
 def percent(share: float, sign: str = "") -> str:
@@ -36,7 +37,7 @@ def percent(share: float, sign: str = "") -> str:
     """
     if math.isnan(share):
         return ABSENT
-    return f"{round(share, 3) + 0.0:{sign},.{0 if abs(share) >= 0.0995 else 1}%}"
+    return f"{round(float(share), 3) + 0.0:{sign},.{0 if abs(share) >= 0.0995 else 1}%}"
 
 
 def density(share: float) -> str:
