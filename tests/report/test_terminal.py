@@ -7,6 +7,7 @@ import pytest
 from rich.console import Console
 
 from recbench.consistency.analysis import Analysis
+from recbench.consistency.selection import select
 from recbench.consistency.sources import read_sources
 from recbench.report.document import compose
 from recbench.report.terminal import LINES, print_summary
@@ -80,7 +81,7 @@ def test_one_protocols_board_has_a_plain_title():
 @pytest.mark.parametrize("width", [60, 80, 100])
 def test_a_narrow_screen_never_breaks_a_number(width, tmp_path):
     table = Path(__file__).parents[2] / "multirun/splitting/results.csv"
-    analysis = Analysis(read_sources([table]))
+    analysis = Analysis(select(read_sources([table]), ["data=ml100k"]))
     console = Console(file=io.StringIO(), width=width)
     print_summary(compose(analysis), tmp_path, console)
     agreement = console.file.getvalue().partition("Agreement by")[2].partition("\n\n")[0]
