@@ -6,7 +6,7 @@ study=(study=sampling data=ml1m filter=none split=ro_rs,to_rs "cutoffs=[10,100]"
   sampling.per=item sampling.correction=none,rank)
 recbench "${study[@]}" model=pop,itemknn,bprmf,svdpp,ncf,fism,ngcf,lightgcn,cdae,multivae,enmf \
   hydra.sweep.dir=$here/runs/rest "$@"
-# A search for NAIS would take hours. These settings are a guess from FISM's.
+# NAIS is slow here, and had no search. These settings are a guess from FISM's.
 recbench "${study[@]}" model=nais model.lr=0.01 model.reg=1e-6 model.beta=0.7 \
   model.layer_reg=0.03 model.batch_size=16384 hydra.sweep.dir=$here/runs/nais "$@"
 python -m recbench.consistency $here/runs --out $here/consistency
