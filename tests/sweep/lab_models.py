@@ -1,4 +1,4 @@
-"""Plug-in models that misbehave while a file of the fault's name is in the current folder.
+"""Plug-in models that misbehave while the current folder has an entry of the fault's name.
 
 So a fault can be mended without touching the source or the settings, which key the fit cache.
 """

@@ -58,7 +58,7 @@ def test_workers_killed_in_a_write_and_then_a_corrupt_cache(lab):
     sweep = "-m model=faulty model.fault=write-pt,write-parquet,sound hydra.sweep.dir=out"
     faults = [Path("write-pt"), Path("write-parquet")]
     for fault in faults:
-        fault.touch()
+        fault.mkdir()  # a file that a parameter names would be part of the fit's key
     status, output = lab.run(f"{sweep} hydra/launcher=parallel hydra.launcher.n_jobs=2")
     assert status == 1
     assert "2 jobs failed: Its worker process was killed by signal 9" in output
@@ -67,7 +67,7 @@ def test_workers_killed_in_a_write_and_then_a_corrupt_cache(lab):
     assert len(list(Path().rglob(".*.part"))) == 2
 
     for fault in faults:
-        fault.unlink()
+        fault.rmdir()
     truncated, zeroed = sorted(FITS.glob("*.pt"))
     os.truncate(truncated, 100)
     for path in [zeroed, *Path("multirun/.cache/data").iterdir()]:
@@ -140,6 +140,9 @@ def test_a_full_disk_is_named_and_leaves_nothing_half_written(lab, monkeypatch):
     assert "2 jobs failed: The disk is full" in output
     assert "Traceback" not in output
     assert all(result["status"] == "failed" for result in lab.results("out").values())
+    # The sweep stopped at its copy of the split. A single run gets as far as its fit and results.
+    process = lab.start("model=ease hydra.run.dir=again/ease", preexec_fn=allow_only_small_files)
+    assert "Error: The disk is full" in process.communicate(timeout=300)[0]
     assert not list(Path().rglob(".*.part"))
     assert lab.run("model=ease hydra.run.dir=again/ease")[0] == 0
     assert lab.results("again")["ease"]["metrics"] == lab.undisturbed("model=ease")

@@ -9,7 +9,7 @@ import pytest
 from recbench.config.plan import make_plan
 from recbench.sweep.slurm import array_size, sbatch_parameters
 from tests.sweep.cluster import running_cluster, why_not
-from tests.sweep.lab import wait_for
+from tests.sweep.lab import synthetic_log, wait_for
 
 SLURM = "hydra/launcher=slurm hydra.launcher.gpus_per_node=0 hydra.sweep.dir=out"
 
@@ -36,8 +36,10 @@ def test_a_requeued_job_resumes_a_dead_one_is_noticed_and_the_numbers_are_the_lo
     cluster.ask(f"scancel --signal=USR2 {held}")  # what Slurm sends near the time limit
     wait_for(lambda: "Restarts=1" in cluster.ask(f"scontrol show job {held}"))
     wait_for(lambda: cluster.ask(f"squeue --noheader --jobs={held} --format=%T") == "PENDING")
+    synthetic_log(users=50).to_csv("log.csv", index=False)  # which the requeued job must not read
     Path("hold").unlink()
     output, _ = sweep.communicate(timeout=600)
+    synthetic_log().to_csv("log.csv", index=False)
 
     assert sweep.returncode == 1, output
     assert "6 jobs from 3 fits on Slurm" in output

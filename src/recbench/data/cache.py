@@ -56,6 +56,11 @@ def entry(cache_dir: Path, *ingredients: object) -> Path:
 
 def store(path: Path, split: Split) -> None:
     """A full or read-only disk only costs the next run some time."""
+    with suppress(OSError):
+        write(path, split)
+
+
+def write(path: Path, split: Split) -> None:
     text = {
         "key": path.stem,
         "user_ids": split.user_ids.tolist(),
@@ -70,7 +75,7 @@ def store(path: Path, split: Split) -> None:
         if part.timestamps is not None:
             arrays[f"{name}_timestamps"] = part.timestamps
     listing = np.array(sorted(arrays))
-    with suppress(OSError), atomic(path) as scratch, scratch.open("wb") as file:
+    with atomic(path) as scratch, scratch.open("wb") as file:
         np.savez(file, listing=listing, **arrays)
 
 

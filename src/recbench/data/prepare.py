@@ -18,17 +18,29 @@ _OWN = ("file", "presplit")
 
 
 def prepare(
-    data: DataSettings, filter: FilterSettings, split: SplitSettings, cache_dir: Path | None
+    data: DataSettings,
+    filter: FilterSettings,
+    split: SplitSettings,
+    cache_dir: Path | None,
+    content: str | None = None,
 ) -> Split:
-    """Read, clean, filter and split. The result is shared among callers: do not change it."""
+    """Read, clean, filter and split. The result is shared among callers: do not change it.
+
+    With `content`, an earlier `content_digest`, the split is of the files as they were then.
+    """
     check(data, filter, split)
     try:
-        return _prepare(data, filter, split, cache_dir, cache.files_digest(source_files(data)))
+        return _prepare(data, filter, split, cache_dir, content or content_digest(data))
     except MemoryError:
         raise RecbenchError(
             f"Too little memory to read and split {data.label}. Allow about 150 bytes for each "
             "row: use a larger machine, or a part of the log."
         ) from None
+
+
+def content_digest(data: DataSettings) -> str:
+    _check_source(data)
+    return cache.files_digest(source_files(data))
 
 
 def check(data: DataSettings, filter: FilterSettings, split: SplitSettings) -> None:
@@ -108,7 +120,7 @@ def _prepare(
 @lru_cache(maxsize=1)
 def _load(data: DataSettings, given: bool, content: str) -> Loaded:
     loaded = load_source(data, given)
-    if cache.files_digest(source_files(data)) != content:
+    if content_digest(data) != content:
         raise RecbenchError(
             f"{data.label} changed while it was being read. Run again once it is complete."
         )

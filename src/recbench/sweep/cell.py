@@ -7,12 +7,15 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from recbench.data.prepare import prepare
+from recbench.data import cache
+from recbench.data.split import Split
+from recbench.errors import RecbenchError
 from recbench.files import atomic
 from recbench.job import Job
 from recbench.runs.folder import write_run
@@ -32,6 +35,7 @@ class Cell:
     folder: Path
     title: str  # the model, and what sets this job apart from the others in its sweep
     group: str  # W&B's name for the sweep
+    split_file: Path | None = None  # the sweep's own copy of the job's split
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,8 @@ class Outcome:
     seconds: float = 0.0
 
 
-def run_cell(cell: Cell, progress: Progress) -> Outcome:
+def run_cell(cell: Cell, progress: Progress, split: Split | None = None) -> Outcome:
+    """Without a `split`, it is read from the cell's `split_file`."""
     started, job = time.monotonic(), cell.job
     try:
         (cell.folder / RESULT).unlink(missing_ok=True)  # if this job dies, it must not seem done
@@ -57,7 +62,7 @@ def run_cell(cell: Cell, progress: Progress) -> Outcome:
         with _output_to(cell.folder / LOG):
             from recbench.experiment import run_experiment  # imports torch
 
-            split = prepare(job.data, job.filter, job.split, job.cache_dir)
+            split = split or _saved_split(cell.split_file)
             record = write_run(cell.folder, run_experiment(job, split, progress))
             warning = log_run(cell.folder, record, job.logger, cell.group)
     except Exception as error:
@@ -94,6 +99,16 @@ def write_config(folder: Path, job: Job) -> None:
     text = yaml.safe_dump(job.config(), sort_keys=False, allow_unicode=True)
     with atomic(folder / CONFIG) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+@lru_cache(maxsize=3)
+def _saved_split(file: Path) -> Split:
+    if (split := cache.fetch(file)) is None:
+        raise RecbenchError(
+            f"The sweep's copy of its split, {file}, is missing or damaged. Run the sweep again, "
+            "in a folder that every job can read."
+        )
+    return split
 
 
 @contextmanager

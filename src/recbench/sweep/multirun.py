@@ -2,8 +2,12 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from datetime import timedelta
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from recbench.config.plan import Plan
 from recbench.errors import RecbenchError
@@ -15,7 +19,7 @@ from recbench.sweep.local import LocalWorkers
 from recbench.sweep.progress import Messages, Monitor, open_messages
 from recbench.sweep.settings import SlurmLauncher
 from recbench.sweep.slurm import SlurmQueue
-from recbench.sweep.splits import prepare_splits
+from recbench.sweep.splits import SavedSplit, prepare_splits
 from recbench.sweep.tasks import Task, claim_folder, count_fits, group_by_fit, lay_out
 
 
@@ -24,23 +28,37 @@ def run_sweep(plan: Plan) -> int:
     started = time.monotonic()
     jobs, skipped = skip_temporal(plan.jobs) if plan.is_study else (plan.jobs, [])
     check_protocols(jobs)
-    with open_messages() as messages, _launcher(plan, jobs) as launcher:
+    with open_messages() as messages, ExitStack() as cleanup, _launcher(plan, jobs) as launcher:
         for note in (*plan.notes, *skipped):
             messages.note(note)
         check_models(jobs, plan.config_dirs)
-        splits = prepare_splits(jobs, messages)
+
+        @cache
+        def copies() -> Path:
+            parent = claim_folder(plan.launch)
+            made = TemporaryDirectory(prefix=".splits-", dir=parent, ignore_cleanup_errors=True)
+            return parent / Path(cleanup.enter_context(made)).name
+
+        splits = prepare_splits(jobs, lambda: copies().absolute(), messages)
         _refuse_if_no_data(plan, jobs, splits)
 
-        folder = claim_folder(plan.launch)
+        folder = copies().parent
         cells = lay_out(jobs, folder)
         pairs = list(zip(cells, splits, strict=True))
-        tasks = group_by_fit([(cell, split) for cell, split in pairs if isinstance(split, str)])
+        tasks = group_by_fit(
+            [
+                (replace(cell, split_file=split.file), split.fingerprint)
+                for cell, split in pairs
+                if isinstance(split, SavedSplit)
+            ]
+        )
         _announce(jobs, tasks, f"{launcher.where}, into {folder}", messages)
         with Monitor(messages, len(cells)) as monitor:
             for cell, split in pairs:
-                if isinstance(split, RecbenchError):
+                if isinstance(split, Exception):
                     monitor.finish(cell, fail_cell(cell, split))
-            launcher.run(tasks, folder, monitor)
+            if tasks:
+                launcher.run(tasks, folder, monitor)
         return _conclude(cells, monitor.outcomes, folder, time.monotonic() - started, messages)
 
 
@@ -55,7 +73,7 @@ def _launcher(plan: Plan, jobs: Sequence[Job]) -> LocalWorkers | SlurmQueue:
 
 
 def _refuse_if_no_data(
-    plan: Plan, jobs: Sequence[Job], splits: Sequence[str | RecbenchError]
+    plan: Plan, jobs: Sequence[Job], splits: Sequence[SavedSplit | Exception]
 ) -> None:
     errors = [split for split in splits if isinstance(split, RecbenchError)]
     if len(errors) < len(jobs):

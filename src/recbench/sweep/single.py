@@ -36,7 +36,7 @@ def run_single(plan: Plan) -> int:
         with Monitor(messages, jobs=None) as monitor:
             monitor.start(cell)
             try:
-                outcome = run_cell(cell, partial(monitor.step, cell))
+                outcome = run_cell(cell, partial(monitor.step, cell), split)
             except SystemExit as error:  # from a plug-in. Its status may well be 0
                 outcome = fail_cell(cell, error)
             monitor.finish(cell, outcome)

@@ -1,38 +1,60 @@
 """Prepare each distinct split of a sweep once, before any job, and say what it holds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
-from recbench.data.prepare import prepare
+from recbench.data import cache
+from recbench.data.prepare import content_digest, prepare
+from recbench.data.settings import DataSettings
 from recbench.data.split import Split
 from recbench.errors import RecbenchError
 from recbench.job import Job
 from recbench.sweep.progress import Messages
 
 
-def prepare_splits(jobs: Sequence[Job], messages: Messages) -> list[str | RecbenchError]:
-    """Give each job's split fingerprint, or the reason that it has no split.
+@dataclass(frozen=True)
+class SavedSplit:
+    file: Path
+    fingerprint: str
 
-    Downloads happen here and not on compute nodes, and the workers find the splits in the cache.
+
+def prepare_splits(
+    jobs: Sequence[Job], folder: Callable[[], Path], messages: Messages
+) -> list[SavedSplit | Exception]:
+    """Save each job's split in `folder`, or give the reason that it has none.
+
+    Jobs read these copies, so they need no network, and nothing that happens to the data files or
+    the cache can reach them. `folder` is not asked for until there is a split to save.
     """
-    found: dict[object, str | RecbenchError] = {}
+    found: dict[object, SavedSplit | Exception] = {}
+    contents: dict[DataSettings, str] = {}
     sources: dict[str, str] = {}
     described = set()
-    for job in jobs:
+    order = list(dict.fromkeys(job.data for job in jobs))
+    for job in sorted(jobs, key=lambda job: order.index(job.data)):  # so that each is read once
         protocol = (job.data, job.filter, job.split)
         if protocol in found:
             continue
         try:
-            split = prepare(*protocol, job.cache_dir)
+            if job.data not in contents:
+                contents[job.data] = content_digest(job.data)
+            split = prepare(*protocol, job.cache_dir, contents[job.data])
         except RecbenchError as error:
             found[protocol] = error
             continue
-        found[protocol] = split.fingerprint
         label = job.labels["data"]
         if sources.setdefault(label, split.data_fingerprint) != split.data_fingerprint:
             raise RecbenchError(
                 f"This sweep has two different data sets that are both called {label}. "
                 "Rename a file, or run them one by one, each with its own data.name."
             )
+        file = folder() / f"{len(found)}.npz"
+        found[protocol] = SavedSplit(file, split.fingerprint)
+        try:
+            cache.write(file, split)
+        except OSError as error:
+            found[protocol] = error
         labels = (label, job.labels["filter"], job.labels["split"])
         if labels not in described:  # its other seeds and folds look much the same
             described.add(labels)
