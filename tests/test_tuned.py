@@ -1,12 +1,15 @@
+import re
 from pathlib import Path
 
 import pytest
 import yaml
 
+import recbench
 from recbench import cli, tuned
 from recbench.config.built_in import BUILT_IN
 from recbench.config.plan import make_plan
 from recbench.runs.folder import read_runs
+from tests.sweep.lab import synthetic_log
 
 
 @pytest.fixture(autouse=True)
@@ -28,6 +31,7 @@ def test_a_search_becomes_a_file_that_later_runs_use():
         "model": {"reg": 90.0},
         "searched": ["reg"],
         "protocol": {"data": "demo", "filter": "core5", "split": "to_rs", "stopping": "early"},
+        "data_fingerprint": search.result["provenance"]["data_fingerprint"],
         "search": "grid",
         "trials": 3,
         "seed": 0,
@@ -40,6 +44,41 @@ def test_a_search_becomes_a_file_that_later_runs_use():
     assert any("tuned on demo" in note for note in later["notes"])
     assert run("other", "split=ro_ls").result["fit"]["tuning"] == "transferred"
     assert run("plain", "tuned=false").result["fit"]["params"] == {"reg": 250.0}
+
+
+def test_tuned_and_untuned_runs_are_two_variants(capsys):
+    run("search", "search=grid", "model.space.reg=[3.0]")
+    assert tuned.main(["search"]) == 0
+    line = "-m model=ease,pop tuned=true,false logger=none hydra.sweep.dir=both"
+    assert cli.main(line.split()) == 0
+    assert "Left out" not in "".join(capsys.readouterr())
+    scores = recbench.load_runs("both").set_index("model")["ndcg@10"]
+    assert sorted(scores.index) == ["ease", "ease[tuned=false]", "pop"]
+    assert scores["ease"] == read_runs([Path("search")])[0].result["metrics"]["ndcg@10"]
+    assert scores["ease"] != scores["ease[tuned=false]"]
+
+
+def test_settings_tuned_on_another_file_of_the_same_name_are_transferred(capsys):
+    def fitted(folder, *settings):
+        data = ["data=file", f"data.path={folder}/ratings.csv"]
+        return run(f"{folder}/run", *data, *settings).result["fit"]["tuning"]
+
+    for folder, users in (("a", 40), ("moved", 40), ("b", 50)):
+        Path(folder).mkdir()
+        synthetic_log(users).to_csv(f"{folder}/ratings.csv", index=False)
+    fitted("a", "search=grid", "model.space.reg=[3.0]")
+    assert tuned.main(["a"]) == 0
+    assert fitted("moved") == "tuned"
+    assert "other interactions" not in "".join(capsys.readouterr())
+    assert fitted("b") == "transferred"
+    assert "Warning: ease uses settings (reg=3.0)" in "".join(capsys.readouterr())
+
+    file = Path("tuned/ratings.csv/ease.yaml")
+    whole = file.read_text()
+    file.write_text(re.sub(r"data_fingerprint: .*\n", "", whole))  # as earlier versions wrote it
+    assert fitted("moved") == "tuned"
+    assert tuned.main(["a"]) == 0
+    assert file.read_text() == whole
 
 
 def test_refusals_lose_nothing(capsys):

@@ -5,6 +5,7 @@ import functools
 import platform
 from collections.abc import Callable
 from importlib.metadata import version
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import torch
@@ -19,7 +20,10 @@ from recbench.runs.record import RunRecord
 from recbench.training.cache import Fitter
 from recbench.training.fitting import FitData
 from recbench.training.learning import Learned, learn
+from recbench.training.loading import model_class
+from recbench.training.named_files import named_files
 from recbench.training.runtime import memory_faults_explained
+from recbench.training.sources import own_source_digest
 
 _PACKAGES = ("recbench", "torch", "pytorch-lightning", "torch-geometric", "torchmetrics", "numpy")
 
@@ -30,13 +34,22 @@ _kept: WeakKeyDictionary[object, dict[tuple[int, ...], torch.Tensor]] = WeakKeyD
 
 
 def run_experiment(job: Job, split: Split, progress: Callable[[str, int, int], None]) -> RunRecord:
+    code: dict[str, Any] = {}
     with memory_faults_explained():
         if job.model.target == EXTERNAL:
             learned, device = Learned.elsewhere(job.model), torch.device("cpu")
             tested = evaluate_external(job.model.params, split, job.sampling, job.cutoffs)
         else:
             fitter = Fitter(FitData.of(split), job.trainer, job.seed, job.cache_dir)
-            model, learned = learn(job.model, job.search, job.labels, fitter, progress)
+            source = own_source_digest(model_class(job.model))
+            before = named_files(job.model, [job.model.params, job.model.space])
+            model, learned = learn(
+                job.model, job.search, job.labels, fitter, progress, split.data_fingerprint
+            )
+            # A file that changed during the fit may be one that the model writes.
+            after = named_files(job.model, learned.summary["params"])
+            files = {path: digest for path, digest in after.items() if before.get(path) == digest}
+            code = {"source_digest": source, "files": files}
             device = fitter.device
             with model.scoring() as score:
                 if split.n_users * split.n_items <= _KEPT_SCORES:
@@ -54,6 +67,7 @@ def run_experiment(job: Job, split: Split, progress: Callable[[str, int, int], N
             "device": torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu",
             "data_fingerprint": split.data_fingerprint,
             "split_fingerprint": split.fingerprint,
+            **code,
         },
     }
     return RunRecord(result, tested.users, learned.history, learned.trials)

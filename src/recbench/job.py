@@ -9,7 +9,7 @@ from pydantic import Field
 
 from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
 from recbench.evaluation.settings import SamplingSettings
-from recbench.models.settings import ModelSettings
+from recbench.models.settings import EXTERNAL, ModelSettings
 from recbench.runs.record import FORMAT
 from recbench.runs.settings import LoggerSettings
 from recbench.settings import Settings
@@ -35,7 +35,12 @@ class Job(Settings):
         """A hash of what decides the result. How it is cached and logged is left out."""
         values = self.model_dump(
             mode="json",
-            exclude={"logger": True, "cache_dir": True, "trainer": {"checkpoint_seconds"}},
+            exclude={
+                "logger": True,
+                "cache_dir": True,
+                "trainer": {"checkpoint_seconds"},
+                "model": {"references": True, "tuned": {"data_fingerprint"}},
+            },
         )
         if self.search.name == "none":
             del values["model"]["space"]
@@ -64,8 +69,23 @@ class Job(Settings):
             "format": FORMAT,
             "model": self.model.name,
             "seed": self.seed,
-            "explicit": {key: self.model.params[key] for key in self.model.explicit},
+            **self._origins(),
             "protocol": {
                 axis: {**values, "label": self.labels[axis]} for axis, values in groups.items()
             },
+        }
+
+    def _origins(self) -> dict[str, Any]:
+        """The model's settings by where they come from, which decides what names a variant."""
+        model = self.model
+        searched = list(model.open_space) if self.search.name != "none" else []
+        rest = {k: v for k, v in model.params.items() if k not in (*model.explicit, *searched)}
+        tuned = {k: v for k, v in rest.items() if model.tuned and k in model.tuned.model}
+        defaults = {k: model.references.get(k, v) for k, v in rest.items() if k not in tuned}
+        return {
+            "explicit": {key: model.params[key] for key in model.explicit},
+            # An outside model's keys only say where to find its lists.
+            "defaults": {} if model.target == EXTERNAL else defaults,
+            "tuned": tuned,
+            "searched": searched,
         }

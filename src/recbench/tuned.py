@@ -46,18 +46,20 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _write(runs: Sequence[Path], out: Path, note: str | None, force: bool) -> int:
     found = _searches([run.expanduser() for run in runs], out.expanduser() / "tuned", note)
-    texts = {
-        path: yaml.safe_dump(tuned.model_dump(exclude_none=True), sort_keys=False)
-        for path, tuned in found.items()
-    }
-    for path, text in texts.items():
-        if path.exists() and path.read_text() != text and not force:
+    for path, tuned in found.items():
+        # A file that lacks only the fingerprint holds the same settings.
+        same = (_text(tuned), _text(tuned.model_copy(update={"data_fingerprint": None})))
+        if path.exists() and path.read_text() not in same and not force:
             raise RecbenchError(f"{path} holds other settings. Add --force to replace it.")
-    for path, text in texts.items():
+    for path, tuned in found.items():
         with atomic(path) as scratch:
-            scratch.write_text(text)
-        print(f"{path}: valid ndcg@10 {found[path].valid:.4f}, of {found[path].trials} trials")
+            scratch.write_text(_text(tuned))
+        print(f"{path}: valid ndcg@10 {tuned.valid:.4f}, of {tuned.trials} trials")
     return 0
+
+
+def _text(tuned: Tuned) -> str:
+    return yaml.safe_dump(tuned.model_dump(exclude_none=True), sort_keys=False)
 
 
 def _searches(folders: Sequence[Path], root: Path, note: str | None) -> dict[Path, Tuned]:
@@ -90,6 +92,7 @@ def _tuned(result: dict[str, Any], note: str | None) -> Tuned:
         model={key: value for key, value in fit["params"].items() if key != "loss"},
         searched=list(fit["search"]["space"]),
         protocol={axis: protocol[axis]["label"] for axis in _AXES},
+        data_fingerprint=result["provenance"]["data_fingerprint"],
         loss=fit["params"].get("loss"),
         search=protocol["search"]["name"],
         trials=fit["search"]["trials"],

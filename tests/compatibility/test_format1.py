@@ -123,6 +123,13 @@ def test_the_exported_split_gives_the_stored_numbers_and_joins_the_stored_runs(r
     assert (again["data"], again["split"]) == ("demo[min_rating=5]", "ro_rs")
 
 
+def test_a_new_run_joins_the_stored_runs_of_its_model():
+    line = [*SETTINGS, "model=ease", "split=to_rs", "logger=none", "hydra.run.dir=new"]
+    assert cli.main(line) == 0
+    with pytest.warns(UserWarning, match="code of ease is not on record for 2 of its 3 runs"):
+        assert recbench.load_runs(["sweep", "new"])["model"].value_counts()["ease"] == 3
+
+
 @pytest.mark.parametrize("written_anew", [False, True])
 def test_the_tuned_file_applies_and_follows_from_the_stored_search(written_anew):
     if written_anew:

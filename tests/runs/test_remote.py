@@ -130,3 +130,14 @@ def test_a_run_stays_while_no_later_one_has_its_metrics(server, login, tmp_path)
         assert log_run(folder, write_run(folder, record), LOGGER, "main") is None
     assert finish_uploads() is None
     assert [run.result["metrics"] for run in read_wandb(URL)] == [{"hit@10": 0.1}, {"hit@20": 0.3}]
+
+
+def test_runs_of_one_group_with_other_settings_are_other_jobs(server, login, tmp_path):
+    origins = [{"defaults": {"reg": 1}}, {"defaults": {"reg": 2}}]
+    origins += [{"defaults": {}, "tuned": {"reg": reg}} for reg in (3, 4)]
+    for number, origin in enumerate(origins):
+        record, folder = sample_record(), tmp_path / str(number)
+        record.result.update(origin)
+        assert log_run(folder, write_run(folder, record), LOGGER, "main") is None
+    assert finish_uploads() is None
+    assert len(read_wandb(URL)) == len(origins)

@@ -12,7 +12,7 @@ from recbench.training import cache
 from recbench.training.cache import Fitter
 from recbench.training.fitting import FitData
 from recbench.training.loading import model_class
-from recbench.training.sources import source_digest
+from recbench.training.sources import own_source_digest, source_digest
 from tests.models import cases
 
 SPLIT = cases.two_tastes()
@@ -158,3 +158,22 @@ def test_a_model_depends_on_its_bases_and_layers_but_not_on_other_models(monkeyp
     source_digest.__wrapped__(model_class(cases.settings("lightgcn")))
     assert {"lightgcn", "graph", "pairwise", "sparse", "epochs", "validation"} <= read
     assert not {"ngcf", "bprmf"} & read
+
+
+@pytest.mark.parametrize(
+    ("name", "own"),
+    [("lightgcn", {"lightgcn", "graph", "pairwise"}), ("ease", {"ease"}), ("mine", {"scaling"})],
+)
+def test_a_models_own_source_leaves_out_what_all_models_share(name, own, plug_in, monkeypatch):
+    cls = model_class(plug_in() if name == "mine" else cases.settings(name))
+    before, original = own_source_digest.__wrapped__(cls), Path.read_bytes
+
+    def follows(stem):
+        def edited(path):
+            return original(path) + b"\nEDITED = True\n" * (path.stem == stem)
+
+        monkeypatch.setattr(Path, "read_bytes", edited)
+        return own_source_digest.__wrapped__(cls) != before
+
+    shared = {"base", "interactions", "sparse", "__init__", "epochs", "validation"}
+    assert set(filter(follows, {*own, *shared, "rowwise", "ngcf"})) == own

@@ -1,5 +1,6 @@
 """A model's settings: its YAML file, then the tuned values, then the command line."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from recbench.errors import RecbenchError
 from recbench.models.settings import EXTERNAL, ModelSettings, Tuned
 
 _NOT_PARAMS = ("_target_", "name", "space")
+_REFERENCE = re.compile(r"\$\{[\w.]+\}")  # to another key, unlike ${oc.env:NAME}
 
 
 def model_settings(
@@ -59,6 +61,7 @@ def model_settings(
         "target": node["_target_"],
         "params": params,
         "explicit": explicit,
+        "references": {k: v for k, v in config.raw["model"].items() if _REFERENCE.search(str(v))},
         "space": space,
         "tuned": tuned,
     }

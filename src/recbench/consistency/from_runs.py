@@ -1,6 +1,5 @@
 """Turn stored runs into rows: label them so that runs from different sweeps meet."""
 
-import json
 import math
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from typing import Any
 
 from recbench.consistency.names import REPLICATE_KEYS
 from recbench.consistency.rows import Row
+from recbench.consistency.variants import name_variants
 from recbench.errors import RecbenchError
 from recbench.runs.stored import StoredRun
 
@@ -21,7 +21,7 @@ def rows_from_runs(runs: Sequence[StoredRun]) -> list[Row]:
     _check_fingerprints(
         [new for old, new in zip(rows, joined, strict=True) if old.labels == new.labels]
     )
-    return _name_variants(joined)
+    return name_variants(joined)
 
 
 def _row(run: StoredRun) -> Row:
@@ -95,46 +95,3 @@ def _check_fingerprints(rows: list[Row]) -> None:
                     f"and {row.source}. Analyse them apart, or run one again with "
                     "data.name=ANOTHER_NAME."
                 )
-
-
-def _name_variants(rows: list[Row]) -> list[Row]:
-    by_model: dict[str, list[Row]] = defaultdict(list)
-    for row in rows:
-        by_model[row.model].append(row)
-    differing = {model: _differing_keys(runs) for model, runs in by_model.items()}
-
-    def named(row: Row) -> Row:
-        explicit = _explicit(row)
-        parts = [f"{key}={explicit[key]}" for key in differing[row.model] if key in explicit]
-        return replace(row, model=f"{row.model}[{','.join(parts)}]") if parts else row
-
-    return [named(row) if differing[row.model] else row for row in rows]
-
-
-def _differing_keys(rows: list[Row]) -> list[str]:
-    """The values set on the command line that tell one model's runs apart."""
-    explicit = [_explicit(row) for row in rows]
-    differing = []
-    for key in sorted({key for values in explicit for key in values}):
-        # An outside model needs a file per split, so its files count only within one cell.
-        per_cell = key.partition(".")[0] in ("path", "columns")
-        seen: dict[Any, set[str]] = defaultdict(set)
-        for row, values in zip(rows, explicit, strict=True):
-            # Typing a default changes nothing, so compare what each run really used.
-            used = values.get(key, _text(row.recorded("fit", "params", key)))
-            seen[row.cell if per_cell else None].add(used)
-        if any(len(values) > 1 for values in seen.values()):
-            differing.append(key)
-    return differing
-
-
-def _explicit(row: Row) -> dict[str, str]:
-    return {key: _text(value) for key, value in (row.recorded("explicit") or {}).items()}
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        value = int(value)  # reg=250 and reg=250.0 are one variant
-    if isinstance(value, str):
-        return value
-    return json.dumps(value, separators=(",", ":"), sort_keys=True, ensure_ascii=False)

@@ -1,7 +1,8 @@
 """A run as one row of results.csv, and the rule that keeps one run per cell."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -87,10 +88,33 @@ def gather(rows: Iterable[Row], notes: Iterable[str] = ()) -> Runs:
             f"one: {listed(dropped[::-1], most=20)}."
         )
     kept = list(cells.values())
+    notes += _about_sources(kept)
     named = {axis for row in kept for axis in row.labels}
     axes = [axis for axis in AXES if axis in named] + sorted(named - set(AXES))
     metrics = ordered_metrics(metric for row in kept for metric in row.metrics)
     return Runs(_in_order(kept, axes), axes, metrics, notes)
+
+
+def _about_sources(rows: list[Row]) -> Iterator[str]:
+    """Say where a model's code changed between its runs, and where that cannot be checked."""
+    by_model: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    for row in rows:
+        if row.ok and row.run:
+            by_model[row.recorded("model")].append(row.recorded("provenance") or {})
+    for model, runs in sorted(by_model.items()):
+        digests = [run.get("source_digest") for run in runs]
+        versions, unknown = len(set(digests) - {None}), digests.count(None)
+        if versions > 1:
+            yield (
+                f"{model} was run with {versions} versions of its code. Each counts as a model of "
+                f"its own, named {model}[source=...]. To have one model, run all its jobs again."
+            )
+        if unknown and len(runs) > 1 and any("source_digest" in run for run in runs):
+            yield (
+                f"The code of {model} is not on record for {unknown:,} of its {len(runs):,} runs, "
+                "so a change to it would go unseen. Those runs are from an earlier recbench, or "
+                "their class was in no file."
+            )
 
 
 def _in_order(rows: list[Row], axes: list[str]) -> list[Row]:

@@ -45,6 +45,7 @@ class Tuned(Settings):
     model: dict[str, Any]  # every setting of the winner but its loss
     searched: list[str] = Field(default_factory=list)
     protocol: dict[str, str]  # the labels of data, filter, split and stopping
+    data_fingerprint: str | None = None  # tells two data sets of one name apart
     loss: str | None = None
     search: str
     trials: int
@@ -52,12 +53,17 @@ class Tuned(Settings):
     valid: float
     note: str | None = None
 
+    def fits_data(self, fingerprint: str) -> bool:
+        """Whether it was made on this data. A file with no fingerprint is taken at its name."""
+        return self.data_fingerprint in (None, fingerprint)
+
 
 class ModelSettings(Settings):
     name: str = Field(min_length=1)
     target: str  # the class's import path, or EXTERNAL
     params: dict[str, Any]  # the YAML's values, then the tuned ones, then the command line's
     explicit: tuple[str, ...] = ()  # the params that were set on the command line
+    references: dict[str, Any] = Field(default_factory=dict)  # as written, such as ${seed}
     space: dict[str, list[Any]] = Field(default_factory=dict)  # the values that a search tries
     tuned: Tuned | None = None
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 PAGE_SIZE = 200
 TIMEOUT_SECONDS = 30
 PARALLEL_DOWNLOADS = 16
+_JOB_KEYS = ("model", "seed", "explicit", "defaults", "tuned", "protocol")
 
 
 def read_wandb(url: str) -> list[StoredRun]:
@@ -46,7 +47,7 @@ def _current(found: list[tuple["Run", dict[str, Any]]]) -> list[tuple["Run", dic
     later: dict[str, set[str]] = {}
     current = []
     for run, result in sorted(found, key=lambda pair: pair[1].get("finished", ""))[::-1]:
-        job = [result.get(key) for key in ("model", "seed", "explicit", "protocol")]
+        job = [result.get(key) for key in _JOB_KEYS]
         key = json.dumps([run.group, job], sort_keys=True)
         metrics = set(result.get("metrics") or ())
         if key not in later or not metrics <= later[key]:

@@ -17,6 +17,7 @@ from recbench.training import storage
 from recbench.training.epochs import FitRecord, Watcher
 from recbench.training.fitting import Fit, FitData, fit, new_model
 from recbench.training.loading import model_class
+from recbench.training.named_files import named_files
 from recbench.training.runtime import pick_device
 from recbench.training.settings import TrainerSettings
 from recbench.training.sources import source_digest
@@ -49,6 +50,7 @@ class Fitter:
             "data": self.data.digest,
             "model": [model.target, model.params],
             "source": source_digest(model_class(model)),
+            "files": named_files(model, model.params),
             "stopping": self.trainer.stopping_rule,
             "seed": self.seed,
             "runtime": [self.device.type, str(torch.__version__)],
@@ -103,7 +105,13 @@ class Fitter:
             verdict = {"diverged": str(error)} if isinstance(error, DivergedError) else {}
             self._store({"record": asdict(progress), **verdict}, entry)
             raise
-        if model.built_in or self._survives_saving(model, found):
+        if self.key(model) != entry.stem:
+            checkpoint.unlink(missing_ok=True)
+            self.warnings.add(
+                f"Warning: {model.name} was not cached, because a file that its parameters name "
+                "changed during the fit. If the model writes to it, set that path in its code."
+            )
+        elif model.built_in or self._survives_saving(model, found):
             self._store(
                 {"record": asdict(found.record), "weights": found.model.state_dict()}, entry
             )

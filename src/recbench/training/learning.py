@@ -31,6 +31,7 @@ def learn(
     labels: Mapping[str, str],
     fitter: Fitter,
     progress: Callable[[str, int, int], None],
+    data_fingerprint: str,
 ) -> tuple[Recommender, Learned]:
     def show(trial: int, record: FitRecord) -> None:
         text = f"trial {trial}, " if trial else ""
@@ -40,10 +41,11 @@ def learn(
     search = Search(model, fitter, show)
     if settings.name != "none" and model.open_space:
         found = search.run(settings)
-        tuning, notes = "searched", _from_file(model, model.space) + _search_notes(search)
+        tuning = "searched"
+        notes = _from_file(model, data_fingerprint, model.space) + _search_notes(search)
     else:
         found = fitter(model, lambda record: show(0, record))
-        tuning, notes = _tuning(model, labels)
+        tuning, notes = _tuning(model, labels, data_fingerprint)
 
     params = model.params | search.point
     summary = _summary(found.record, params, tuning, fitter.fits, cached=not fitter.fits)
@@ -81,26 +83,35 @@ def _summary(
     }
 
 
-def _tuning(model: ModelSettings, labels: Mapping[str, str]) -> tuple[str, list[str]]:
+def _tuning(model: ModelSettings, labels: Mapping[str, str], data: str) -> tuple[str, list[str]]:
     """Whether the settings are the defaults, tuned for this very protocol, or for another."""
     tuned = model.tuned
     if tuned is None or set(tuned.searched or tuned.model) <= set(model.explicit):
-        return "default", _from_file(model)
+        return "default", _from_file(model, data)
     then = {**tuned.protocol, "model.loss": tuned.loss}
     now = {**labels, "model.loss": model.params.get("loss")}
     if other := [f"{key}={value}" for key, value in then.items() if now.get(key) != value]:
-        return "transferred", _from_file(model, remark=f", transferred from {' '.join(other)}")
-    return "tuned", _from_file(model)
+        return "transferred", _from_file(model, data, (), f", transferred from {' '.join(other)}")
+    return "tuned" if tuned.fits_data(data) else "transferred", _from_file(model, data)
 
 
-def _from_file(model: ModelSettings, searched: Collection[str] = (), remark: str = "") -> list[str]:
-    """A note of the values that come from a tuned file, if any do."""
+def _from_file(
+    model: ModelSettings, data: str, searched: Collection[str] = (), remark: str = ""
+) -> list[str]:
+    """A note of the values that come from a tuned file, if any do. `data` is a fingerprint."""
     if model.tuned is None:
         return []
     replaced = {*model.explicit, *searched}
     values = " ".join(f"{k}={v}" for k, v in model.tuned.model.items() if k not in replaced)
-    data = model.tuned.protocol["data"]
-    return [f"{model.name} uses its settings tuned on {data} ({values}){remark}."] if values else []
+    if not values:
+        return []
+    label = model.tuned.protocol["data"]
+    if model.tuned.fits_data(data):
+        return [f"{model.name} uses its settings tuned on {label} ({values}){remark}."]
+    return [
+        f"Warning: {model.name} uses settings ({values}) that were tuned on a {label} with other "
+        "interactions than this run's. Tune it on this data, or add tuned=false."
+    ]
 
 
 def _search_notes(search: Search) -> list[str]:

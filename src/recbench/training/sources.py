@@ -1,4 +1,4 @@
-"""A digest of the code that a fit depends on, so that an edited model is never served stale."""
+"""Digests of a model's code, so that an edited model is never taken for the one before."""
 
 import ast
 import functools
@@ -16,27 +16,46 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 
 @functools.cache  # the code that runs is the code that was imported, whatever is edited since
 def source_digest(cls: type[Recommender]) -> str | None:
-    """Of the class's file, the local files that it imports, and training and evaluation.
+    """For the fit cache: the class's file, the local files it imports, training and evaluation.
 
     None where the files may not be what runs: a class typed into a notebook has none, and one
     that was edited after its import holds other code.
     """
+    files = _model_files(cls, skipped=set())
+    stages = {*_PACKAGE.glob("training/*.py"), *_PACKAGE.glob("evaluation/*.py")}
+    return None if files is None else _digest(cls, files | stages)
+
+
+@functools.cache
+def own_source_digest(cls: type[Recommender]) -> str | None:
+    """For telling variants apart: as `source_digest`, less the code that all models share."""
+    shared = _model_files(Recommender, skipped=set()) or set()
+    files = _model_files(cls, skipped={*shared, _PACKAGE / "models/__init__.py"})
+    return None if files is None else _digest(cls, files)
+
+
+def _model_files(cls: type, skipped: set[Path]) -> set[Path] | None:
     bases = [base.__module__ for base in cls.__mro__ if issubclass(base, Recommender)]
     pending = [(name, _module_file(name)) for name in bases]
     if any(file is None for _, file in pending):
         return None
-    files = {*_PACKAGE.glob("training/*.py"), *_PACKAGE.glob("evaluation/*.py")}
+    files = set(skipped)
     while pending:
         name, file = pending.pop()
         if file and file not in files and _is_local(name, file, bases):
             files.add(file)
             pending += [(imported, _module_file(imported)) for imported in _imports(name, file)]
+    return files - skipped
+
+
+def _digest(cls: type[Recommender], files: set[Path]) -> str | None:
     for file in files:
         loaded = (Recommender if file.is_relative_to(_PACKAGE) else cls)._defined_at
         if loaded < file.stat().st_mtime <= time.time():
             return None
-    digests = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
-    return hashlib.sha256(b"".join(digests)).hexdigest()
+    texts = (file.read_bytes().replace(b"\r\n", b"\n") for file in files)
+    digests = sorted(hashlib.sha256(text).digest() for text in texts)
+    return hashlib.sha256(cls.__qualname__.encode() + b"".join(digests)).hexdigest()
 
 
 def _module_file(name: str) -> Path | None:

@@ -1,0 +1,159 @@
+"""Tell one model's runs apart where its code or its untuned settings differ."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from recbench.consistency.rows import Row
+
+_DIGITS = 8  # of a digest, in a name
+# An outside model needs a file per split, so these keys count only within one cell.
+_PER_CELL = ("path", "columns")
+
+
+@dataclass(frozen=True)
+class _Run:
+    """A run's settings by where they came from, and the digests of its files, all as text."""
+
+    row: Row
+    explicit: dict[str, str]
+    defaults: dict[str, str]
+    tuned: dict[str, str]
+    used: dict[str, str]
+    digests: dict[str, str]
+    inferred: bool  # the run is older than result.json's `defaults` and `tuned`
+
+
+def name_variants(rows: Sequence[Row]) -> list[Row]:
+    """Add to each model's name whatever differs among its runs, as in ease[reg=5]."""
+    runs = [_read(row) for row in rows]
+    differing = {
+        model: (_typed_keys(own), _edited_keys(own), _edited_files(own))
+        for model, own in _grouped(runs, lambda run: run.row.model).items()
+    }
+
+    def parts(run: _Run) -> tuple[str, ...]:
+        typed, edited, files = differing[run.row.model]
+        values = _only(run.explicit, typed | edited) | _only(run.defaults, edited)
+        named = [*sorted(values.items()), *sorted(_only(run.digests, files).items())]
+        return tuple(f"{key}={value}" for key, value in named)
+
+    # Each data set and each search has its own tuning, so tuning is compared only within them.
+    def peers(run: _Run) -> Hashable:
+        return run.row.model, parts(run), run.row.labels.get("data"), run.row.labels.get("search")
+
+    mixed = {key for key, own in _grouped(runs, peers).items() if _partly_tuned(own)}
+
+    def named(run: _Run) -> Row:
+        untuned = run.defaults and not run.tuned and peers(run) in mixed
+        listed = ",".join([*parts(run), *(["tuned=false"] if untuned else [])])
+        return replace(run.row, model=f"{run.row.model}[{listed}]") if listed else run.row
+
+    return [named(run) for run in runs]
+
+
+def _typed_keys(runs: list[_Run]) -> set[str]:
+    """The keys set on the command line. Typing the value that others used changes nothing."""
+    return {
+        key
+        for key in {key for run in runs for key in run.explicit}
+        if _varies(
+            (run.row.cell if key.partition(".")[0] in _PER_CELL else None, run.used.get(key))
+            for run in runs
+        )
+    }
+
+
+def _edited_keys(runs: list[_Run]) -> set[str]:
+    """The keys that were changed in the model's YAML file, added to it or removed from it."""
+    edited = set()
+    for key in {key for run in runs for key in run.defaults}:
+        written = {
+            run.defaults.get(key)
+            for run in runs
+            if not run.inferred and (key in run.defaults or key not in run.used)
+        }
+        # An older run shows only what a reference such as ${seed} came to. So it is compared with
+        # a value that is known to be plain, or else within its own data set and replicate.
+        plain = {value for value in written if value is not None and "${" not in value}
+        older = [
+            (None if plain else (run.row.labels.get("data"), run.row.replicate), run.defaults[key])
+            for run in runs
+            if run.inferred and key in run.defaults
+        ]
+        if len(written) > 1 or _varies([*older, *((None, value) for value in plain)]):
+            edited.add(key)
+    return edited
+
+
+def _edited_files(runs: list[_Run]) -> set[str]:
+    """`source`, and the files that parameters name. A run with no digest contradicts none."""
+    return {
+        name
+        for name in {name for run in runs for name in run.digests}
+        if _varies((None, run.digests[name]) for run in runs if name in run.digests)
+    }
+
+
+def _partly_tuned(runs: list[_Run]) -> bool:
+    """Whether a tuned file replaced, in some runs, a value that others left as it was."""
+    tuned = {item for run in runs for item in run.tuned.items()}
+    plain = {item for run in runs if not run.tuned for item in run.defaults.items()}
+    return any(key == other and a != b for key, a in tuned for other, b in plain)
+
+
+def _read(row: Row) -> _Run:
+    explicit, params = _texts(row.recorded("explicit")), _texts(row.recorded("fit", "params"))
+    if inferred := row.recorded("defaults") is None:
+        defaults, tuned = _infer_origins(row, _only(params, params.keys() - explicit.keys()))
+    else:
+        defaults, tuned = _texts(row.recorded("defaults")), _texts(row.recorded("tuned"))
+    digests = _texts(row.recorded("provenance", "files"))
+    if source := row.recorded("provenance", "source_digest"):
+        digests["source"] = source
+    used = dict.fromkeys(row.recorded("searched") or (), "") | defaults | tuned | params | explicit
+    short = {name: digest[:_DIGITS] for name, digest in digests.items()}
+    return _Run(row, explicit, defaults, tuned, used, short, inferred)
+
+
+def _infer_origins(row: Row, params: dict[str, str]) -> tuple[dict[str, str], dict[str, str]]:
+    """Which of an older run's values came from its YAML file, and which from a tuned file."""
+    tuning = row.recorded("fit", "tuning")
+    searched = row.recorded("fit", "search", "space") or ()
+    fixed = _only(params, params.keys() - {*searched, *_PER_CELL}) if tuning else {}
+    # Under a search, only its note shows that a run took its other values from a tuned file.
+    noted = any(" uses its settings tuned on " in note for note in row.recorded("notes") or ())
+    if noted or tuning in ("tuned", "transferred"):
+        return _only(fixed, {"loss"}), _only(fixed, fixed.keys() - {"loss"})
+    return fixed, {}
+
+
+def _varies(values: Iterable[tuple[Hashable, str | None]]) -> bool:
+    """Whether, of these (group, value) pairs, any group has two values."""
+    first: dict[Hashable, str | None] = {}
+    return any(first.setdefault(group, value) != value for group, value in values)
+
+
+def _grouped(runs: Iterable[_Run], key: Callable[[_Run], Hashable]) -> dict[Hashable, list[_Run]]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[key(run)].append(run)
+    return groups
+
+
+def _only(values: Mapping[str, str], keys: set[str]) -> dict[str, str]:
+    return {key: value for key, value in values.items() if key in keys}
+
+
+def _texts(values: Mapping[str, Any] | None) -> dict[str, str]:
+    return {key: _text(value) for key, value in (values or {}).items()}
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        value = int(value)  # reg=250 and reg=250.0 are one variant
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, separators=(",", ":"), sort_keys=True, ensure_ascii=False)

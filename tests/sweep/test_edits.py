@@ -1,0 +1,140 @@
+"""Files that change between two commands, or during one."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+import recbench
+from recbench.sweep import splits
+from tests.sweep.lab import synthetic_log, wait_for
+
+PLUG_IN = """
+from pathlib import Path
+
+from recbench.models.pop import Pop
+
+
+class Signed(Pop):
+    def __init__(self, train, *, weights, draw, log=None):
+        super().__init__(train)
+        self.weights, self.log = weights, log
+
+    def solve(self):
+        super().solve()
+        path = Path(self.weights[0] if isinstance(self.weights, list) else self.weights)
+        path = path if path.exists() else Path(__file__).parent / path
+        self.counts *= float((path / "w.txt" if path.is_dir() else path).read_text())
+        if self.log:
+            with open(self.log, "a") as log:
+                print("fitted", file=log)
+"""
+
+
+@pytest.fixture
+def fit(lab, monkeypatch):
+    """Run the plug-in as a new command would, into the folder runs/<split>."""
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    Path("conf/signed.py").write_text(PLUG_IN)
+    Path("conf/model/signed.yaml").write_text(
+        "_target_: signed.Signed\nweights: w.txt\ndraw: ${seed}\nlog: null\n"
+    )
+
+    def run(split="to_rs", line=""):
+        status, output = lab.run(f"model=signed split={split} hydra.run.dir=runs/{split} {line}")
+        sys.modules.pop("signed", None)
+        assert status == 0, output
+        return json.loads(Path(f"runs/{split}/result.json").read_text())
+
+    return run
+
+
+def edit(name, old, new):
+    Path(name).write_text(Path(name).read_text().replace(old, new))
+
+
+def models():
+    return sorted(recbench.load_runs("runs")["model"])
+
+
+def test_an_edited_yaml_file_gives_variants_but_a_reference_to_the_seed_does_not(fit):
+    Path("w.txt").write_text("1")
+    Path("v.txt").write_text("1")
+    fit("ro_rs")
+    fit("to_rs", "seed=1")
+    assert models() == ["signed", "signed"]
+    edit("conf/model/signed.yaml", "w.txt", "v.txt")
+    fit("to_rs")
+    assert models() == ["signed[weights=v.txt]", "signed[weights=w.txt]"]
+
+
+def test_edited_code_gives_variants(fit):
+    Path("w.txt").write_text("1")
+    results = [fit("ro_rs")]
+    edit("conf/signed.py", "*= float", "*= -float")
+    results.append(fit("to_rs"))
+    digests = sorted(result["provenance"]["source_digest"][:8] for result in results)
+    with pytest.warns(UserWarning, match="signed was run with 2 versions of its code"):
+        assert models() == [f"signed[source={digest}]" for digest in digests]
+
+
+@pytest.mark.parametrize(
+    ("file", "value"),
+    [("w.txt", "w.txt"), ("w.txt", "[w.txt]"), ("conf/w.txt", "w.txt"), ("in/w.txt", "in")],
+)
+def test_editing_a_file_that_a_parameter_names_gives_a_new_fit_and_a_variant(fit, file, value):
+    edit("conf/model/signed.yaml", "w.txt", value)
+    Path("in").mkdir()
+    Path(file).write_text("1")
+    before = fit()
+    assert fit()["fit"]["cached"]
+    shutil.copytree("runs/to_rs", "runs/before")
+    Path(file).write_text("-1")
+    after = fit()
+    assert not after["fit"]["cached"]
+    assert after["metrics"]["auc"] == pytest.approx(1 - before["metrics"]["auc"])
+    assert [name.partition("=")[0] for name in models()] == [f"signed[{value.strip('[]')}"] * 2
+
+
+def test_a_file_that_the_fit_changes_is_not_cached_and_names_no_variant(fit):
+    Path("w.txt").write_text("1")
+    for split in ("ro_rs", "to_rs"):
+        assert "changed during the fit" in "".join(fit(split, "model.log=log.txt")["notes"])
+    assert not list(Path().rglob("*.pt"))
+    assert models() == ["signed", "signed"]
+
+
+def fingerprints(folder):
+    results = [json.loads(path.read_text()) for path in Path(folder).rglob("result.json")]
+    return [result["provenance"]["data_fingerprint"] for result in results]
+
+
+@pytest.mark.parametrize(
+    "line", ["cache=true", "cache=false hydra/launcher=parallel hydra.launcher.n_jobs=2"]
+)
+def test_every_job_uses_the_data_that_the_sweep_began_with(lab, line):
+    assert lab.run("model=pop cache=false hydra.run.dir=before")[0] == 0
+    Path("hold").touch()
+    sweep = lab.start(f"-m split=ro_rs,to_rs model=held,pop hydra.sweep.dir=out {line}")
+    wait_for(lambda: Path("holding").exists() or sweep.poll() is not None)
+    synthetic_log(users=50).to_csv("log.csv", index=False)
+    shutil.rmtree("multirun/.cache/data", ignore_errors=True)
+    Path("hold").unlink()
+    output, _ = sweep.communicate(timeout=300)
+    assert sweep.returncode == 0, output
+    assert fingerprints("out") == fingerprints("before") * 4
+    assert Path("out/consistency/report.html").exists()
+    assert not list(Path("out").glob(".*"))
+
+
+def test_data_replaced_between_two_splits_is_not_read_again(lab, monkeypatch):
+    def replace_the_data(job, split):
+        synthetic_log(users=50).to_csv("log.csv", index=False)
+
+    assert lab.run("model=pop cache=false hydra.run.dir=before")[0] == 0
+    monkeypatch.setattr(splits, "describe_split", replace_the_data)
+    status, output = lab.run("-m split=ro_rs,to_rs model=pop hydra.sweep.dir=out")
+    assert status == 0, output
+    assert fingerprints("out") == fingerprints("before") * 2
