@@ -1,5 +1,5 @@
 import sys
 
-from recbench.consistency.command import main
+from recbench.analyse import main
 
 sys.exit(main())

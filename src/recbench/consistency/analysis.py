@@ -2,26 +2,44 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import permutations
+from itertools import combinations, permutations
 from statistics import harmonic_mean
 
 import numpy as np
 import pandas as pd
 
 from recbench.consistency import leaderboards
-from recbench.consistency.cautions import cautions
-from recbench.consistency.claims import Claim, Judge, Outcome, claims_table, parse_claims
-from recbench.consistency.effects import axis_effects, leading_pairs
+from recbench.consistency.claims import (
+    MARGIN,
+    Claim,
+    Judge,
+    Outcome,
+    check_margin,
+    claims_table,
+    parse_claims,
+)
+from recbench.consistency.effects import (
+    axis_effects,
+    clearest_swaps,
+    leading_pairs,
+    with_order_tests,
+)
+from recbench.consistency.evidence import read_evidence
 from recbench.consistency.gaps import Gaps, measure_gaps
 from recbench.consistency.grid import build_grid
 from recbench.consistency.leaderboards import Board
-from recbench.consistency.names import is_accuracy, is_built_in
+from recbench.consistency.limitations import limitations
+from recbench.consistency.names import METRIC, is_accuracy, is_built_in
 from recbench.consistency.pairs import compare_conditions, pairs_table
 from recbench.consistency.rows import Runs
+from recbench.consistency.standings import Standings, measure_standings
 from recbench.consistency.studies import filtering, metrics, objective, sampling, search, splitting
+from recbench.consistency.survival import Survival, count_survivors
+from recbench.consistency.winners import Winners, find_winners
 
 TABLES = ("results", "pairs", "effects", "claims")
-_MOST_RIVALS = 20  # every two of so many models are judged, asked for or not
+_MOST_RIVALS = 50  # every two of so many models are judged, asked for or not
+_CHOICE = ["axis", "data", "a", "b"]
 _USUAL_METRIC = "ndcg@10"
 _USUAL_RIVAL = "lightgcn"
 
@@ -35,8 +53,10 @@ class Analysis:
         named_metrics: Sequence[str] = (),
         claims: Sequence[str] = (),
         focus: str | None = None,
+        margin: float = MARGIN,
     ) -> None:
         self.runs = runs
+        self.margin = check_margin(margin)
         self.grid = grid = build_grid(runs, named_metrics)
         self.asked = parse_claims(claims, focus, grid.models)
         usual = not named_metrics and _USUAL_METRIC in grid.metrics
@@ -46,7 +66,7 @@ class Analysis:
         self.compared = [m for m in grid.metrics if named_metrics or is_accuracy(m)]
         self.pairs = compare_conditions(grid)
         # A misread source is often the cause of the other warnings, so its notes lead.
-        self.warnings = runs.notes + cautions(grid, self.pairs, self.lead or None)
+        self.warnings = runs.notes + limitations(grid, self.pairs, self.lead or None)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that are written as CSV files and logged to W&B."""
@@ -65,6 +85,15 @@ class Analysis:
         return self.grid.conditions_of([self.lead])
 
     @cached_property
+    def data_sets(self) -> dict[str, list[int]]:
+        """Those conditions by data set. A table with no data column has one, named ""."""
+        labels = self.grid.labels_at("data")[self.conditions]
+        return {
+            label: np.array(self.conditions)[labels == label].tolist()
+            for label in dict.fromkeys(labels)
+        }
+
+    @cached_property
     def references(self) -> list[int]:
         return leaderboards.reference_conditions(self.grid, self.conditions)
 
@@ -72,6 +101,9 @@ class Analysis:
     def ranks(self) -> np.ndarray:
         """[conditions, models]"""
         return leaderboards.ranking_in(self.grid, self.conditions).ranks
+
+    def ranks_on(self, data: str) -> np.ndarray:
+        return np.asarray(self.ranks[np.isin(self.conditions, self.data_sets[data])])
 
     @cached_property
     def order(self) -> list[int]:
@@ -91,7 +123,20 @@ class Analysis:
 
     @cached_property
     def leading(self) -> pd.DataFrame:
-        return leading_pairs(self.grid, self.pairs, self.lead, self.compared)
+        pairs = leading_pairs(self.grid, self.pairs, self.lead, self.compared)
+        return with_order_tests(pairs, self._standings)
+
+    @cached_property
+    def winners(self) -> Winners:
+        return find_winners(self.grid, self.conditions, self.boards, self._standings)
+
+    @cached_property
+    def winners_by_data(self) -> dict[str, Winners]:
+        families = sum(len(conditions) > 1 for conditions in self.data_sets.values())
+        return {
+            data: find_winners(self.grid, conditions, self.boards, self._standings, families or 1)
+            for data, conditions in self.data_sets.items()
+        }
 
     @cached_property
     def compared_models(self) -> float:
@@ -108,6 +153,34 @@ class Analysis:
     def effects_by_data(self) -> pd.DataFrame:
         within = self.leading[self.leading["data"] != ""]
         return axis_effects(self.grid, within, ["axis", "data"])
+
+    @cached_property
+    def effects_within(self) -> dict[str, pd.DataFrame]:
+        """`effects`, for each data set alone."""
+        effects = self.effects_by_data if any(self.data_sets) else self.effects.assign(data="")
+        return {
+            data: effects[effects["data"] == data].sort_values("src", kind="stable")
+            for data in self.data_sets
+        }
+
+    @cached_property
+    def choice_count(self) -> int:
+        """How many rows `choices` has."""
+        return len(self.leading[self.leading["axis"] != METRIC].drop_duplicates(_CHOICE))
+
+    @cached_property
+    def choices(self) -> pd.DataFrame:
+        """A row per data set and two labels of one axis, the metric apart."""
+        return axis_effects(self.grid, self.leading[self.leading["axis"] != METRIC], _CHOICE)
+
+    @cached_property
+    def swaps(self) -> pd.DataFrame:
+        return clearest_swaps(self.grid, self.leading)
+
+    def judged_on(self, data: str | None) -> list[int]:
+        """The conditions in which claims are judged, on one data set or on all."""
+        labels = self.grid.labels_at("data")
+        return [c for c in self.grid.conditions_of(self.judged) if data in (None, labels[c])]
 
     @cached_property
     def claims(self) -> list[Outcome]:
@@ -131,6 +204,17 @@ class Analysis:
         return duels
 
     @cached_property
+    def survivors(self) -> dict[str, Survival]:
+        """By data set."""
+        duels = [self.duels[pair] for pair in combinations(self.rivals, 2)]
+        labels = self.grid.labels_at("data")
+        return {data: count_survivors(duels, labels == data) for data in self.data_sets}
+
+    @cached_property
+    def own_models(self) -> list[str]:
+        return [name for name in self.rivals if not is_built_in(name)]
+
+    @cached_property
     def opening(self) -> list[Outcome]:
         """The claim that a reader most likely came with, where none was asked for.
 
@@ -138,15 +222,18 @@ class Analysis:
         """
         if len(self.rivals) < 2:
             return []
-        own = [name for name in self.rivals if not is_built_in(name)]
+        own = self.own_models
         model = (own or self.rivals)[0]
         others = [name for name in self.rivals if name != model]
         usual = [name for name in others if own and name.lower() == _USUAL_RIVAL]
         return [self.duels[model, (usual or others)[0]]]
 
     @cached_property
-    def metric_groups(self) -> list[metrics.MetricGroup]:
-        return metrics.group_metrics(pairs_table(self.pairs), self.lead)
+    def metric_groups(self) -> dict[str, list[metrics.MetricGroup]]:
+        """By data set."""
+        pairs = self.pairs[(self.pairs["axis"] == METRIC) & (self.pairs["models"] >= 2)]
+        by_data = pairs.groupby("data", sort=False)
+        return {data: metrics.group_metrics(part, self.lead) for data, part in by_data}
 
     @cached_property
     def sampled(self) -> pd.DataFrame:
@@ -181,12 +268,28 @@ class Analysis:
     def importance(self) -> pd.DataFrame:
         return search.parameter_importance(self.grid)
 
-    @cached_property
+    @property
     def _gaps(self) -> dict[int, Gaps]:
+        return self._measured[0]
+
+    @property
+    def _standings(self) -> dict[int, Standings]:
+        return self._measured[1]
+
+    @cached_property
+    def _measured(self) -> tuple[dict[int, Gaps], dict[int, Standings]]:
+        """Both at once, so that each run's users are read once."""
         boards = leaderboards.metric_columns(self.grid, self.references)
-        shown = [condition for board in boards for condition in board]
-        return measure_gaps(self.grid, self.grid.conditions_of(self.judged) + shown)
+        with_gaps = {*self.grid.conditions_of(self.judged), *(c for board in boards for c in board)}
+        ordered = set(self.grid.conditions_of([self.lead, *self.compared]))
+        gaps, standings = {}, {}
+        for condition, evidence in read_evidence(self.grid, with_gaps | ordered):
+            if condition in with_gaps:
+                gaps[condition] = measure_gaps(evidence)
+            if condition in ordered:
+                standings[condition] = measure_standings(evidence)
+        return gaps, standings
 
     @cached_property
     def _judge(self) -> Judge:
-        return Judge(self.grid, self.grid.conditions_of(self.judged), self._gaps)
+        return Judge(self.grid, self.grid.conditions_of(self.judged), self._gaps, self.margin)

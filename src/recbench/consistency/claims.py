@@ -1,30 +1,33 @@
 """Claims such as "lightgcn>ease": where they hold, and which choices flip them."""
 
 import difflib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from recbench.consistency.gaps import Gaps, holm_tests
+from recbench.consistency.gaps import Gaps
 from recbench.consistency.grid import Grid
-from recbench.consistency.names import METRIC, ordered_labels
+from recbench.consistency.names import METRIC
+from recbench.consistency.significance import holm_tests, seeds_needed, within_margin
 from recbench.errors import RecbenchError
 from recbench.phrases import listed
 
-VERDICTS = {1: "holds", -1: "reversed", 0: "cannot be told"}
+HOLDS, REVERSED, EQUIVALENT, UNDECIDED = "holds", "reversed", "equivalent", "cannot be told"
+MARGIN = 0.02  # a gap below this share of the rival's score does not matter
 Claim = tuple[str, str]  # the model that is said to be better, and its rival
 
 
 @dataclass(frozen=True)
 class Flip:
-    """Changing this axis alone, from one of `before` to one of `after`, changes the verdict."""
+    """Changing this axis alone can turn the model's lead into the rival's."""
 
     axis: str
-    before: list[str]
-    after: list[str]
+    ahead: int  # the conditions of the widest such change
+    behind: int
+    data: list[str]  # the data sets on which it happens
     count: int  # of `pairs`, the pairs of conditions that differ in this axis alone
     pairs: int
 
@@ -38,21 +41,45 @@ class Outcome:
     conditions: np.ndarray
     gaps: Gaps
     p: np.ndarray
-    margin: np.ndarray
-    side: np.ndarray  # a key of VERDICTS
-    flips: list[Flip]  # from holding to reversed; by the means alone where there is no test
-    fades: list[Flip]  # from either to "cannot be told"
+    level: np.ndarray  # of the condition's own Holm step
+    side: np.ndarray  # 1: the claim holds, -1: it is reversed, 0: neither was shown
+    margin: float
+    flips: list[Flip]  # between significant gaps; by the means alone where nothing is tested
     unmet: int  # conditions in which the two did not both finish
 
     @property
     def tested(self) -> np.ndarray:
         return ~np.isnan(self.p)
 
-    def count(self, side: int) -> int:
-        return int((self.side == side).sum())
+    @cached_property
+    def half_width(self) -> np.ndarray:
+        """Of the corrected interval, which excludes 0 just where the test passed."""
+        return self.gaps.half_width(self.level)
+
+    @cached_property
+    def small(self) -> np.ndarray:
+        """Where the gap was shown to lie within the margin, significant or not."""
+        return within_margin(self.gaps, self.margin)
+
+    @cached_property
+    def verdicts(self) -> np.ndarray:
+        shown = [self.side > 0, self.side < 0, self.small]
+        return np.select(shown, [HOLDS, REVERSED, EQUIVALENT], UNDECIDED)
+
+    @cached_property
+    def seeds_needed(self) -> np.ndarray:
+        """As `significance.seeds_needed`, and NaN where the claim is settled."""
+        needed = np.full(len(self.side), np.nan)
+        if (unsettled := (self.verdicts == UNDECIDED) & (self.gaps.fits > 1)).any():
+            gaps = self.gaps.take(unsettled)
+            needed[unsettled] = seeds_needed(gaps, self.level[unsettled], self.margin)
+        return needed
+
+    def count(self, verdict: str) -> int:
+        return int((self.verdicts == verdict).sum())
 
     def sides(self, by_test: bool) -> np.ndarray:
-        """The verdicts. A table in which nothing is tested goes by the mean scores instead."""
+        """Who wins. A table in which nothing is tested goes by the mean scores instead."""
         return self.side if by_test else np.sign(self.gaps.gap)
 
 
@@ -64,9 +91,12 @@ def tally_sides(sides: np.ndarray) -> list[int]:
 class Judge:
     """Judges claims over a fixed list of conditions."""
 
-    def __init__(self, grid: Grid, conditions: Sequence[int], gaps: dict[int, Gaps]) -> None:
-        self._models = grid.models
+    def __init__(
+        self, grid: Grid, conditions: Sequence[int], gaps: dict[int, Gaps], margin: float = MARGIN
+    ) -> None:
+        self._models, self._margin = grid.models, margin
         self._conditions = np.array(conditions)
+        self._data = grid.labels_at("data")[self._conditions]
         self._gaps = Gaps.stack([gaps[condition] for condition in conditions])
         position = np.full(len(grid.scores), -1)
         position[self._conditions] = np.arange(len(conditions))
@@ -74,8 +104,7 @@ class Judge:
         for axis in [*grid.varying, METRIC]:
             pairs = position[np.array(grid.neighbours(axis))]
             a, b = pairs[:, (pairs >= 0).all(axis=0)]
-            labels = grid.labels_at(axis)[self._conditions]
-            self._neighbours[axis] = np.concatenate([a, b]), np.concatenate([b, a]), labels
+            self._neighbours[axis] = np.concatenate([a, b]), np.concatenate([b, a])
 
     def __call__(self, claims: Sequence[Claim]) -> list[Outcome]:
         """Judge claims that are shown together, and so are corrected together."""
@@ -84,37 +113,36 @@ class Judge:
         tests = holm_tests(gaps)
         outcomes = []
         for column, (model, rival) in enumerate(claims):
-            gap, side = gaps.gap[:, column], tests.side[:, column]
-            met, tested = ~np.isnan(gap), ~np.isnan(tests.p[:, column])
-            leaning = np.where(tested, side, np.sign(gap))
+            gap, side, p = gaps.gap[:, column], tests.side[:, column], tests.p[:, column]
+            met = ~np.isnan(gap)
             outcomes.append(
                 Outcome(
                     model=model,
                     rival=rival,
                     conditions=self._conditions[met],
                     gaps=gaps.take(met, column),
-                    p=tests.p[met, column],
-                    margin=tests.margin[met, column],
+                    p=p[met],
+                    level=tests.level[met, column],
                     side=side[met],
-                    flips=self._flips(leaning > 0, leaning < 0, met),
-                    fades=self._flips(side != 0, tested & (side == 0), met),
+                    margin=self._margin,
+                    flips=self._flips(gap if np.isnan(p).all() else gap * np.abs(side)),
                     unmet=int((~met).sum()),
                 )
             )
         return outcomes
 
-    def _flips(self, start: np.ndarray, end: np.ndarray, met: np.ndarray) -> list[Flip]:
+    def _flips(self, gap: np.ndarray) -> list[Flip]:
+        """`gap` is 0 where it does not count, and NaN where the two models did not meet."""
         flips = []
-        for axis, (a, b, labels) in self._neighbours.items():
-            flipped = start[a] & end[b]
-            if not flipped.any():
+        for axis, (a, b) in self._neighbours.items():
+            flipped = np.flatnonzero((gap[a] > 0) & (gap[b] < 0))
+            if not len(flipped):
                 continue
-            steps = Counter(zip(labels[a[flipped]], labels[b[flipped]], strict=True))
-            before, after = (ordered_labels(side) for side in zip(*steps, strict=True))
-            if set(before) & set(after):  # it goes both ways, so name the commonest step
-                before, after = ([label] for label in steps.most_common(1)[0][0])
-            pairs = int((met[a] & met[b]).sum()) // 2
-            flips.append(Flip(axis, before, after, int(flipped.sum()), pairs))
+            widest = flipped[np.minimum(gap[a[flipped]], -gap[b[flipped]]).argmax()]
+            ahead, behind = self._conditions[[a[widest], b[widest]]].tolist()
+            data = list(dict.fromkeys(self._data[np.sort(a[flipped])]))
+            pairs = int((~np.isnan(gap[a] + gap[b])).sum()) // 2
+            flips.append(Flip(axis, ahead, behind, data, len(flipped), pairs))
         return sorted(flips, key=lambda flip: -flip.count / flip.pairs)
 
 
@@ -128,6 +156,15 @@ def parse_claims(texts: Sequence[str], focus: str | None, models: Sequence[str])
     return list(dict.fromkeys(claims))
 
 
+def check_margin(margin: float) -> float:
+    if not 0 < margin < 1:
+        raise RecbenchError(
+            f"--margin is {margin:g}, and must lie between 0 and 1. It is a share of the rival's "
+            "score, so give 0.02 for 2%."
+        )
+    return margin
+
+
 def claims_table(grid: Grid, outcomes: Sequence[Outcome]) -> pd.DataFrame:
     """The table of claims.csv: a row per claim and condition."""
     frames = []
@@ -135,19 +172,21 @@ def claims_table(grid: Grid, outcomes: Sequence[Outcome]) -> pd.DataFrame:
         gaps = outcome.gaps
         where = {axis: grid.labels_at(axis)[outcome.conditions] for axis in [*grid.axes, METRIC]}
         found = {
-            "verdict": [VERDICTS[side] for side in outcome.side],
+            "verdict": outcome.verdicts,
             "score": gaps.score,
             "rival_score": gaps.rival_score,
             "gap": gaps.gap,
-            "low": gaps.gap - gaps.margin(),
-            "high": gaps.gap + gaps.margin(),
-            "holm_low": gaps.gap - outcome.margin,
-            "holm_high": gaps.gap + outcome.margin,
+            "low": gaps.gap - gaps.half_width(),
+            "high": gaps.gap + gaps.half_width(),
+            "holm_low": gaps.gap - outcome.half_width,
+            "holm_high": gaps.gap + outcome.half_width,
             "holm_p": outcome.p,
             "users": gaps.users,
             "replicates": gaps.replicates,
             "least_gap": gaps.least,
             "most_gap": gaps.most,
+            "basis": gaps.basis,
+            "seeds_needed": outcome.seeds_needed,
         }
         taken = {"rival", *found}  # a table's own axes can have any name
         where = {f"{axis}.axis" if axis in taken else axis: at for axis, at in where.items()}

@@ -1,15 +1,25 @@
-"""By how much one model leads another in a condition, and how sure that is."""
+"""By how much one model leads another in a condition, and how far luck could move that gap.
 
-from collections import defaultdict
-from collections.abc import Iterable
+The error is that of Obuchowski, Rockette and Hillis for multi-reader studies, with replicates as
+readers and users as cases: error^2 = between + shared.
+"""
+
 from dataclasses import dataclass, fields
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtrit
 
-from recbench.consistency.bootstrap import Resampled, resample
-from recbench.consistency.grid import Grid, mean_where
-from recbench.consistency.names import ALPHA, SPLIT_KEYS
+from recbench.consistency.evidence import (
+    REPLICATES,
+    SCORES_ALONE,
+    SINGLE_FITS,
+    Evidence,
+    shares,
+)
+from recbench.consistency.grid import mean_where
+from recbench.consistency.names import ALPHA
+
+_NO_VARIANCE = 1e-22  # what rounding leaves of the scatter of equal gaps
 
 
 @dataclass(frozen=True)
@@ -19,9 +29,12 @@ class Gaps:
     score: np.ndarray  # means over the replicates that both finished
     rival_score: np.ndarray
     gap: np.ndarray  # positive where the model is better; NaN where the two never met
-    error: np.ndarray  # the bootstrap's standard error; NaN with no per-user results
-    users: np.ndarray
+    between: np.ndarray  # the variance that more seeds shrink; NaN where nothing can be tested
+    shared: np.ndarray  # the variance from the users that all seeds share
+    freedom: np.ndarray  # of the error
+    users: np.ndarray  # 0 with no per-user results
     replicates: np.ndarray
+    fits: np.ndarray  # the replicates that differ in seed or split
     least: np.ndarray  # the gap's extremes over single replicates
     most: np.ndarray
 
@@ -32,102 +45,105 @@ class Gaps:
     def stack(parts: list["Gaps"]) -> "Gaps":
         return Gaps(*(np.stack([getattr(p, field.name) for p in parts]) for field in fields(Gaps)))
 
-    def margin(self, alpha: np.ndarray | float = ALPHA) -> np.ndarray:
-        """Half the width of the interval that misses the true gap with probability alpha."""
-        return np.asarray(-stdtrit(self.users - 1.0, alpha / 2) * self.error)
+    @property
+    def error(self) -> np.ndarray:
+        return np.asarray(np.sqrt(self.between + self.shared))
+
+    @property
+    def basis(self) -> np.ndarray:
+        with_users = np.where(self.fits > 1, REPLICATES, SINGLE_FITS)
+        return np.where(self.users > 0, with_users, SCORES_ALONE)
+
+    def half_width(self, alpha: np.ndarray | float = ALPHA) -> np.ndarray:
+        """Of the interval that misses the true gap with probability alpha."""
+        return np.asarray(-stdtrit(self.freedom, alpha / 2) * self.error)
 
 
-@dataclass(frozen=True)
-class Tests:
-    p: np.ndarray  # Holm-adjusted; NaN where there was nothing to test
-    margin: np.ndarray  # of the interval at the level of the comparison's own Holm step
-    side: np.ndarray  # 1: the model is better, -1: the rival is, 0: it cannot be told
+def measure_gaps(evidence: Evidence) -> Gaps:
+    """The [models, rivals] gaps of one condition."""
+    scores = evidence.scores
+    partners = _partners(evidence)
+    kept = np.asarray(partners.any(axis=3))  # [models, rivals, replicates]
+    score = mean_where(scores[:, None, :], kept)
+    singly = scores[:, None, :] - mean_where(scores[None, :, None, :], partners)
+    singly = np.round(evidence.sign * singly, 11)
+    counts = evidence.users[:, None, :]
+    users = np.where(kept, counts, counts.max()).min(axis=2)
+    users = np.minimum(users, users.T) * kept.any(axis=2)
+
+    own = shares(kept[:, :, None, :] & evidence.fits)  # [models, rivals, fits, replicates]
+    met = np.asarray(own.any(axis=3))
+    fits = met.sum(axis=2)
+    by_fit = np.einsum("abfr,abr->abf", own, np.nan_to_num(singly))
+    mean = (shares(met) * by_fit).sum(axis=2, keepdims=True)
+    between = (shares(met) * (by_fit - mean) ** 2).sum(axis=2) / np.maximum(fits - 1, 1)
+    of_mean, expected = _user_variances(evidence, own, own @ shares(partners)) * (users > 0)
+    between = np.where(between > _NO_VARIANCE, between, expected)
+    shared = np.maximum(of_mean - expected, 0)
+
+    # Runs that do not meet one to one are two samples, and each adds its own scatter.
+    paired = (partners.sum(axis=3) <= 1).all(axis=2)
+    sides = np.where(paired & paired.T, 0.5, 1)
+    between, expected = (sides * (part + part.T) for part in (between, expected))
+    fewest = np.minimum(fits, fits.T)
+    spare = np.where(fewest > 1, fewest, np.maximum(fits, fits.T)) - 1
+    shared = (shared + shared.T) / 2
+    # A scatter below what the users alone would cause is luck, and earns no degrees of freedom.
+    freedom = degrees_of_freedom(np.maximum(between, expected), shared, spare, users)
+    testable = (users > 0) | ((fewest > 1) & (between > 0))
+    return Gaps(
+        score=score,
+        rival_score=score.T,
+        gap=evidence.sign * (score - score.T),
+        between=np.where(testable, between, np.nan),
+        shared=shared,
+        freedom=np.where(testable, freedom, np.nan),
+        users=users,
+        replicates=np.minimum(kept.sum(axis=2), kept.sum(axis=2).T),
+        fits=fewest,
+        least=np.fmin.reduce(singly, axis=2),
+        most=np.fmax.reduce(singly, axis=2),
+    )
 
 
-def measure_gaps(grid: Grid, conditions: Iterable[int]) -> dict[int, Gaps]:
-    """Give each condition's [models, rivals] gaps, reading each run's users once."""
-    metrics: dict[int, list[str]] = defaultdict(list)
-    for condition in sorted(set(conditions)):
-        metrics[grid.protocol_of(condition)].append(grid.metric_of(condition))
-    same_split = grid.agree_on(SPLIT_KEYS)
-    gaps = {}
-    for protocol, names in metrics.items():
-        used = np.flatnonzero((grid.row_at[protocol] >= 0).any(axis=0))
-        among = np.ix_(used, used)
-        rows = grid.row_at[protocol][:, used].ravel()
-        runs = [grid.rows[row].run if row >= 0 else None for row in rows]
-        for metric, resampled in resample(runs, names).items():
-            condition = grid.condition(protocol, metric)
-            scores = grid.scores[condition][:, used]
-            partners = _partners(~np.isnan(scores), grid.alike[among], same_split[among])
-            gaps[condition] = _gaps(scores, grid.signs[condition], partners, resampled)
-    return gaps
-
-
-def holm_tests(gaps: Gaps) -> Tests:
-    """Test every gap against zero, as one family.
-
-    The tails are Student's, scaled by the bootstrap's error: over hundreds of comparisons Holm
-    asks for levels that no affordable number of resamples reaches.
-    """
+def degrees_of_freedom(
+    between: np.ndarray, shared: np.ndarray, spare: np.ndarray | float, users: np.ndarray | int
+) -> np.ndarray:
+    """Hillis's formula, where `between` has `spare` of them. It never exceeds the users'."""
     with np.errstate(divide="ignore", invalid="ignore"):
-        t = np.where(gaps.gap == 0, 0 * gaps.error, np.abs(gaps.gap) / gaps.error)
-    adjusted, alphas = holm(2 * stdtr(gaps.users - 1.0, -t))
-    side = np.where(adjusted < ALPHA, np.sign(gaps.gap), 0).astype(int)
-    return Tests(adjusted, gaps.margin(alphas), side)
+        freedom = np.where(between > 0, spare * (1 + shared / between) ** 2, np.inf)
+    return np.asarray(np.minimum(freedom, np.where(users > 0, users - 1, np.inf)))
 
 
-def holm(p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Give Holm's adjusted p-values, and the level that each was held to. NaNs are no tests.
-
-    Those after the first to fail keep its level, so an interval excludes 0 just where its test
-    passed.
-
-    >>> adjusted, levels = holm(np.array([0.04, 0.001, 0.03]))
-    >>> adjusted.round(3).tolist(), levels.round(4).tolist()
-    ([0.06, 0.003, 0.06], [0.025, 0.0167, 0.025])
-    """
-    order = np.argsort(p, axis=None, kind="stable")[: np.count_nonzero(~np.isnan(p))]
-    left = np.arange(len(order), 0, -1)
-    adjusted, alphas = np.full((2, *p.shape), np.nan)
-    adjusted.flat[order] = np.minimum(np.maximum.accumulate(p.flat[order] * left), 1)
-    alphas.flat[order] = ALPHA / np.maximum(left, np.count_nonzero(adjusted >= ALPHA))
-    return adjusted, alphas
-
-
-def _partners(done: np.ndarray, alike: np.ndarray, same_split: np.ndarray) -> np.ndarray:
+def _partners(evidence: Evidence) -> np.ndarray:
     """[models, rivals, replicates, rival's replicates]: which runs are compared.
 
     Runs of one replicate are. Those left over on both sides still meet where they share a split,
     as an outside model's lists do, whose seed means nothing.
     """
+    done = ~np.isnan(evidence.scores)
     both = done[:, None, :, None] & done[None, :, None, :]
-    exact = both & alike
+    exact = both & evidence.alike
     left_over = ~exact.any(axis=3, keepdims=True) & ~exact.any(axis=2, keepdims=True)
-    return np.asarray(exact | (both & left_over & same_split))
+    return np.asarray(exact | (both & left_over & evidence.same_split))
 
 
-def _gaps(scores: np.ndarray, sign: int, partners: np.ndarray, resampled: Resampled) -> Gaps:
-    """`scores` is [models, replicates]."""
-    kept = np.asarray(partners.any(axis=3))  # [models, rivals, replicates]
-    score = mean_where(scores[:, None, :], kept)
-    singly = sign * (scores[:, None, :] - mean_where(scores[None, :, None, :], partners))
-    weights = kept / np.maximum(kept.sum(axis=2, keepdims=True), 1)
-    covariance = resampled.covariance.reshape(scores.shape * 2)
-    own = np.einsum("abr,aras,abs->ab", weights, covariance, weights)
-    shared = np.einsum("abr,arbs,bas->ab", weights, covariance, weights)
-    counts = resampled.users.reshape(len(scores), 1, -1)
-    users = np.where(kept, counts, counts.max()).min(axis=2)
-    users = np.minimum(users, users.T) * kept.any(axis=2)
-    error = np.sqrt(np.maximum(own + own.T - 2 * shared, 0))
-    singly = np.round(singly, 11)
-    return Gaps(
-        score=score,
-        rival_score=score.T,
-        gap=sign * (score - score.T),
-        error=np.where(users > 0, error, np.nan),
-        users=users,
-        replicates=np.minimum(kept.sum(axis=2), kept.sum(axis=2).T),
-        least=np.fmin.reduce(singly, axis=2),
-        most=np.fmax.reduce(singly, axis=2),
-    )
+def _user_variances(evidence: Evidence, own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The mean gap's variance over users, and the part of it that shows between the fits.
+
+    `own` and `other` weigh the model's and the rival's runs in each fit's gap.
+    """
+    influence = evidence.influence.reshape(len(evidence.influence), evidence.scores.size)
+    covariance = (influence.T @ influence).reshape(evidence.scores.shape * 2)
+    within, across = np.einsum("aras->ars", covariance), covariance.transpose(0, 2, 1, 3)
+
+    def variance(plus: np.ndarray, minus: np.ndarray) -> np.ndarray:
+        total = (plus @ within[:, None]) * plus + (minus @ within - 2 * plus @ across) * minus
+        return np.asarray(np.maximum(total.sum(axis=3), 0))
+
+    met = np.asarray(own.any(axis=3))
+    mean = shares(met)[:, :, None, :]
+    of_mean = variance(mean @ own, mean @ other)[:, :, 0]
+    of_one = (shares(met) * variance(own, other)).sum(axis=2)
+    expected = (of_one - of_mean) / np.maximum(met.sum(axis=2) - 1, 1)
+    return np.stack([of_mean, np.where(expected > 1e-9 * of_one, expected, 0)])

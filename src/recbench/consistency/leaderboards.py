@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from recbench.consistency.agreement import Ranking
-from recbench.consistency.gaps import Gaps, holm_tests
+from recbench.consistency.evidence import BASES
+from recbench.consistency.gaps import Gaps
 from recbench.consistency.grid import Grid
 from recbench.consistency.names import METRIC, is_accuracy
+from recbench.consistency.significance import holm_tests
 
 MAX_COLUMNS = 9
 _DEFAULTS = {"filter": "core5", "split": "to_rs", "sampling": "full", "search": "none"}
@@ -26,6 +28,8 @@ class Board:
     level: np.ndarray  # the others, where a test cannot tell them from the leader
     ahead: np.ndarray  # the others, where they lead the leader on the replicates that both have
     uneven: np.ndarray  # [conditions]: where the models' means cover different replicates
+    short: np.ndarray  # the means over fewer replicates than another of their column
+    bases: list[str]  # what the tests rest on
 
     @property
     def best(self) -> np.ndarray:
@@ -38,21 +42,33 @@ def ranking_in(grid: Grid, conditions: Sequence[int]) -> Ranking:
 
 
 def build_board(grid: Grid, conditions: list[int], gaps: dict[int, Gaps]) -> Board:
-    """Test each column's leader against the rest. One board is one family of tests."""
+    """Test each column's leader against the rest. Each column is one family of tests."""
     ranking = ranking_in(grid, conditions)
     leaders = np.nanargmin(ranking.ranks, axis=1)
     is_leader = np.arange(len(grid.models)) == leaders[:, None]
     leads = Gaps.stack([gaps[c].take(lead) for c, lead in zip(conditions, leaders, strict=True)])
-    tests = holm_tests(leads.take(~is_leader))
-    beaten, level = np.zeros((2, *is_leader.shape), dtype=bool)
-    beaten[~is_leader] = tests.side > 0
-    level[~is_leader] = ~np.isnan(tests.p) & (tests.side == 0)
+    beaten, tested, level = np.zeros((3, *is_leader.shape), dtype=bool)
+    for column, others in enumerate(~is_leader):
+        tests = holm_tests(leads.take(column, others))
+        beaten[column, others], tested[column, others] = tests.side > 0, ~np.isnan(tests.p)
+        level[column, others] = ~np.isnan(tests.p) & (tests.side == 0)
     beats_all = beaten.any(axis=1) & (beaten.sum(axis=1) == ranking.size - 1)
     clear = is_leader & beats_all[:, None]
     done = ~np.isnan(grid.scores[conditions])
     lacking = done.any(axis=1, keepdims=True) & done.any(axis=2, keepdims=True) & ~done
-    uneven = lacking.any(axis=(1, 2))
-    return Board(conditions, grid.means[conditions], ranking, clear, level, leads.gap < 0, uneven)
+    counts = done.sum(axis=2)
+    used = set(leads.basis[tested])
+    return Board(
+        conditions=conditions,
+        scores=grid.means[conditions],
+        ranking=ranking,
+        clear=clear,
+        level=level,
+        ahead=leads.gap < 0,
+        uneven=lacking.any(axis=(1, 2)),
+        short=(counts > 0) & (counts < counts.max(axis=1, keepdims=True)),
+        bases=[basis for basis in BASES if basis in used],
+    )
 
 
 def protocol_columns(grid: Grid, conditions: list[int]) -> list[list[int]]:

@@ -1,15 +1,11 @@
-"""Is a disagreement between two conditions more than what replicates of one of them show?"""
-
-import math
+"""The noise floor: how far replicates of one condition agree. It describes, and tests nothing."""
 
 import numpy as np
-from scipy.special import fdtrc
 
 from recbench.consistency.agreement import rank_together, src
 from recbench.consistency.grid import Grid, mean_where
 from recbench.consistency.names import REPLICATE_KEYS
 
-MIN_REPLICATES = 3  # with two, a toss-up between two models repeats one time in eight
 _CELLS = 1_000_000  # scores compared at a time
 
 
@@ -38,33 +34,6 @@ def noise_floor(grid: Grid, a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def without_copies(used: np.ndarray, copies: np.ndarray) -> np.ndarray:
     """Of the `used` replicates, along the last axis, keep the first of those that are copies."""
     return np.asarray(used & ~(np.tril(copies, -1) & used[..., None, :]).any(axis=-1))
-
-
-def repeats_p(grid: Grid, a: np.ndarray, b: np.ndarray) -> float:
-    """The p-value of "these pairs of conditions rank the models alike but for noise".
-
-    In each replicate, take every model's change of rank from one side to the other. Noise gives
-    each replicate other changes, and a real effect repeats them. So this is the F ratio of the
-    mean change to its scatter over replicates, pooled over models and pairs (Dempster's test).
-    It is approximate: an exact test could never reject with three replicates. NaN with fewer.
-    """
-    sides = [np.swapaxes(grid.scores[c] * grid.signs[c, None, None], 1, 2) for c in (a, b)]
-    one, other = rank_together(*sides)  # [pairs, replicates, models]
-    used = without_copies(one.size >= 2, _copies(grid, a, b, _on_sampling(grid, a, b)))
-    enough = used.sum(axis=1) >= MIN_REPLICATES
-    if not enough.any():
-        return math.nan
-    changes = (one.centred - other.centred)[enough]
-    used = used[enough, :, None]
-    count = used.sum(axis=1, keepdims=True)
-    mean = (changes * used).sum(axis=1, keepdims=True) / count
-    scatter = (changes - mean) * used / np.sqrt(count - 1)
-    between, within = (count * mean**2).sum(), (scatter**2).sum()
-    if within == 0:
-        return 0.0 if between > 0 else 1.0
-    spare = count.min() - 1
-    changing = _independent_changes(scatter, spare)
-    return float(fdtrc(changing, changing * spare, between / within))
 
 
 def _on_sampling(grid: Grid, a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -103,18 +72,3 @@ def _mean_src(
         values = values.reshape(len(one), grid.alike.size)
         means.append(mean_where(values, ~np.isnan(values)))
     return np.concatenate(means)
-
-
-def _independent_changes(scatter: np.ndarray, spare: int) -> float:
-    """How many independent values the correlated changes of one replicate are worth.
-
-    From few replicates, Greenhouse and Geisser's estimate is far too low, and hides real effects.
-    Huynh and Feldt's correction of it can be far too high, so it is held to the number of models
-    that noise moves, halved because a swap moves two.
-    """
-    gram = np.einsum("prm,psm->rs", scatter, scatter)
-    low = np.trace(gram) ** 2 / (gram**2).sum()
-    corrected = ((spare + 1) * low - 2) / (spare - low) if low < spare else math.inf
-    by_model = (scatter**2).sum(axis=(0, 1))
-    swaps = by_model.sum() ** 2 / (by_model**2).sum() / 2
-    return float(max(low, min(corrected, swaps)))

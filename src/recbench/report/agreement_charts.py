@@ -9,8 +9,11 @@ import pandas as pd
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.names import DEPTHS, METRIC
 from recbench.consistency.pairs import average
-from recbench.report.canvas import COLOURS, INK, LINES, MARKERS, Chart, label, panel
-from recbench.report.text import decimal, percent
+from recbench.phrases import listed
+from recbench.report.canvas import COLOURS, INK, LINES, MARKERS, Chart, panel
+from recbench.report.labels import short_labels
+from recbench.report.text import decimal, percent, printable
+from recbench.report.words import noun
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,6 +23,7 @@ _MOST_BESIDE = 9  # labels; with more, two heatmaps are wider than a paper's pag
 _MOST_NUMBERED = 20
 _OPPOSED = "#FBD9B5"  # an SRC below 0
 _CORRECTIONS = ("none", "rank", "mle")
+_MOST_CHARTS = 4
 
 
 def deepest(analysis: Analysis) -> int:
@@ -32,7 +36,8 @@ def heatmaps(analysis: Analysis, axis: str) -> list[Chart]:
     pairs = analysis.pairs[analysis.pairs["axis"] == axis]
     labels = analysis.grid.labels(axis)
     if axis == METRIC:
-        labels = [metric for group in analysis.metric_groups for metric in group.metrics]
+        groups = [group for groups in analysis.metric_groups.values() for group in groups]
+        labels = list(dict.fromkeys(metric for group in groups for metric in group.metrics))
     else:
         pairs = pairs[pairs[METRIC] == analysis.lead]
     k = deepest(analysis)
@@ -45,9 +50,10 @@ def heatmaps(analysis: Analysis, axis: str) -> list[Chart]:
     panels = {title: _matrix(means, labels, column) for column, title in titles.items()}
     by = "" if axis == METRIC else f" by {analysis.lead}"
     caption = (
-        f"Agreement of the rankings{by} under every two choices of {axis}, averaged over the "
-        "other choices. Darker is closer."
+        f"Agreement of the rankings{by} for every two {noun(axis)}s"
+        f"{_averaged_over(analysis, pairs, axis)}. Darker is closer."
     )
+    labels = short_labels(labels)
     if len(labels) <= _MOST_BESIDE:
         return [Chart(f"agreement-{axis}", caption, partial(_draw_heatmaps, labels, panels))]
     return [
@@ -60,19 +66,40 @@ def effects_chart(analysis: Analysis) -> list[Chart]:
     effects = analysis.effects.dropna(subset="src")
     if len(analysis.order) < 3 or len(effects) < 2:
         return []
-    caption = "The further left, the more an axis moves the ranking."
+    caption = "The further left, the more a choice moves the observed ranking."
+    if len(analysis.data_sets) > 1:
+        caption += f" These are means over {listed(list(analysis.data_sets))}."
     if effects["floor"].notna().any():
-        caption += " The line from the noise floor to the square is what noise does not explain."
+        caption += " The circle shows how far a new seed alone moves it."
     return [Chart("effects", caption, partial(_draw_effects, effects))]
 
 
-def sampling_chart(analysis: Analysis) -> list[Chart]:
-    if analysis.sampled["negatives"].nunique() < 2:
-        return []
-    caption = f"Sampled against full ranking by {analysis.lead}, as the negatives grow."
-    return [
-        Chart("sampling", caption, partial(_draw_sampling, analysis.sampled, deepest(analysis)))
+def sampling_charts(analysis: Analysis) -> list[Chart]:
+    """One for each of the first few data sets."""
+    parts = [
+        (data, part)
+        for data, part in analysis.sampled.groupby("data", sort=False)
+        if part["negatives"].nunique() > 1
     ]
+    charts: list[Chart] = []
+    for data, part in parts[:_MOST_CHARTS]:
+        on = f" on {data}" * (len(analysis.data_sets) > 1)
+        caption = f"Sampled against full ranking by {analysis.lead}{on}, as the negatives grow."
+        if others := [axis for axis in analysis.grid.varying if axis not in ("data", "sampling")]:
+            caption += f" These are means over the {listed([f'{noun(a)}s' for a in others])}."
+        if len(parts) > _MOST_CHARTS:
+            caption += f" Only {_MOST_CHARTS} of the {len(parts)} data sets are drawn."
+        name = f"sampling-{len(charts) + 1}" if charts else "sampling"
+        charts.append(Chart(name, caption, partial(_draw_sampling, part, deepest(analysis))))
+    return charts
+
+
+def _averaged_over(analysis: Analysis, pairs: pd.DataFrame, axis: str) -> str:
+    data = list(dict.fromkeys(pairs["data"])) if axis != "data" else []
+    others = [f"the {noun(a)}s" for a in analysis.grid.varying if a not in (axis, "data")]
+    over = listed(others + data * (len(data) > 1), 12)
+    on = f" on {data[0]}" if len(data) == 1 < len(analysis.data_sets) else ""
+    return on + (f", averaged over {over}" if over else "")
 
 
 def _matrix(means: pd.DataFrame, labels: list[str], column: str) -> np.ndarray:
@@ -96,7 +123,7 @@ def _draw_heatmaps(labels: list[str], panels: dict[str, np.ndarray], figure: "Fi
         plot.invert_yaxis()
         plot.text(0, -0.15, title, va="bottom", size=9)
         for index in range(count):
-            name = label(labels[index])
+            name = labels[index]
             slant: dict[str, Any] = {
                 "rotation": 45,
                 "rotation_mode": "anchor",
@@ -105,7 +132,7 @@ def _draw_heatmaps(labels: list[str], panels: dict[str, np.ndarray], figure: "Fi
             }
             plot.text(index + 0.5, count + 0.1 * count / side, name, **slant)
             if position == 0:
-                plot.text(-0.1, index + 0.5, label(labels[index + 1]), ha="right", va="center")
+                plot.text(-0.1, index + 0.5, labels[index + 1], ha="right", va="center")
         for row, column in np.argwhere(~np.isnan(matrix) & numbered):
             value = matrix[row, column]
             style: dict[str, Any] = {"color": "white" if value > 0.6 else INK, "in_layout": False}
@@ -124,14 +151,18 @@ def _draw_effects(effects: pd.DataFrame, figure: "Figure") -> None:
     plot.plot(effects["src"], rows - shift, "D", color=COLOURS[0], ms=5, label="mean scores")
     if noisy:
         plot.hlines(rows + shift, effects["across"], effects["floor"], color=COLOURS[1], lw=1.5)
-        single = "single replicates, across the axis"
+        single = "single seeds, across the choice"
         plot.plot(effects["across"], rows + shift, "s", color=COLOURS[1], ms=5, label=single)
-        floor = "noise floor: single replicates, one protocol"
+        floor = "noise floor: single seeds, one protocol"
         plot.plot(effects["floor"], rows + shift, "o", mfc="none", color=INK, ms=8, label=floor)
         plot.legend(loc="lower left", bbox_to_anchor=(0, 1))
     low = min(0.8, np.nanmin(effects[["src", "across", "floor"]].to_numpy(float)) - 0.05)
-    plot.set_yticks(rows, [label(axis) for axis in effects["axis"]])
-    plot.set(xlim=(low, 1 + 0.02 * (1 - low)), ylim=(len(effects) - 0.5, -0.5), xlabel="mean SRC")
+    plot.set_yticks(rows, short_labels(list(effects["axis"])))
+    plot.set(
+        xlim=(low, 1 + 0.02 * (1 - low)),
+        ylim=(len(effects) - 0.5, -0.5),
+        xlabel="mean rank correlation (SRC)",
+    )
     plot.grid(axis="x")
 
 
@@ -161,7 +192,7 @@ def _draw_sampling(sampled: pd.DataFrame, k: int, figure: "Figure") -> None:
                 "ms": 4,
             }
             style["mfc"] = COLOURS[draw] if kind == 0 else "white"
-            (legend[label(name)],) = plot.plot(line["negatives"], line[column], lw=1.3, **style)
+            (legend[printable(name)],) = plot.plot(line["negatives"], line[column], lw=1.3, **style)
         if column == "src" and sampled["floor"].notna().any():
             legend["noise floor"] = plot.axhline(sampled["floor"].mean(), color="#999999", zorder=1)
         plot.set(title=title, xlabel="negatives", xscale="log")

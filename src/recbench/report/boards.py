@@ -1,7 +1,6 @@
 """Leaderboards as tables."""
 
 import re
-from collections import Counter
 
 import numpy as np
 
@@ -9,13 +8,15 @@ from recbench.consistency.analysis import Analysis
 from recbench.consistency.leaderboards import MAX_COLUMNS, Board, axes_among
 from recbench.consistency.names import METRIC, direction
 from recbench.phrases import counted, listed
-from recbench.report.table import CLEAR, LEVEL, Cell, Table
+from recbench.report.table import CLEAR, LEVEL, SHORT, Cell, Table
 from recbench.report.text import decimal, heading, score, setting, span
+from recbench.report.words import rests_on
 
 MARKS = (
-    f"{CLEAR} significantly better than every other model; {LEVEL} cannot be told from the best "
-    "(paired bootstrap over users, Holm-corrected within the table, 5% level)."
+    f"{CLEAR} significantly better than every other model; {LEVEL} not significantly worse than "
+    "the best (5% level, with Holm's correction within each column)."
 )
+SHORT_MEAN = f"{SHORT} a mean over fewer replicates than others in its column."
 
 
 def board_table(analysis: Analysis, board: Board, name: str, folded: bool = False) -> Table:
@@ -34,7 +35,8 @@ def board_table(analysis: Analysis, board: Board, name: str, folded: bool = Fals
         return Cell(
             text=score(board.scores[at]),
             bold=bool(best[at]),
-            mark=CLEAR if board.clear[at] else LEVEL if board.level[at] else "",
+            mark=(CLEAR if board.clear[at] else LEVEL if board.level[at] else "")
+            + (SHORT if board.short[at] else ""),
             rank=f"{'=' if ranking.tied[at] > 1 else ''}{ranking.above[at] + 1}",
             shade=0.6 * (1 - (ranks[at] - 1) / ranking.size[column]) ** 2,
         )
@@ -51,23 +53,24 @@ def board_table(analysis: Analysis, board: Board, name: str, folded: bool = Fals
     )
 
 
-def standings_table(analysis: Analysis) -> Table:
-    """Each model's ranks over all protocols, for sweeps with too many to read one by one."""
-    wins = count_wins(analysis)
+def standings_table(analysis: Analysis, data: str) -> Table:
+    """Each model's ranks over a data set's protocols, where they are too many to read."""
+    wins, all_ranks = analysis.winners_by_data[data].firsts, analysis.ranks_on(data)
+    ranked = np.flatnonzero(~np.isnan(all_ranks).all(axis=0))
     rows = []
-    for model in analysis.order:
-        ranks, name = analysis.ranks[:, model], analysis.grid.models[model]
+    for model in sorted(ranked, key=lambda model: np.nanmean(all_ranks[:, model])):
+        ranks, name = all_ranks[:, model], analysis.grid.models[model]
         extremes = span(f"{np.nanmin(ranks):g}", f"{np.nanmax(ranks):g}")
         texts = [name, decimal(np.nanmean(ranks)), extremes, f"{wins[name]:,}"]
         rows.append([Cell(text) for text in texts])
-    title = f"Ranks by {analysis.lead} over {counted(len(analysis.conditions), 'protocol')}"
-    caption = "Models that tie for first place each count as first."
-    return Table("standings", title, caption, ["model", "mean rank", "ranks", "times first"], rows)
-
-
-def count_wins(analysis: Analysis) -> Counter[str]:
-    first = np.concatenate([np.nonzero(board.best)[1] for board in analysis.boards])
-    return Counter(analysis.grid.models[model] for model in first)
+    title = f"Ranks by {analysis.lead} over {counted(len(all_ranks), 'protocol')}"
+    title += f", on {data}" if len(analysis.data_sets) > 1 else ""
+    caption = (
+        "These are observed ranks, with no test. Models that tie for first each count as first."
+    )
+    place = list(analysis.data_sets).index(data)
+    name = f"standings-{place + 1}" if place else "standings"
+    return Table(name, title, caption, ["model", "mean rank", "ranks", "times first"], rows)
 
 
 def _title(analysis: Analysis, board: Board, axes: list[str]) -> str:
@@ -98,5 +101,7 @@ def _caption(analysis: Analysis, board: Board) -> str:
         "The best is in bold.",
         f"Lower is better for {' and '.join(sorted(lower))}." if lower else "",
         MARKS if board.clear.any() or board.level.any() else "",
+        SHORT_MEAN if board.short.any() else "",
+        rests_on(board.bases) or "No gap was tested.",
     ]
     return " ".join(filter(None, sentences))

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from recbench.report.text import printable
-
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
@@ -18,7 +16,6 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#2
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">", "p", "h")
 LINES = ("-", "--", ":", "-.")
 INK, FAINT = "#222222", "#DDDDDD"
-_LONGEST = 40  # characters of a label
 _MARGIN = 0.06  # inches
 # Matplotlib ships both. The first matches a paper's Times, and embeds in a third of the time.
 _PAPER_FONTS = ["STIXGeneral", "DejaVu Sans"]
@@ -80,13 +77,6 @@ def render(chart: Chart) -> Picture:
 def panel(figure: "Figure", width: float, height: float, left: float = 0, top: float = 0) -> "Axes":
     """Add a plot area, in inches. Its labels lie outside it, and the figure grows to hold them."""
     return figure.add_axes((left, -top - height, width, height))
-
-
-def label(text: str) -> str:
-    """Cut a long name in the middle, since variants differ at their ends."""
-    text = printable(text)
-    half = _LONGEST // 2
-    return text if len(text) <= _LONGEST else f"{text[:half]}\N{HORIZONTAL ELLIPSIS}{text[-half:]}"
 
 
 def series_style(index: int) -> dict[str, Any]:

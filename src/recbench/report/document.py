@@ -11,12 +11,13 @@ from recbench.consistency.analysis import Analysis
 from recbench.files import atomic
 from recbench.report import latex, overview, protocol_sections, training_sections
 from recbench.report.canvas import CREATOR, Picture, render
-from recbench.report.findings import Finding, claim_findings, ranking_findings, scope
+from recbench.report.findings import main_findings, scope
+from recbench.report.head_to_head import chooser_data, head_to_head
 from recbench.report.methods import methods
-from recbench.report.section import Section
-from recbench.report.verdicts import chooser_data
+from recbench.report.section import Finding, Section
 
 PAGE = "report.html"
+_LONG_NAME = 16  # characters
 _SECTIONS = (
     overview.leaderboards,
     overview.ranks,
@@ -34,7 +35,7 @@ _SECTIONS = (
 @dataclass(frozen=True)
 class Report:
     analysis: Analysis
-    findings: list[Finding]
+    findings: list[Finding]  # the main ones; each section has its own too
     sections: list[Section]  # only those that the runs support
 
 
@@ -43,13 +44,12 @@ def compose(analysis: Analysis) -> Report:
     if analysis.lead:
         built = (build(analysis) for build in _SECTIONS)
         sections = [section for section in built if section]
-        findings = claim_findings(analysis) + ranking_findings(analysis)
+        findings = main_findings(analysis)
     sections.append(overview.missing(analysis))
     sections = [replace(s, tables=[table for table in s.tables if table.rows]) for s in sections]
     sections = [section for section in sections if section.tables or section.charts]
     if analysis.lead and analysis.duels:
-        sections.insert(0, overview.head_to_head(analysis))
-    findings += [finding for section in sections for finding in section.findings]
+        sections.insert(0, head_to_head(analysis))
     return Report(analysis, findings, sections)
 
 
@@ -71,10 +71,10 @@ def write_report(report: Report, out: Path) -> None:
     _replace_files(out / "tables", tex, "*.tex", latex.HEADER.encode())
     _replace_files(out / "figures", pdf, "*.pdf", CREATOR.encode())
     with atomic(out / PAGE) as scratch:
-        scratch.write_text(_page(report, pictures, paragraph), encoding="utf-8")
+        scratch.write_text(_page(report, pictures, paragraph, texts), encoding="utf-8")
 
 
-def _page(report: Report, pictures: dict[str, Picture], paragraph: str) -> str:
+def _page(report: Report, pictures: dict[str, Picture], paragraph: str, tex: dict[str, str]) -> str:
     analysis = report.analysis
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("recbench.report"),
@@ -85,6 +85,7 @@ def _page(report: Report, pictures: dict[str, Picture], paragraph: str) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    environment.filters["breakable"] = _breakable
     environment.filters["file_name"] = _file_name
     return environment.get_template(PAGE).render(
         scope=scope(analysis),
@@ -93,8 +94,14 @@ def _page(report: Report, pictures: dict[str, Picture], paragraph: str) -> str:
         sections=report.sections,
         pictures=pictures,
         methods=paragraph,
+        tex=tex,
         chooser=chooser_data(analysis) if analysis.lead and analysis.duels else None,
     )
+
+
+def _breakable(text: str) -> list[str]:
+    """The pieces between which a long name may wrap."""
+    return re.split(r"(?<=,)(?=\D)|(?=\[)", text) if len(text) > _LONG_NAME else [text]
 
 
 def _file_name(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from recbench.report.table import CLEAR, LEVEL, Cell, Table
+from recbench.report.table import CLEAR, LEVEL, SHORT, Cell, Table
 from recbench.report.text import ABSENT
 
 HEADER = "% Written by recbench.report"
@@ -35,9 +35,10 @@ _SYMBOLS = {
     "²": r"$^2$",
     ABSENT: "--",
     LEVEL: r"$\dagger$",
+    SHORT: r"$\ddagger$",
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
-_MARKS = {CLEAR: r"\rlap{$^{*}$}", LEVEL: r"\rlap{$^{\dagger}$}", "": ""}
+_MARKS = {CLEAR: "*", LEVEL: r"\dagger", SHORT: r"\ddagger"}
 _ROWS = 40  # on a page; a longer table goes on in another float
 
 
@@ -102,4 +103,6 @@ def _heading(text: str, align: str) -> str:
 def _cell(cell: Cell) -> str:
     text = escape(cell.text)
     text = f"$-${text[1:]}" if text.startswith("-") and text[1:2].isdigit() else text
-    return (rf"\textbf{{{text}}}" if cell.bold else text) + _MARKS[cell.mark]
+    text = rf"\textbf{{{text}}}" if cell.bold else text
+    marks = "".join(_MARKS[mark] for mark in cell.mark)
+    return rf"{text}\rlap{{$^{{{marks}}}$}}" if marks else text

@@ -1,14 +1,17 @@
 """A paragraph that states the protocol in full, for a paper's methods section."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
+from recbench.consistency.evidence import REPLICATES, SCORES_ALONE, SINGLE_FITS
 from recbench.consistency.rows import Row
 from recbench.phrases import counted, listed
 from recbench.report.text import span
+from recbench.report.words import share
 
 _ALL = 10**6
 _TUNING = {
@@ -26,6 +29,13 @@ _SEARCHES = {
 _CORRECTIONS = {
     "rank": ", with ranks scaled up to the whole catalogue",
     "mle": ", with a maximum-likelihood correction",
+}
+_TESTS = {
+    REPLICATES: "over users and replicates together (the Obuchowski-Rockette-Hillis method)",
+    SINGLE_FITS: "by a paired t test over users of single fits, which leaves out the variance of "
+    "training",
+    SCORES_ALONE: "by a t test over the replicates' scores, which leaves out the variance of a "
+    "test set that they share",
 }
 
 
@@ -50,23 +60,38 @@ def methods(analysis: Analysis) -> str:
 
 
 def _axis(rows: list[Row], axis: str) -> str:
-    """Each of an axis' labels, spelled out where the runs recorded what they stand for."""
-    first: dict[str, Row] = {}
+    """Each of an axis' labels, spelled out where the runs recorded what they stand for.
+
+    A data set may give a label its own meaning, as it does the stopping rule, or lack a label.
+    """
+    first: dict[tuple[str, str], Row] = {}
     for row in rows:
+        key = row.labels.get(axis, ""), row.labels.get("data", "")
         # A run on an exported split bears the original's labels, but not its settings.
-        if (label := row.labels.get(axis)) and (label not in first or first[label].given):
-            first[label] = row
-    if not first or (axis, *first) == ("search", "none"):
+        if key[0] and (key not in first or first[key].given):
+            first[key] = row
+    if not first or (axis == "search" and {label for label, _ in first} == {"none"}):
         return ""
     opening, spell = _AXES.get(axis, ("", lambda *_: ""))
-    meanings = [spell(row.recorded("protocol", axis) or {}, row) for row in first.values()]
-    if not all(meanings):
-        return f"The {axis} was {listed(list(first), _ALL)}."
-    phrases = [
-        f"{label} ({meaning})" if axis == "data" else f"{meaning} ({label})"
-        for label, meaning in zip(first, meanings, strict=True)
-    ]
+    used_on: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for (label, data), row in first.items():
+        used_on[label, spell(row.recorded("protocol", axis) or {}, row)].append(data)
+    spelled = all(meaning for _, meaning in used_on)
+    phrases = []
+    for (label, meaning), data in used_on.items():
+        if axis == "data":
+            phrases.append(f"{label} ({meaning})" if spelled else label)
+        else:
+            phrases.append((f"{meaning} ({label})" if spelled else label) + _on(data, rows))
+    if not spelled:
+        return f"The {axis} was {listed(list(dict.fromkeys(phrases)), _ALL)}."
     return f"{opening} {'; or '.join(phrases) if axis != 'data' else listed(phrases, _ALL)}."
+
+
+def _on(data: list[str], rows: list[Row]) -> str:
+    """Name the data sets that a phrase is true of, unless it is true of all."""
+    everywhere = set(data) == {row.labels.get("data", "") for row in rows}
+    return "" if everywhere else f" on {listed(list(dict.fromkeys(data)), _ALL)}"
 
 
 def _data(values: dict[str, Any], row: Row) -> str:
@@ -150,14 +175,17 @@ def _stopping(values: dict[str, Any], row: Row) -> str:
 def _tuning(rows: list[Row]) -> str:
     phrases = []
     for tuning, phrase in _TUNING.items():
-        models = {
-            row.model: None
-            for row in rows
-            if row.recorded("fit", "tuning") == tuning
-            and set(row.recorded("fit", "params") or ()) - set(row.recorded("explicit") or ())
-        }
+        used_on = defaultdict(list)
+        for row in rows:
+            free = set(row.recorded("fit", "params") or ()) - set(row.recorded("explicit") or ())
+            if free and row.recorded("fit", "tuning") == tuning:
+                used_on[row.model].append(row.labels.get("data", ""))
+        models = defaultdict(list)
+        for model, data in used_on.items():
+            models[_on(data, rows)].append(model)
         if models:
-            phrases.append(f"{phrase} for {listed(list(models), _ALL)}")
+            groups = [f"for {listed(names, _ALL)}{on}" for on, names in models.items()]
+            phrases.append(f"{phrase} {', and '.join(groups)}")
     fixed = {
         f"{key}={value} for {row.model}": None
         for row in rows
@@ -184,10 +212,19 @@ def _statistics(analysis: Analysis) -> str:
             "Rankings of the models were compared by Spearman's rank correlation (SRC) and the "
             "overlap of their top k (OR@k), within each data set."
         )
-    if any(outcome.tested.any() for outcome in analysis.duels.values()):
+    bases = {b for duel in analysis.duels.values() for b in duel.gaps.basis[duel.tested].tolist()}
+    if bases:
+        how = "; or ".join(text for basis, text in _TESTS.items() if basis in bases)
         sentences.append(
-            "Differences between models were tested by a paired bootstrap over users, at the 5% "
-            "level with Holm's correction."
+            f"Differences between models were tested at the 5% level with Holm's correction, "
+            f"{how}. Two models were called equivalent where the 90% interval of their difference "
+            f"lay within {share(analysis.margin)} of the rival's score."
+        )
+    if analysis.leading["p"].notna().any():
+        sentences.append(
+            "A choice was said to change the order of the models where a test of inequality "
+            "constraints rejected one common order, at the 5% level with Bonferroni's correction "
+            "over that choice's comparisons."
         )
     return " ".join(sentences)
 

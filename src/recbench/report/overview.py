@@ -1,37 +1,42 @@
-"""The sections that any runs have: head to head, leaderboards, and the effect of each axis."""
+"""The sections that any runs have: leaderboards, ranks, and the effect of each axis."""
+
+from dataclasses import replace
 
 import pandas as pd
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.cautions import left_out
-from recbench.consistency.effects import UNMEASURED, axis_effects
+from recbench.consistency.effects import BEYOND, THESE_FITS, UNMEASURED, WITHIN
+from recbench.consistency.limitations import left_out
 from recbench.consistency.names import AXES, METRIC
-from recbench.report import verdicts
 from recbench.report.agreement_charts import effects_chart, heatmaps
 from recbench.report.boards import board_table, standings_table
-from recbench.report.findings import metric_axis
+from recbench.report.changes import axis_noun
 from recbench.report.rank_charts import rank_charts
 from recbench.report.section import Section
 from recbench.report.table import Column, Table, agreement_columns, from_frame
 from recbench.report.text import decimal, whole
+from recbench.report.words import rests_on
 
 _MOST_OPEN = 3  # leaderboards
+_MOST_CHOICES = 20
 _NOISE = (
-    "The noise floor is the mean SRC between different replicates of one condition, and across is "
-    "the same between the two conditions. Read those two against each other: SRC compares means "
-    "over replicates, which are steadier."
+    "The noise floor is the SRC between two seeds of one protocol, and across is the same between "
+    "the two protocols. Both describe, and decide nothing."
 )
-
-
-def head_to_head(analysis: Analysis) -> Section:
-    tables = [verdicts.claims_summary(analysis.claims)] if analysis.claims else []
-    tables += [verdicts.wins_table(analysis)] if len(analysis.rivals) > 2 else []
-    return Section("head-to-head", "Head to head", tables=tables)
+_VERDICTS = {
+    BEYOND: "a test rejects that one order of the models fits both sides",
+    THESE_FITS: "single fits change places, and other seeds may not",
+    WITHIN: "the test found no change, which does not show that there is none",
+}
 
 
 def leaderboards(analysis: Analysis) -> Section:
     many = len(analysis.boards) > _MOST_OPEN
-    tables = [standings_table(analysis)] if len(analysis.boards) > 1 else []
+    tables = [
+        replace(standings_table(analysis, data), folded=place >= _MOST_OPEN)
+        for place, (data, conditions) in enumerate(analysis.data_sets.items())
+        if len(analysis.boards) > 1 and len(conditions) > 1
+    ]
     if len(analysis.conditions) > 1 or not analysis.metric_boards:
         for number, board in enumerate(analysis.boards, start=1):
             folded = many and analysis.references[0] not in board.conditions
@@ -48,32 +53,69 @@ def ranks(analysis: Analysis) -> Section:
 
 def effects(analysis: Analysis) -> Section:
     intro = (
-        "An axis' effect compares conditions that differ in that axis alone. SRC is the rank "
-        "correlation of their two leaderboards: 1 is the same order, 0 unrelated, and -1 the "
-        "reverse. OR@k is the share of the top k that both have."
+        "Each row compares protocols that differ in one choice alone. SRC is the rank correlation "
+        "of their two leaderboards: 1 is the same order, 0 unrelated, and -1 the reverse. OR@k is "
+        "the share of the top k models that both have."
     )
     tables = [effects_table(analysis)]
-    by_data = analysis.effects_by_data
-    if by_data["data"].nunique() > 1:
-        columns: list[Column] = [("axis", "axis", str), ("data", "data", str)]
-        tables.append(noise_table(analysis, "effects-by-data", "Per data set", by_data, columns))
-    if len(analysis.leading[analysis.leading["axis"] != METRIC].drop_duplicates(["a", "b"])) <= 20:
+    if analysis.effects_by_data["data"].nunique() > 1:
+        tables.insert(0, effects_by_data_table(analysis))
+    if 1 < analysis.choice_count <= _MOST_CHOICES:
         tables.append(choices_table(analysis))
+    tables.append(_swaps_table(analysis))
     own_axes = [axis for axis in analysis.grid.varying if axis not in AXES[:-1]]
     charts = effects_chart(analysis) + [c for axis in own_axes for c in heatmaps(analysis, axis)]
     return Section("effects", "What moves the ranking", intro, charts=charts, tables=tables)
 
 
 def effects_table(analysis: Analysis) -> Table:
-    title = "Axes, from the one that moves the ranking most"
-    return noise_table(analysis, "effects", title, analysis.effects, [("axis", "axis", str)])
+    title = "Each choice" + ", averaged over the data sets" * (len(analysis.data_sets) > 1)
+    return noise_table(analysis, "effects", title, analysis.effects, [("choice", "axis", str)])
+
+
+def effects_by_data_table(analysis: Analysis) -> Table:
+    frame = pd.concat(analysis.effects_within.values())
+    columns: list[Column] = [("data", "data", str), ("choice", "axis", str)]
+    return noise_table(analysis, "effects-by-data", "Each choice on each data set", frame, columns)
 
 
 def choices_table(analysis: Analysis) -> Table:
-    pairs = analysis.leading[analysis.leading["axis"] != METRIC]
-    frame = axis_effects(analysis.grid, pairs, ["axis", "a", "b"])
-    columns: list[Column] = [("axis", "axis", str), ("a", "a", str), ("b", "b", str)]
-    return noise_table(analysis, "choices", "Every two choices", frame, columns)
+    columns: list[Column] = [*data_column(analysis), ("one", "a", str), ("other", "b", str)]
+    if analysis.choices["axis"].nunique() > 1:
+        columns.insert(0, ("choice", "axis", str))
+    return noise_table(analysis, "choices", "Every two alternatives", analysis.choices, columns)
+
+
+def data_column(analysis: Analysis) -> list[Column]:
+    return [("data", "data", str)] if len(analysis.data_sets) > 1 else []
+
+
+def verdict_caption(frame: pd.DataFrame) -> str:
+    """Explain the verdicts that a table shows."""
+    shown = set(frame["verdict"]) & set(_VERDICTS)
+    meanings = [
+        f'"{name.capitalize()}": {text}.' for name, text in _VERDICTS.items() if name in shown
+    ]
+    bases = frame.loc[frame["verdict"].isin(shown), "basis"]
+    return " ".join(filter(None, [*meanings, rests_on(bases)]))
+
+
+def _swaps_table(analysis: Analysis) -> Table:
+    columns: list[Column] = [
+        *data_column(analysis),
+        ("this model", "model", str),
+        ("is ahead of", "rival", str),
+        ("with", "ahead", str),
+        ("and behind it with", "behind", str),
+        ("other choices", "held", str),
+        ("rests on", "basis", str),
+    ]
+    caption = (
+        "The clearest reversals in the comparisons whose order differs significantly, one for "
+        "each pair of models. The test weighs a comparison's reversals together, so one of them "
+        "alone may still be undecided under Head to head."
+    )
+    return from_frame("swaps", "Models that change places", caption, analysis.swaps, columns)
 
 
 def noise_table(
@@ -82,12 +124,12 @@ def noise_table(
     measured = frame["floor"].notna().any()
     columns: list[Column] = [
         *keys,
+        *([("verdict", "verdict", str)] if (frame["verdict"] != UNMEASURED).any() else []),
         *([("pairs", "pairs", whole)] if (frame["pairs"] > 1).any() else []),
         ("SRC", "shown_src", lambda value: value),
         *agreement_columns(analysis.compared_models)[1:],
         ("noise\nfloor", "shown_floor", lambda value: value),
         ("across", "across", decimal),
-        *([("verdict", "verdict", str)] if measured else []),
     ]
     shown = frame.assign(
         shown_src=[decimal(value, "undefined") for value in frame["src"]],
@@ -95,15 +137,17 @@ def noise_table(
     )
     sentences = [f"Rankings by {analysis.lead}."]
     if "data" not in frame and "data" in analysis.grid.varying:
-        sentences.append("Averaged within each data set, and then over them.")
+        sentences.append("Each data set counts once, and a change on one is enough for a verdict.")
     if "axis" in frame and (frame["axis"] == METRIC).any():
-        sentences.append(f"The metric axis compares every two {metric_axis(analysis)}s.")
-    caption = " ".join([*sentences, _NOISE] if measured else sentences)
+        sentences.append(f"The metric row compares every two {axis_noun(analysis, METRIC)}s.")
+    caption = " ".join(filter(None, [*sentences, verdict_caption(frame), _NOISE * bool(measured)]))
     return from_frame(name, title, caption, shown, columns)
 
 
 def missing(analysis: Analysis) -> Section:
     frame = left_out(analysis.grid)
-    caption = "These cells take part in no comparison."
-    table = from_frame("", "Failed and missing cells", caption, frame, [(c, c, str) for c in frame])
+    caption = "What is missing here takes part in no comparison."
+    table = from_frame(
+        "", "Failed runs and missing scores", caption, frame, [(c, c, str) for c in frame]
+    )
     return Section("left-out", "Left out", tables=[table])

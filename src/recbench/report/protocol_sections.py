@@ -3,18 +3,19 @@
 import pandas as pd
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.effects import WITHIN
+from recbench.consistency.effects import BEYOND, THESE_FITS, UNMEASURED
 from recbench.consistency.names import METRIC, family
 from recbench.consistency.pairs import average
 from recbench.consistency.studies.metrics import ALIKE
-from recbench.consistency.studies.splitting import CUT, ORDER
+from recbench.consistency.studies.splitting import CUT, ORDER, TIMELINE
 from recbench.phrases import counted, listed
-from recbench.report.agreement_charts import heatmaps, sampling_chart
-from recbench.report.findings import Finding
-from recbench.report.overview import noise_table
-from recbench.report.section import Section
+from recbench.report.agreement_charts import heatmaps, sampling_charts
+from recbench.report.changes import outcome_of
+from recbench.report.overview import data_column, noise_table, verdict_caption
+from recbench.report.section import Finding, Section
 from recbench.report.table import Cell, Column, Table, agreement_columns, from_frame
 from recbench.report.text import decimal, density, percent, score, span, whole
+from recbench.report.words import on_data, sentences
 
 _TRAITS: list[Column] = [
     ("users", "users", whole),
@@ -24,35 +25,42 @@ _TRAITS: list[Column] = [
     ("user\nGini", "user_gini", decimal),
     ("item\nGini", "item_gini", decimal),
 ]
-_CLOSE = 0.03  # between two mean SRCs
+_CHANGES = {
+    ORDER: "splitting by time and not at random",
+    CUT: "leaving one out and not a ratio",
+    TIMELINE: "one timeline for all users",
+}
 _GINI = (
     "Gini is 0 where all users, or all items, are equally active, and nears 1 as a few dominate."
 )
 
 
 def metrics(analysis: Analysis) -> Section | None:
-    groups = analysis.metric_groups
-    if len(analysis.order) < 3 or not groups:
+    by_data = {data: groups for data, groups in analysis.metric_groups.items() if groups}
+    if len(analysis.order) < 3 or not by_data:
         return None
-    rows = [
-        [
-            Cell(group.report, bold=True),
-            Cell(", ".join(group.metrics)),
-            Cell(decimal(group.least_src)),
-        ]
-        for group in groups
-    ]
-    caption = f"Any two metrics of a group have a mean SRC of {ALIKE} or more."
-    header = ["report", "stands for", "least SRC"]
-    table = Table("metric-groups", "Metrics that rank alike", caption, header, rows, words=(0, 1))
-    count = sum(len(group.metrics) for group in groups)
-    finding = Finding(
-        "metrics",
-        f"The {count} metrics form {counted(len(groups), 'group')}.",
-        f"Within a group they rank the models alike, so report "
-        f"{listed([group.report for group in groups], 8)}.",
+    several = len(analysis.data_sets) > 1
+    rows, findings = [], []
+    for data, groups in by_data.items():
+        for group in groups:
+            members, least = ", ".join(group.metrics), decimal(group.least_src)
+            cells = [Cell(group.report, bold=True), Cell(members), Cell(least)]
+            rows.append([Cell(data)] * several + cells)
+        count = sum(len(group.metrics) for group in groups)
+        headline = f"the {count} metrics form {counted(len(groups), 'group')}."
+        text = (
+            "Those of a group ranked the models alike in these runs, so "
+            f"{listed([group.report for group in groups], 8)} can stand for them."
+        )
+        findings.append(Finding("metrics", on_data(analysis, data, headline), text))
+    caption = (
+        f"Any two metrics of a group have a mean SRC of {ALIKE} or more. The groups describe these "
+        "runs, and were not tested."
     )
-    return Section("metrics", "Metrics", "", [finding], heatmaps(analysis, METRIC), [table])
+    header = ["data"] * several + ["report", "stands for", "least SRC"]
+    words = range(len(header) - 1)
+    table = Table("metric-groups", "Metrics that rank alike", caption, header, rows, words=words)
+    return Section("metrics", "Metrics", "", findings, heatmaps(analysis, METRIC), [table])
 
 
 def sampling(analysis: Analysis) -> Section | None:
@@ -60,57 +68,66 @@ def sampling(analysis: Analysis) -> Section | None:
         return None
     sampled = analysis.sampled
     columns: list[Column] = [
+        *data_column(analysis),
         ("sampling", "sampling", str),
+        *_verdict_column(sampled),
         *agreement_columns(analysis.compared_models),
         ("error", "error", percent),
         ("negatives\ndrawn", "drawn_share", percent),
     ]
-    caption = f"By {analysis.lead}. The error is |sampled - full| / full, averaged over the models."
-    if sampled["drawn_share"].notna().any():
-        caption += " The last column is the mean share of a user's negatives that was drawn."
+    caption = sentences(
+        f"By {analysis.lead}. The error is |sampled - full| / full, averaged over the models.",
+        "The last column is the mean share of a user's negatives that was drawn."
+        * bool(sampled["drawn_share"].notna().any()),
+        verdict_caption(sampled),
+    )
     table = from_frame("sampling", "Sampled against full ranking", caption, sampled, columns)
-    charts = sampling_chart(analysis) or heatmaps(analysis, "sampling")
-    return Section("sampling", "Sampling", "", _sampling_findings(analysis), charts, [table])
+    charts = sampling_charts(analysis) or heatmaps(analysis, "sampling")
+    measured = sampled.dropna(subset=["src", "error"]).groupby("data", sort=False)
+    findings = [_sampling_finding(analysis, data, part) for data, part in measured]
+    return Section("sampling", "Sampling", "", findings, charts, [table])
 
 
-def _sampling_findings(analysis: Analysis) -> list[Finding]:
-    sampled = analysis.sampled.dropna(subset=["src", "error"])
-    if sampled.empty:
-        return []
+def _verdict_column(frame: pd.DataFrame) -> list[Column]:
+    shown = (frame["verdict"].dropna() != UNMEASURED).any()
+    return [("change\nof order", "verdict", str)] if shown else []
+
+
+def _sampling_finding(analysis: Analysis, data: str, sampled: pd.DataFrame) -> Finding:
     plain = sampled[sampled["correction"] == "none"]
     plain = sampled if plain.empty else plain
     errors = span(percent(plain["error"].min()), percent(plain["error"].max()))
-    sentences = []
+    phrases = []
     usual = plain[plain["per"] == plain["per"].min()]  # per item, where there is such a run
     for distribution, line in usual.groupby("distribution", sort=False):
         ends = line.iloc[[0, -1]].drop_duplicates("negatives")
         steps = [f"{decimal(end.src)} with {end.negatives:,}" for end in ends.itertuples()]
-        sentences.append(f"{' and '.join(steps)} {distribution} negatives")
-    text = f"Its SRC against full ranking is {'; '.join(sentences)}."
+        phrases.append(f"{' and '.join(steps)} {distribution} negatives")
+    text = [f"Its ranking correlates with the full one at {'; '.join(phrases)}."]
     keys = ["distribution", "per", "negatives"]
     corrected = sampled[~sampled["sampling"].isin(plain["sampling"])]
     twins = corrected.merge(plain, on=keys, suffixes=("", "_plain"))
-    for correction, both in twins[twins["distribution"] == "uniform"].groupby(
-        "correction", sort=False
-    ):
+    twins = twins[twins["distribution"] == "uniform"]
+    for correction, both in twins.groupby("correction", sort=False):
         mean = both.mean(numeric_only=True)
-        text += (
-            f" The {correction} correction takes uniform's error from "
-            f"{percent(mean.error_plain)} to {percent(mean.error)}, "
-            f"and SRC from {decimal(mean.src_plain)} to {decimal(mean.src)}."
+        text.append(
+            f"With uniform draws, the {correction} correction takes the mean error from "
+            f"{percent(mean.error_plain)} to {percent(mean.error)}, and the correlation from "
+            f"{decimal(mean.src_plain)} to {decimal(mean.src)}."
         )
-    return [Finding("sampling", f"Sampled {analysis.lead} is off by {errors}.", text)]
+    for verdict, whose in ((BEYOND, "the models"), (THESE_FITS, "these fits")):
+        if names := sampled.loc[sampled["verdict"] == verdict, "sampling"].tolist():
+            text.append(f"The order of {whose} differs significantly under {listed(names)}.")
+    headline = on_data(analysis, data, f"sampled {analysis.lead} is off by {errors}.")
+    return Finding("sampling", headline, sentences(*text))
 
 
 def splits(analysis: Analysis) -> Section | None:
     if "split" not in analysis.grid.varying:
         return None
     halves, traits = analysis.split_halves, analysis.split_traits
-    tables = [
-        noise_table(
-            analysis, "split-halves", "Order against cut", halves, [("change", "change", str)]
-        )
-    ]
+    keys: list[Column] = [*data_column(analysis), ("change", "change", str)]
+    tables = [noise_table(analysis, "split-halves", "Order against cut", halves, keys)]
     early = [name for name in traits if family(name) in ("invalid", "unreleased")]
     if early or "test_users" in traits:
         columns: list[Column] = [
@@ -131,51 +148,55 @@ def splits(analysis: Analysis) -> Section | None:
                 "user's last interaction: by the times in train, and by those in all parts."
             )
         tables.append(from_frame("splits", "What each split evaluates", caption, traits, columns))
-    findings = _split_findings(halves, traits, early)
+    findings = [
+        _split_finding(analysis, data, part, traits[traits["data"] == data], early)
+        for data, part in halves.dropna(subset="src").groupby("data", sort=False)
+    ]
     return Section("splits", "Splits", "", findings, heatmaps(analysis, "split"), tables)
 
 
-def _split_findings(halves: pd.DataFrame, traits: pd.DataFrame, early: list[str]) -> list[Finding]:
-    src = halves.dropna(subset="src").set_index("change")["src"]
-    if ORDER not in src or CUT not in src:
-        return []
-    order, cut = decimal(src[ORDER]), decimal(src[CUT])
-    more = "more than" if src[ORDER] < src[CUT] else "less than"
-    more = "about as much as" if abs(src[ORDER] - src[CUT]) < _CLOSE else more
-    text = f"SRC is {order} between random and temporal order, and {cut} between the two cuts."
-    if (halves["verdict"] == WITHIN).all():
-        text += " Both effects may be noise."
+def _split_finding(
+    analysis: Analysis, data: str, halves: pd.DataFrame, traits: pd.DataFrame, early: list[str]
+) -> Finding:
+    """Which half matters more was not tested, so each is told by itself."""
+    first, *rest = (
+        f"{_CHANGES[half.change]} {outcome_of(half)} (rank correlation {decimal(half.src)})."
+        for half in sorted(halves.itertuples(), key=lambda half: half.verdict != BEYOND)
+    )
+    text = [sentence.capitalize() for sentence in rest]
     for name in {family(name): name for name in early}.values():
-        by_order = traits.assign(order=traits["split"].str[:2]).groupby(["data", "order"])[name]
-        means = by_order.mean().unstack().reindex(columns=["ro", "to"]).dropna().mean()
+        means = traits.groupby(traits["split"].str[:2])[name].mean().reindex(["ro", "to"])
         if means.notna().all():
-            text += f" {name} is {score(means['ro'])} at random and {score(means['to'])} by time."
-    headline = f"A split's order moves the ranking {more} its cut."
-    if src[ORDER] == src[CUT] == 1:
-        headline = "Neither a split's order nor its cut moves the ranking."
-    return [Finding("splits", headline, text)]
+            text.append(
+                f"The mean {name} is {score(means['ro'])} in random order and "
+                f"{score(means['to'])} in time order."
+            )
+    return Finding("splits", on_data(analysis, data, first), sentences(*text))
 
 
 def filters(analysis: Analysis) -> Section | None:
     if "filter" not in analysis.grid.varying:
         return None
     traits = analysis.data_traits
-    columns: list[Column] = [("data", "data", str), ("filter", "filter", str), *_TRAITS]
-    columns += [*agreement_columns(analysis.compared_models), ("noise\nfloor", "floor", decimal)]
-    caption = f"Agreement by {analysis.lead} with each data set's first filter."
-    caption += f" {_GINI}" if traits["user_gini"].notna().any() else ""
-    table = from_frame("filters", "Each filter's effect", caption, traits, columns)
+    columns: list[Column] = [("data", "data", str), ("filter", "filter", str)]
+    columns += [*_verdict_column(traits), *_TRAITS, *agreement_columns(analysis.compared_models)]
+    columns.append(("noise\nfloor", "floor", decimal))
+    caption = sentences(
+        f"Agreement by {analysis.lead} with each data set's first filter.",
+        _GINI * bool(traits["user_gini"].notna().any()),
+        verdict_caption(traits),
+    )
+    shown = traits.assign(verdict=traits["verdict"].fillna(""))
+    table = from_frame("filters", "Each filter's effect", caption, shown, columns)
     findings = []
-    if not (moved := traits.dropna(subset="src").sort_values("src", kind="stable")).empty:
-        phrases = [
-            f"{decimal(row.src)} from {row.against} to {row.filter}"
-            + f" on {row.data}" * ("data" in analysis.grid.varying)
-            for row in moved.iloc[[0, -1]].drop_duplicates(["data", "filter"]).itertuples()
-        ]
-        least = moved["src"].min()
-        how = "keeps" if least == 1 else "barely moves" if least >= ALIKE else "moves"
-        headline = f"Filtering {how} the ranking."
-        findings = [Finding("filters", headline, f"SRC is {', and '.join(phrases)}.")]
+    for data, part in traits.dropna(subset="src").groupby("data", sort=False):
+        first, *rest = (
+            f"going from {row.against} to {row.filter} {outcome_of(row)} (rank correlation "
+            f"{decimal(row.src)})."
+            for row in part.sort_values("src", kind="stable").itertuples()
+        )
+        text = " ".join(f"G{sentence[1:]}" for sentence in rest)
+        findings.append(Finding("filters", on_data(analysis, data, first), text))
     return Section("filters", "Filters", "", findings, heatmaps(analysis, "filter"), [table])
 
 
@@ -199,7 +220,5 @@ def data_sets(analysis: Analysis) -> Section | None:
     if not means.empty:
         ends = means.iloc[[0, -1]].drop_duplicates(["a", "b"])
         phrases = [f"{decimal(src)} between {a} and {b}" for a, b, src in ends.to_numpy()]
-        how = "alike" if means["src"].min() >= ALIKE else "differently"
-        headline = f"The data sets rank the models {how}."
-        findings = [Finding("data", headline, f"SRC is {', and '.join(phrases)}.")]
+        findings = [Finding("data", f"The rankings correlate at {', and at '.join(phrases)}.", "")]
     return Section("data", "Data sets", "", findings, heatmaps(analysis, "data"), [table])

@@ -3,8 +3,15 @@
 from dataclasses import dataclass, field
 
 from recbench.report.canvas import Chart
-from recbench.report.findings import Finding
 from recbench.report.table import Table
+
+
+@dataclass(frozen=True)
+class Finding:
+    section: str  # where the page has the evidence
+    headline: str
+    text: str
+    basis: str = ""  # which kinds of luck its tests counted
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,15 @@ import pandas as pd
 from recbench.consistency.names import OVERLAPS
 from recbench.report.text import decimal
 
-CLEAR, LEVEL = "*", "\N{DAGGER}"
+CLEAR, LEVEL, SHORT = "*", "\N{DAGGER}", "\N{DOUBLE DAGGER}"
+_WRAPPED = 18  # characters
 
 
 @dataclass(frozen=True)
 class Cell:
     text: str
     bold: bool = False
-    mark: str = ""  # CLEAR or LEVEL
+    mark: str = ""  # any of CLEAR, LEVEL and SHORT
     rank: str = ""
     shade: float = 0.0  # from -1, against, to 1, in favour; always beside a number that says so
 
@@ -29,6 +30,16 @@ class Table:
     rows: list[list[Cell]]
     words: Sequence[int] = (0,)  # the columns that are aligned left
     folded: bool = False  # on the page, until it is clicked
+
+    @property
+    def width(self) -> int:
+        """In characters, where text wraps and numbers stay whole."""
+        total = 0
+        for index, cells in enumerate(zip(*self.rows, strict=True)):
+            head = max(map(len, self.header[index].split()), default=0)
+            body = max(len(cell.text) + len(cell.mark) + 2 * bool(cell.rank) for cell in cells)
+            total += max(min(head, _WRAPPED), min(body, _WRAPPED) if index in self.words else body)
+        return total + 2 * len(self.header)
 
 
 Column = tuple[str, str, Callable[..., str]]  # its heading, the frame's column, its format

@@ -11,25 +11,33 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.names import METRIC
+from recbench.consistency.evidence import SINGLE_FITS
 from recbench.phrases import counted
-from recbench.report import overview, verdicts
+from recbench.report import overview
 from recbench.report.boards import board_table, standings_table
 from recbench.report.document import PAGE, Report
-from recbench.report.findings import MOST_SPELLED_OUT, Finding, claim_findings, scope
-from recbench.report.table import CLEAR, LEVEL, Cell, Table
+from recbench.report.findings import MOST_SPELLED_OUT, claim_findings, scope
+from recbench.report.head_to_head import claims_summary
+from recbench.report.section import Finding
+from recbench.report.table import CLEAR, LEVEL, SHORT, Cell, Table
 from recbench.report.text import printable
+from recbench.report.words import sentences
 
 LINES = 44
 _WIDTH = 100
 _MOST_STANDINGS = 16
 _MOST_PAIRS = 10
 _MOST_WARNINGS = 3
+_MARKS = {
+    CLEAR: "significantly the best",
+    LEVEL: "not significantly worse than the best",
+    SHORT: "fewer replicates",
+}
 _LONGEST_WARNING = 300  # characters; the page has the rest
 
 
 def print_summary(report: Report, out: Path, console: Console) -> None:
-    """Agreement, claims and warnings always show. The rest does while there is room."""
+    """The answer, the agreement and the warnings always show. The rest does while there is room."""
     analysis, width = report.analysis, min(console.width, _WIDTH)
 
     def height(*parts: RenderableType) -> int:
@@ -39,20 +47,25 @@ def print_summary(report: Report, out: Path, console: Console) -> None:
     tail = _warnings(analysis)
     body: list[RenderableType] = []
     if analysis.lead:
-        asked = claim_findings(analysis) if analysis.claims else []
+        many = len(analysis.claims) > MOST_SPELLED_OUT
+        count = len(claim_findings(analysis)) if analysis.claims else 1
         body = _draw(_narrowed(_agreement(analysis), console, width))
-        if len(analysis.claims) > MOST_SPELLED_OUT:
-            body += [*_draw(verdicts.claims_summary(analysis.claims)), Text()]
+        if many:
+            claims = claims_summary(analysis.claims)
+            body += [*_draw(claims), Text(claims.caption, "dim")]
         else:
-            body += [Text(), *map(_finding, asked)]
+            body += [Text(), *map(_finding, report.findings[:count])]
         room = LINES - 1 - height(*head, *body, *tail)
         boards = _boards(analysis, console, width)
         if not boards or height(*boards) > room:
-            boards = _draw(_top_rows(standings_table(analysis), min(room - 3, _MOST_STANDINGS)))
+            spare = room - height(*map(_finding, report.findings[count:]))
+            boards = _standings(analysis, max(spare, min(room, 6 * len(analysis.data_sets), 12)))
         body = boards + body
-        for finding in map(_finding, report.findings[len(asked) :]):
-            if height(*head, *body, finding, *tail) < LINES:
-                body.append(finding)
+        rest = report.findings[count:] + [f for part in report.sections for f in part.findings]
+        for finding in map(_finding, rest):
+            if height(*head, *body, finding, *tail) >= LINES:
+                break
+            body.append(finding)
     options = console.options.update_width(width)
     for segments in console.render_lines(Group(*head, *body, *tail), options, pad=False):
         line = Text.assemble(*((segment.text, segment.style or "") for segment in segments))
@@ -71,11 +84,20 @@ def _boards(analysis: Analysis, console: Console, width: int) -> list[Renderable
     tables = [board_table(analysis, board, "") for board in boards]
     parts = [part for table in tables for part in _side_by_side(table, console, width)]
     shown = [line for part in parts for line in _draw(part)]
-    if any(board.clear.any() or board.level.any() for board in boards):
-        shown.append(
-            Text(f" {CLEAR} significantly the best   {LEVEL} cannot be told from the best", "dim")
-        )
+    marks = {mark for table in tables for row in table.rows for cell in row for mark in cell.mark}
+    single = " (of these fits)" * any(SINGLE_FITS in board.bases for board in boards)
+    legend = [f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in marks]
+    if legend:
+        shown.append(Text(f" {'   '.join(legend)}{single}", "dim"))
     return shown
+
+
+def _standings(analysis: Analysis, room: int) -> list[RenderableType]:
+    """The best models of as many data sets as there is room for."""
+    shown = list(analysis.data_sets)[: max(1, room // 6)]
+    most = min(room // len(shown) - 3, _MOST_STANDINGS)
+    tables = (_top_rows(standings_table(analysis, data), most) for data in shown)
+    return [line for table in tables for line in _draw(table)]
 
 
 def _side_by_side(table: Table, console: Console, width: int) -> list[Table]:
@@ -119,9 +141,10 @@ def _narrowed(table: Table, console: Console, width: int) -> Table:
 
 
 def _agreement(analysis: Analysis) -> Table:
-    pairs = analysis.leading[analysis.leading["axis"] != METRIC].drop_duplicates(["axis", "a", "b"])
-    if 0 < len(pairs) <= _MOST_PAIRS:
+    if 0 < analysis.choice_count <= _MOST_PAIRS:
         return replace(overview.choices_table(analysis), title=f"Agreement by {analysis.lead}")
+    if len(analysis.data_sets) > 1 and 0 < len(analysis.effects_by_data) <= _MOST_PAIRS:
+        return overview.effects_by_data_table(analysis)
     return overview.effects_table(analysis)
 
 
@@ -157,7 +180,7 @@ def _numbers(cells: Sequence[Cell], title: str) -> list[Text]:
     """Align a column on its last digit. Left to rich, a mark would push its number aside."""
     ranks = [f"{cell.rank}. " if cell.rank else "" for cell in cells]
     rank_width, width = max(map(len, ranks)), max(len(cell.text) for cell in cells)
-    marked = any(cell.mark for cell in cells)
+    marked = max(len(cell.mark) for cell in cells)
     indent = max(
         max(map(cell_len, title.split("\n"))) - rank_width - width - marked, rank_width > 0
     )
@@ -173,7 +196,8 @@ def _numbers(cells: Sequence[Cell], title: str) -> list[Text]:
 
 
 def _finding(finding: Finding) -> RichTable:
-    text = Text.assemble((printable(finding.headline), "bold"), " ", printable(finding.text))
+    rest = printable(sentences(finding.text, finding.basis))
+    text = Text.assemble((printable(finding.headline), "bold"), " ", rest)
     item = RichTable.grid("", Column(overflow="fold"))
     item.add_row("- ", text)
     return item

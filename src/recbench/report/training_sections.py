@@ -1,12 +1,14 @@
 """The sections on how the models were trained: their objective, and the search that tuned them."""
 
+import pandas as pd
+
 from recbench.consistency.analysis import Analysis
 from recbench.phrases import counted, listed
 from recbench.report.agreement_charts import heatmaps
-from recbench.report.findings import Finding
-from recbench.report.section import Section
+from recbench.report.section import Finding, Section
 from recbench.report.table import Column, Table, from_frame
 from recbench.report.text import percent, score, setting, whole
+from recbench.report.words import prefix, rests_on, sentences, share
 
 
 def objectives(analysis: Analysis) -> Section | None:
@@ -14,19 +16,24 @@ def objectives(analysis: Analysis) -> Section | None:
     if losses.empty:
         return None
     losses = losses.assign(change=losses["bce"] / losses["bpr"].mask(losses["bpr"] == 0) - 1)
-    tested = losses["tested"].any()
+    bases = set().union(*losses["bases"])
     columns: list[Column] = [
         ("data", "data", str),
         ("model", "model", str),
         ("BPR", "bpr", score),
         ("BCE", "bce", score),
-        ("change\nwith BCE", "change", lambda share: percent(share, "+")),
-        ("BPR\nwins", "bpr_wins", whole),
-        ("BCE\nwins", "bce_wins", whole),
-        ("cannot\nbe told" if tested else "tied", "untold", whole),
+        ("change\nwith BCE", "change", lambda change: percent(change, "+")),
+        ("BPR\nwins" if bases else "BPR\nahead", "bpr_wins", whole),
+        ("BCE\nwins" if bases else "BCE\nahead", "bce_wins", whole),
+        *([("equivalent", "equivalent", whole)] if bases else []),
+        ("cannot\nbe told" if bases else "tied", "untold", whole),
     ]
-    how = "paired bootstrap over users, Holm-corrected within the table"
-    caption = f"Mean {lead}, and the protocols per verdict ({how if tested else 'untested'})."
+    caption = f"Mean {lead}, and the number of protocols by mean score. Nothing was tested."
+    if bases:
+        caption = (
+            f"Mean {lead}, and the number of protocols with each verdict, with Holm's correction "
+            f"within the table. Equivalent means within {share(analysis.margin)}. {rests_on(bases)}"
+        )
     swap = from_frame("objectives", "BPR against BCE", caption, losses, columns)
     best = analysis.objectives
     where = [setting(grid, condition, grid.varying) for condition in best["condition"]]
@@ -34,24 +41,29 @@ def objectives(analysis: Analysis) -> Section | None:
     families = from_frame(
         "objective-families",
         "The best model of each objective",
-        "CDAE, MultiVAE and ENMF learn from whole rows, and sample no negatives.",
+        "By mean score, with no test. CDAE, MultiVAE and ENMF learn from whole rows, and sample "
+        "no negatives.",
         best.assign(protocol=where),
         [*columns, (lead, "score", score)],
     )
-    bpr, bce, untold = (int(losses[name].sum()) for name in ("bpr_wins", "bce_wins", "untold"))
+    by_data = losses.groupby("data", sort=False)
+    findings = [_loss_finding(analysis, data, part, bases) for data, part in by_data]
+    return Section("objectives", "Objectives", "", findings, tables=[swap, families])
+
+
+def _loss_finding(analysis: Analysis, data: str, losses: pd.DataFrame, bases: set[str]) -> Finding:
+    bpr, bce, *rest = losses[["bpr_wins", "bce_wins", "untold", "equivalent"]].sum().tolist()
+    better, worse = ("significantly better than", "worse") if bases else ("ahead of", "behind")
     headline = (
-        f"BPR wins {bpr} of {counted(bpr + bce + untold, 'comparison')} with BCE, and loses {bce}."
-        if bpr or bce
-        else "BPR and BCE cannot be told apart."
+        f"{prefix(analysis, data)}BPR is {better} BCE in {bpr} of "
+        f"{counted(bpr + bce + sum(rest), 'comparison')}, and {worse} in {bce}."
     )
-    text = "" if tested else "That is by mean score, with no test."
+    text = [rests_on(bases) or "That is by mean score, with no test."]
     if losses["change"].notna().any():
         most = losses.loc[losses["change"].abs().idxmax()]
-        on = f" on {most['data']}" if "data" in grid.varying else ""
         change = percent(most["change"], "+")
-        text = f"{text} The swap matters most for {most['model']}{on}: {change} with BCE.".strip()
-    finding = Finding("objectives", headline, text)
-    return Section("objectives", "Objectives", "", [finding], tables=[swap, families])
+        text.append(f"The largest observed change is {most['model']}'s: {change} with BCE.")
+    return Finding("objectives", headline, sentences(*text))
 
 
 def searches(analysis: Analysis) -> Section:
@@ -76,8 +88,8 @@ def _compared_searches(analysis: Analysis) -> tuple[list[Finding], list[Table]]:
     ]
     caption = (
         f"Test is {analysis.lead}. What is saved and lost is a share of grid search's, for the "
-        "same model, protocol and replicate. A negative loss is a gain."
-    )
+        "same model, protocol and replicate. A negative loss is a gain. Nothing here was tested."
+    ) + _averaged(analysis)
     overall = compared.drop(columns="model").groupby("search", sort=False).mean().reset_index()
     by_model = compared.sort_values("model", kind="stable")
     tables = [
@@ -86,7 +98,8 @@ def _compared_searches(analysis: Analysis) -> tuple[list[Finding], list[Table]]:
     ]
     cheaper = overall[~overall["search"].str.match(r"grid(\[|$)")].dropna(subset="test_lost")
     trades = [_trade(*row) for row in cheaper[["search", "fits_saved", "test_lost"]].to_numpy()]
-    return [Finding("searches", "Against grid search:", " ".join(trades))] if trades else [], tables
+    text = " ".join(trades) + " That is as observed, with no test." + _averaged(analysis)
+    return [Finding("searches", "Against grid search:", text)] if trades else [], tables
 
 
 def _hyperparameters(analysis: Analysis) -> tuple[list[Finding], list[Table]]:
@@ -102,12 +115,19 @@ def _hyperparameters(analysis: Analysis) -> tuple[list[Finding], list[Table]]:
         "From the validation scores of grid search's finished trials: the share of their variance "
         "that the hyperparameter explains alone, and the share of the best score that is lost at "
         "its worst value, with the others still tuned."
-    )
+    ) + _averaged(analysis)
     title = "How much each hyperparameter matters"
     first = importance.drop_duplicates("model").groupby("parameter", sort=False)["model"]
     text = "; ".join(f"{name} for {listed(list(models))}" for name, models in first)
-    finding = Finding("searches", "The hyperparameter that matters most:", f"{text}.")
+    finding = Finding(
+        "searches", "The hyperparameter that explains most:", f"{text}.{_averaged(analysis)}"
+    )
     return [finding], [from_frame("hyperparameters", title, caption, importance, columns)]
+
+
+def _averaged(analysis: Analysis) -> str:
+    sets = list(analysis.data_sets)
+    return f" These are means over {listed(sets)}." if len(sets) > 1 else ""
 
 
 def _trade(search: str, saved: float, lost: float) -> str:

@@ -1,75 +1,114 @@
 """Which model is the best, in words, and what that rests on."""
 
-from collections import Counter
-
-import numpy as np
+import math
 
 from recbench.consistency.analysis import Analysis
+from recbench.consistency.evidence import SINGLE_FITS
+from recbench.consistency.winners import Winners
 from recbench.phrases import counted, listed
-from recbench.report.boards import count_wins
+from recbench.report.section import Finding
 from recbench.report.text import score, span
+from recbench.report.verdicts import advice
+from recbench.report.words import kind, on_data, prefix, rests_on, sentences, under
 
 
-def winner(analysis: Analysis) -> tuple[str, str]:
-    """Give a headline and its text."""
-    wins, total, lead = count_wins(analysis), len(analysis.conditions), analysis.lead
-    always = [model for model, count in wins.items() if count == total]
-    everywhere = {1: "", 2: " under both protocols"}.get(total, f" under all {total:,} protocols")
-    if always:
-        verb = "has" if len(always) == 1 else "tie for"
-        headline, sentences = f"{listed(always)} {verb} the best {lead}{everywhere}", []
-    else:
-        headline = _several_winners(analysis)
-        leaders = [f"{model} under {count:,}" for model, count in wins.most_common()]
-        sentences = [f"Of {total:,} protocols, first place goes to {listed(leaders)}."]
-    if upsets := _upsets(analysis):
-        shared = f"On those that both finished, {listed(upsets, 3)}."
-        return f"{headline}, but the replicates differ.", " ".join([*sentences, shared])
-    sentences += _margins(analysis)
-    if any(board.uneven.any() for board in analysis.boards):
-        sentences.append("The models' means cover different replicates.")
-    return f"{headline}.", " ".join(sentences)
+def winner(analysis: Analysis) -> Finding:
+    by_data = analysis.winners_by_data
+    text = [_first_places(analysis, data, winners) for data, winners in by_data.items()]
+    bases = {
+        basis
+        for winners in [analysis.winners, *by_data.values()]
+        for basis in ([winners.basis] if winners.differ else winners.lead_bases)
+    }
+    uneven = "The models' means cover different replicates." * analysis.winners.uneven
+    text += [_upsets(analysis), uneven, _remedy(analysis)]
+    return Finding("leaderboards", f"{_headline(analysis)}.", sentences(*text), rests_on(bases))
 
 
-def _several_winners(analysis: Analysis) -> str:
-    """First place also changes hands where its holder is missing, which no protocol caused."""
-    best = np.concatenate([board.best for board in analysis.boards])
-    beaten = ~best & ~np.isnan(np.concatenate([board.scores for board in analysis.boards]))
-    wins_over = best.T @ beaten  # [models, rivals]
-    if (wins_over & wins_over.T).any():
-        return f"The best model by {analysis.lead} depends on the protocol"
-    unbeaten = np.flatnonzero(wins_over.any(axis=1) & ~beaten.any(axis=0))
-    if len(unbeaten) == 1:
-        model = analysis.grid.models[unbeaten[0]]
-        return f"{model} has the best {analysis.lead} wherever it has a result"
-    return f"The best model by {analysis.lead} cannot be named, as results are missing"
+def _headline(analysis: Analysis) -> str:
+    overall, by_data, lead = analysis.winners, analysis.winners_by_data, analysis.lead
+    if always := overall.always:
+        name, total = kind(analysis, analysis.conditions), overall.conditions
+        where = f" {under(total, total, name)}" if total > 1 else ""
+        if len(always) > 1:
+            return f"{listed(always)} tie for the best {lead}{where}"
+        return f"{always[0]} has the best {lead}{where}{_doubt(overall)}"
+    if not overall.contested:
+        if len(overall.unbeaten) == 1:
+            model = overall.unbeaten[0]
+            return f"{model} has the best {lead} wherever it has a result{_doubt(overall)}"
+        return f"The best model by {lead} cannot be named, as results are missing"
+    if shown := [data for data, winners in by_data.items() if winners.depends]:
+        where = f" on {listed(shown)}" if len(by_data) > 1 else ""
+        return f"The best model depends on the protocol{where}"
+    per_data = not any(winners.contested for winners in by_data.values())
+    if overall.depends:
+        return (
+            "The best model depends on the data set" if per_data else "No model is best everywhere"
+        )
+    differ = "The observed winners differ" + " between the data sets" * per_data
+    if overall.differ:
+        return f"{differ}, but each model was fitted only once"
+    return f"{differ}, but this may be noise"
 
 
-def _upsets(analysis: Analysis) -> list[str]:
-    """Where the best by its own mean is behind on the replicates that it shares with another."""
-    models = analysis.grid.models
-    places: Counter[str] = Counter()
-    for board in analysis.boards:
-        for column, model in np.argwhere(board.ahead):
-            pair = f"{models[model]} is ahead of {models[board.best[column].argmax()]}"
-            places[pair] += 1
-    if len(analysis.conditions) == 1:
-        return list(places)
-    return [f"{pair} under {counted(count, 'protocol')}" for pair, count in places.items()]
+def _doubt(winners: Winners) -> str:
+    if winners.upsets:
+        return ", but the replicates differ"
+    if not winners.tested:
+        return ", but its lead was not tested"
+    if not winners.clear:
+        return ", but its lead may be noise"
+    fits = " among these fits" * (SINGLE_FITS in winners.lead_bases)
+    return fits + ", but not always significantly" * (winners.clear < winners.conditions)
 
 
-def _margins(analysis: Analysis) -> list[str]:
-    grid, total = analysis.grid, len(analysis.conditions)
-    scores = grid.means[analysis.conditions] * grid.signs[analysis.conditions, None]
-    first, second = -np.sort(-scores, axis=1)[:, :2].T
-    leads = (first - second)[~np.isnan(second)]
-    if not len(leads):
-        return []
-    sentence = f"The lead over the runner-up is {span(score(leads.min()), score(leads.max()))}"
-    clear = sum(int(board.clear.sum()) for board in analysis.boards)
-    if not clear and not any(board.level.any() for board in analysis.boards):
-        return [f"{sentence}."]
+def _first_places(analysis: Analysis, data: str, winners: Winners) -> str:
+    total, name = winners.conditions, kind(analysis, analysis.data_sets[data])
+    several = len(analysis.data_sets) > 1
+    if not winners.always:
+        (model, count), *others = winners.firsts.most_common()
+        places = [f"{model} {under(count, total, name)}", *(f"{m} under {n:,}" for m, n in others)]
+        doubt = ", which may be noise" * (several and winners.contested and not winners.depends)
+        return on_data(analysis, data, f"first place goes to {listed(places)}{doubt}.")
+    alone = len(winners.leads) > 0 and len(winners.always) == 1
+    leads = span(score(winners.leads.min()), score(winners.leads.max())) if alone else ""
+    if several:
+        verb = "comes" if len(winners.always) == 1 else "come"
+        where = f" {under(total, total, name)}" if total > 1 else f" by {leads}" * alone
+        doubt = _doubt(winners) * (alone and bool(analysis.winners.tested))
+        return f"{prefix(analysis, data)}{listed(winners.always)} {verb} first{where}{doubt}."
+    if not alone:
+        return ""
+    clear = (
+        f"It is significantly better than every other model {under(winners.clear, total, name)}."
+    )
     if total == 1:
-        return [f"{sentence}, which is {'' if clear else 'not '}significant."]
-    where = {0: "none", total: "each"}.get(clear, f"{clear:,}")
-    return [f"{sentence}, and is significant under {where} of them."]
+        clear = "It is significantly better than every other model."
+    return sentences(f"Its lead over the runner-up is {leads}.", clear * bool(winners.clear))
+
+
+def _upsets(analysis: Analysis) -> str:
+    """Where the best by its own mean is behind on the replicates that it shares with another."""
+    found = [
+        f"{model} is ahead of {best}"
+        + f" under {counted(count, 'protocol')}" * (len(analysis.conditions) > 1)
+        for (model, best), count in analysis.winners.upsets.items()
+    ]
+    return f"On the replicates that both finished, {listed(found, 3)}." if found else ""
+
+
+def _remedy(analysis: Analysis) -> str:
+    """What would settle whether the winners really differ."""
+    overall, by_data = analysis.winners, analysis.winners_by_data
+    if not overall.contested or overall.depends or any(w.depends for w in by_data.values()):
+        return ""
+    if math.isnan(overall.p) or overall.basis == SINGLE_FITS:
+        untested = "That was not tested. " * math.isnan(overall.p)
+        return f"{untested}To settle it, sweep seed=0,1,2 or more and analyse the run folders."
+    contested = next((winners for winners in by_data.values() if winners.contested), overall)
+    (model, _), (rival, _) = contested.firsts.most_common(2)
+    duel = analysis.duels.get((model, rival))
+    if not duel or not (needed := advice(duel)):
+        return "More seeds or more users would settle it."
+    return f"To settle {model} against {rival}: {needed[0].lower()}{needed[1:]}"

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from recbench.consistency.effects import MEASURES, axis_effects
 from recbench.consistency.grid import Grid
-from recbench.consistency.names import OVERLAPS
 
 TRAITS = ("users", "items", "interactions", "density", "user_gini", "item_gini")
 
@@ -18,10 +18,8 @@ def data_traits(grid: Grid, leading: pd.DataFrame) -> pd.DataFrame:
     traits = pd.DataFrame(list(rows), columns=["data", "filter"], dtype=object)
     traits[list(TRAITS)] = pd.DataFrame(list(rows.values()), dtype=float)
     traits["against"] = traits.groupby("data")["filter"].transform("first").astype(object)
-    effects = (
-        leading[leading["axis"] == "filter"]
-        .groupby(["data", "a", "b"])[["src", *OVERLAPS, "floor"]]
-        .mean()
-    )
+    effects = axis_effects(grid, leading[leading["axis"] == "filter"], ["data", "a", "b"])
+    effects = effects.set_index(["data", "a", "b"])
+    effects = effects[[*MEASURES, "verdict", "basis"]].astype(dict.fromkeys(MEASURES, float))
     wanted = pd.MultiIndex.from_frame(traits[["data", "against", "filter"]])
     return pd.concat([traits, effects.reindex(wanted).reset_index(drop=True)], axis=1)

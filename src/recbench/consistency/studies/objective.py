@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from recbench.consistency.claims import Judge, tally_sides
+from recbench.consistency.claims import EQUIVALENT, Judge, tally_sides
 from recbench.consistency.grid import Grid
 from recbench.consistency.names import split_label, split_loss
 
@@ -14,7 +14,7 @@ _OWN_LOSS = {
     **dict.fromkeys(("svdpp", "ncf", "fism", "nais"), "BCE"),
     **dict.fromkeys(("cdae", "multivae", "enmf"), "whole rows"),
 }
-_COLUMNS = ["data", "model", "bpr", "bce", "bpr_wins", "bce_wins", "untold", "tested"]
+_COLUMNS = ["data", "model", "bpr", "bce", "bpr_wins", "bce_wins", "untold", "equivalent", "bases"]
 
 
 def swap_losses(grid: Grid, judge: Judge, lead: str) -> pd.DataFrame:
@@ -35,7 +35,9 @@ def swap_losses(grid: Grid, judge: Judge, lead: str) -> pd.DataFrame:
             found = (data == label) & on_lead
             scores = [side[found].mean() for side in (outcome.gaps.score, outcome.gaps.rival_score)]
             verdicts = tally_sides(outcome.sides(tested)[found])
-            rows.append([label, base, *scores, *verdicts, tested])
+            same = int((outcome.verdicts[found] == EQUIVALENT).sum())
+            bases = set(outcome.gaps.basis[found & outcome.tested])
+            rows.append([label, base, *scores, *verdicts[:2], verdicts[2] - same, same, bases])
     return pd.DataFrame(rows, columns=_COLUMNS).sort_values("data", kind="stable")
 
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recbench.consistency.effects import axis_effects
 from recbench.consistency.grid import Grid, mean_where
-from recbench.consistency.names import OVERLAPS, split_label
+from recbench.consistency.names import split_label
 from recbench.consistency.pairs import SIDES, average
 
 _DISTRIBUTIONS = {"uni": "uniform", "pop": "popularity"}
-_MEASURES = ("src", *OVERLAPS, "error", "drawn_share", "floor")
+_MEASURES = ["error", "drawn_share"]
 
 
 def sampling_settings(grid: Grid) -> dict[str, dict[str, Any]]:
@@ -34,7 +35,7 @@ def sampling_settings(grid: Grid) -> dict[str, dict[str, Any]]:
 
 
 def sampled_against_full(grid: Grid, leading: pd.DataFrame) -> pd.DataFrame:
-    """A row per sampling scheme. `error` is the mean of |sampled - full| / full over models."""
+    """A row per data set and scheme. `error` is |sampled - full| / full, averaged over models."""
     settings = sampling_settings(grid)
     full = [label for label, values in settings.items() if values["distribution"] == "full"]
     sampled = [label for label in settings if label not in full]
@@ -46,12 +47,15 @@ def sampled_against_full(grid: Grid, leading: pd.DataFrame) -> pd.DataFrame:
         errors = np.abs((estimate - exact) / exact)
     drawn = [grid.mean_count(grid.protocol_of(c), "drawn_share") for c in pairs[SIDES[1]]]
     pairs = pairs.assign(error=mean_where(errors, np.isfinite(errors)), drawn_share=drawn)
-    found = average(pairs, ["b"], _MEASURES).rename(columns={"b": "sampling"})
+    found = axis_effects(grid, pairs, ["data", "b"])
+    found[_MEASURES] = average(pairs, ["data", "b"], _MEASURES)[_MEASURES]
+    found = found.rename(columns={"b": "sampling"})
     keys = ["distribution", "per", "correction", "negatives"]
     for key in keys:
         found[key] = [settings[label][key] for label in found["sampling"]]
     found["negatives"] = found["negatives"].astype(int)
-    order = found.sort_values(keys, key=_plain_first, ascending=[False, True, True, True])
+    rising = [True, False, True, True, True]
+    order = found.sort_values(["data", *keys], key=_plain_first, ascending=rising)
     return order.reset_index(drop=True)
 
 

@@ -14,11 +14,11 @@ _SPLIT = re.compile(r"(ro|to|gt)_(rs|ls)")
 
 
 def order_against_cut(grid: Grid, leading: pd.DataFrame) -> pd.DataFrame:
-    """The effect of changing one half of the split and keeping the other."""
+    """For each data set, the effect of changing one half of the split and keeping the other."""
     pairs = leading[leading["axis"] == "split"]
     changes = [_change(a, b) for a, b in zip(pairs["a"], pairs["b"], strict=True)]
     pairs = pairs.assign(change=changes).dropna(subset="change")
-    return axis_effects(grid, pairs, ["change"]).sort_values("src", kind="stable")
+    return axis_effects(grid, pairs, ["data", "change"]).sort_values(["data", "src"], kind="stable")
 
 
 def split_traits(grid: Grid) -> pd.DataFrame:

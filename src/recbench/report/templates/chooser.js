@@ -1,61 +1,85 @@
 "use strict";
 // Shows verdicts that were worked out beforehand. Names only ever become text nodes.
 const data = JSON.parse(document.getElementById("duels").textContent);
-const [model, rival, answer, reasons, table] = ["model", "rival", "answer", "reasons", "conditions"]
+const [model, rival, answer, reasons, table, legend] = ["model", "rival", "answer", "reasons", "conditions", "legend"]
   .map((id) => document.getElementById(id));
-const VERDICTS = new Map([[1, ["holds", "holds"]], [-1, ["reversed", "reversed"]], [0, ["cannot be told", "untold"]]]);
+const VERDICTS = {
+  h: ["holds", "holds"],
+  r: ["reversed", "reversed"],
+  e: ["equivalent", "equivalent"],
+  u: ["cannot be told", "untold"],
+  a: ["ahead, not tested", "untold"],
+  b: ["behind, not tested", "untold"],
+  t: ["tied, not tested", "untold"],
+};
 
 function add(parent, tag, text, className) {
   return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text, className: className ?? "" }));
 }
 
+// Numbers arrive as text, already rounded, and are empty where there is none.
+function negated(text) {
+  return text.replace(/^[+-]/, (sign) => (sign === "+" ? "-" : "+"));
+}
+
 function rowsOf(a, b) {
-  const own = data.duels[`${a} ${b}`].rows;
-  return (own ?? data.duels[`${b} ${a}`].rows).map(([condition, side, replicates, score, other, gap, margin, least, most]) =>
-    own ? { condition, replicates, margin, side, score, other, gap, least, most }
-      : { condition, replicates, margin, side: -side, score: other, other: score, gap: -gap, least: -most, most: -least });
+  const duel = data.duels[`${a} ${b}`];
+  return (duel.rows ?? data.duels[`${b} ${a}`].rows).map((text, at) => {
+    const [condition, score, other, ...gaps] = text.split(" ");
+    const [gap, low, high, least, most] = duel.rows ? gaps : [0, 2, 1, 4, 3].map((place) => negated(gaps[place]));
+    const scores = duel.rows ? [score, other] : [other, score];
+    return { condition, scores, gap, low, high, least, most, verdict: duel.verdicts[at], seeds: duel.seeds[at] };
+  });
 }
 
 function drawInterval(cell, row, low, high) {
   const plot = add(cell, "div", "", "plot");
   const share = (size) => `${100 * size / (high - low || 1)}%`;
   add(plot, "i", "", "zero").style.left = share(-low);
-  if (row.margin >= 0) {
-    Object.assign(add(plot, "i", "", "bar").style, { left: share(row.gap - row.margin - low), width: share(2 * row.margin) });
+  if (row.low) {
+    Object.assign(add(plot, "i", "", "bar").style, { left: share(row.low - low), width: share(row.high - row.low) });
   }
   add(plot, "i", "", "dot").style.left = share(row.gap - low);
 }
 
 function fillTable(rows, names) {
-  const low = rows.reduce((least, row) => Math.min(least, row.gap - Math.max(row.margin, 0)), 0);
-  const high = rows.reduce((most, row) => Math.max(most, row.gap + Math.max(row.margin, 0)), 0);
-  const fixed = (value) => value.toFixed(Math.abs(rows[0].score) >= 10 ? 2 : 4);
-  const signed = (value) => (value > 0 ? "+" : "") + fixed(value);
-  const range = (from, to) => `${signed(from)} to ${signed(to)}`;
-  const replicated = rows.some((row) => row.replicates > 1);
+  const low = rows.reduce((least, row) => Math.min(least, row.low || row.gap), 0);
+  const high = rows.reduce((most, row) => Math.max(most, row.high || row.gap), 0);
+  const range = (from, to) => (from ? `${from} to ${to}` : "");
+  // A column, and what the caption says of it, appear only where some row has a value.
+  const optional = [
+    ["interval", (row) => range(row.low, row.high),
+      "The interval is the gap's at 95%, widened by Holm's correction over this claim's rows, or over all the claims that were asked for where it is one of them. "
+      + `Equivalent means that the plain 90% interval lies within ${data.margin} of the second model's score.`],
+    ["single seeds", (row) => range(row.least, row.most), "Single seeds gives the smallest and the largest gap of one replicate."],
+    ["seeds needed", (row) => (row.seeds < 0 ? "more users" : row.seeds ? row.seeds.toLocaleString("en") : ""),
+      `Seeds needed is about how many in all would find a gap of ${data.margin} four times in five.`],
+  ].filter(([, text]) => rows.some(text));
   const head = table.createTHead().insertRow();
   [data.axes, "verdict"].forEach((text) => add(head, "th", text, "words"));
-  [...names, "gap", "", "interval", ...(replicated ? ["single replicates"] : [])].forEach((text) => add(head, "th", text));
+  [...names, "gap", "", ...optional.map(([title]) => title)].forEach((text) => add(head, "th", text));
   const body = table.createTBody();
   for (const row of rows) {
     const line = add(body, "tr", "");
-    const [verdict, look] = VERDICTS.get(row.side);
+    const [verdict, look] = VERDICTS[row.verdict];
     add(line, "td", data.conditions[row.condition], "words");
     add(line, "td", verdict, `words ${look}`);
-    [fixed(row.score), fixed(row.other), signed(row.gap)].forEach((text) => add(line, "td", text));
+    [...row.scores, row.gap].forEach((text) => add(line, "td", text));
     drawInterval(add(line, "td", "", look), row, low, high);
-    add(line, "td", row.margin < 0 ? "no per-user results" : range(row.gap - row.margin, row.gap + row.margin));
-    if (replicated) add(line, "td", row.replicates > 1 ? range(row.least, row.most) : "only one");
+    optional.forEach(([, text]) => add(line, "td", text(row)));
   }
+  table.style.setProperty("--characters", 84 + 18 * optional.length);
+  legend.textContent = ["A positive gap favours the first model.", ...optional.map((column) => column[2]), data.offered].join(" ");
 }
 
 function show() {
   const [a, b] = [model.value, rival.value];
   const duel = data.duels[`${a} ${b}`];
   answer.textContent = duel?.answer ?? "";
-  reasons.textContent = duel?.text.join(" ")
+  reasons.textContent = duel?.text
     ?? (a === b ? "Choose two different models." : "These two were not judged. Ask for them with --claim.");
   table.replaceChildren();
+  legend.replaceChildren();
   const rows = duel ? rowsOf(a, b) : [];
   if (rows.length) fillTable(rows, [data.models[a], data.models[b]]);
 }
@@ -67,3 +91,5 @@ function show() {
 });
 document.getElementById("chooser").hidden = false;
 show();
+// After Back, the browser puts the reader's choices into the lists again, with no change event.
+addEventListener("pageshow", () => setTimeout(show));

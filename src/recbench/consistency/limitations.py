@@ -1,6 +1,6 @@
 """What weakens the analysis' conclusions, each as one sentence."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 
 import numpy as np
@@ -8,16 +8,17 @@ import pandas as pd
 
 from recbench.consistency.grid import Grid
 from recbench.consistency.names import METRIC
-from recbench.consistency.noise import MIN_REPLICATES, without_copies
+from recbench.consistency.noise import without_copies
 from recbench.consistency.pairs import SIDES
 from recbench.consistency.rows import Row
 from recbench.consistency.studies.sampling import sampling_settings
 from recbench.phrases import counted, listed
 
 FEW_MODELS = 5  # below this, SRC and OR@k say little
+_ENOUGH_REPLICATES = 3
 
 
-def cautions(grid: Grid, pairs: pd.DataFrame, lead: str | None) -> list[str]:
+def limitations(grid: Grid, pairs: pd.DataFrame, lead: str | None) -> list[str]:
     """The gravest come first."""
     found = [
         _failures(grid),
@@ -45,18 +46,35 @@ def cautions(grid: Grid, pairs: pd.DataFrame, lead: str | None) -> list[str]:
 
 
 def left_out(grid: Grid) -> pd.DataFrame:
-    """A row per failed run, and per protocol and model with cells that were never run."""
+    """A row per run that failed or lacks a score, and per protocol and model with runs missing."""
     failed = np.array([not row.ok for row in grid.rows] + [False])[grid.row_at]
     rows = []
     for protocol, model, replicate in np.argwhere(failed):
         row = grid.rows[grid.row_at[protocol, model, replicate]]
         cause = ": ".join(filter(None, ["failed", row.recorded("error", "message")]))
         rows.append([grid.describe(protocol), row.model, row.replicate[0], cause])
+    for (protocol, index), metrics in _blanks(grid).items():
+        row = grid.rows[index]
+        cause = f"no score for {listed(metrics, 6)}"
+        rows.append([grid.describe(protocol), row.model, row.replicate[0], cause])
     holes = _holes(grid)
     for protocol, model in np.argwhere(holes.any(axis=2)):
         seeds = dict.fromkeys(grid.replicates[r][0] for r in np.flatnonzero(holes[protocol, model]))
         rows.append([grid.describe(protocol), grid.models[model], ", ".join(seeds), "not run"])
     return pd.DataFrame(rows, columns=["protocol", "model", "seed", "cause"])
+
+
+def _blanks(grid: Grid) -> dict[tuple[int, int], list[str]]:
+    """By protocol and row: the metrics that a finished run lacks, though others there have them."""
+    ok = np.array([row.ok for row in grid.rows] + [False])[grid.row_at]
+    blank = np.isnan(grid.scores).reshape(len(ok), len(grid.metrics), *ok.shape[1:])
+    lacking = blank & ok[:, None] & ~blank.all(axis=(2, 3), keepdims=True)
+    found = defaultdict(list)
+    for protocol, metric, model, replicate in np.argwhere(lacking):
+        found[protocol, grid.row_at[protocol, model, replicate]].append(grid.metrics[metric])
+    for protocol, model, replicate in np.argwhere(ok & blank.all(axis=1)):
+        found.setdefault((protocol, grid.row_at[protocol, model, replicate]), grid.metrics)
+    return found
 
 
 def _holes(grid: Grid) -> np.ndarray:
@@ -80,16 +98,23 @@ def _missing(grid: Grid) -> str | None:
     if not missing:
         return None
     return (
-        f"{counted(missing.total(), 'cell is', 'cells are')} missing, of {_tally(missing)}. "
+        f"{counted(missing.total(), 'run is', 'runs are')} missing, of {_tally(missing)}. "
         "Each comparison uses only the models and replicates that both of its sides finished."
     )
 
 
 def _unscored(grid: Grid, lead: str | None) -> str | None:
-    lacking = Counter(row.model for row in grid.rows if row.ok and lead not in row.metrics)
+    lacking = [row for row in grid.rows if row.ok and lead not in row.metrics]
     if not lacking or lead is None:
         return None
-    return f"Left out {counted(lacking.total(), 'run')} with no {lead}, of {_tally(lacking)}."
+
+    def named(row: Row) -> str:
+        where = [f"{axis}={row.labels.get(axis, '')}" for axis in grid.varying]
+        where += [f"seed={row.replicate[0]}"] * bool(row.replicate[0])
+        return f"{row.model} ({' '.join(where)})" if where else row.model
+
+    names = listed([named(row) for row in lacking], 3)
+    return f"Left out {counted(len(lacking), 'run')} with no {lead}: {names}."
 
 
 def _unmatched(grid: Grid, pairs: pd.DataFrame, lead: str | None) -> str | None:
@@ -157,7 +182,7 @@ def _few_models(grid: Grid, lead: str | None) -> str | None:
     if count == 1:
         return "Only one model has results, so there is no ranking to compare."
     if count < FEW_MODELS:
-        return f"With {count} models, SRC and OR@k say little. Go by the winners and the gaps."
+        return f"With {count} models, rank correlations say little. Go by the winners and the gaps."
     return None
 
 
@@ -168,18 +193,18 @@ def _few_replicates(grid: Grid, lead: str | None) -> str | None:
     done = ~np.isnan(grid.scores[conditions])
     distinct = without_copies(done, grid.same_fit[list(map(grid.protocol_of, conditions)), None])
     counts = distinct.sum(axis=2).max(axis=1)
+    unseen = "the luck of training and splitting is not measured"
     if done.sum(axis=2).max() == 1:
-        return "With one replicate, the noise floor is not measured. Sweep seed=0,1,2 to get it."
+        return f"Each model ran once, so {unseen}. Sweep seed=0,1,2 to measure it."
     if counts.max() == 1:
-        but = " except for draws of negatives" if "sampling" in grid.varying else ""
         return (
-            "The replicates share one seed and one split, so they are one fit, and the noise "
-            f"floor is not measured{but}. Sweep seed=0,1,2 to get it."
+            f"The replicates share one seed and one split, so they are one fit, and {unseen}. "
+            "Sweep seed=0,1,2 to measure it."
         )
-    if few := int((counts < MIN_REPLICATES).sum()):
+    if few := int((counts < _ENOUGH_REPLICATES).sum()):
         once = " Those with one seed and one split count once." * bool((done != distinct).any())
         return (
-            f"Telling an effect from noise takes {MIN_REPLICATES} replicates, and "
+            f"A test can show little with fewer than {_ENOUGH_REPLICATES} replicates, and "
             f"{counted(few, 'protocol has', 'protocols have')} fewer.{once} Sweep seed=0,1,2."
         )
     return None
