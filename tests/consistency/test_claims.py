@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from recbench.consistency.bootstrap import MAX_UNITS
 from recbench.consistency.claims import claims_table, parse_claims
-from recbench.consistency.gaps import holm
+from recbench.consistency.significance import holm
+from recbench.consistency.users import MAX_UNITS
 from recbench.errors import RecbenchError
 from tests.consistency.synthetic import analyse, board, run, sweep
 

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from rich.console import Console
 
-from recbench.consistency import command
-from recbench.consistency.command import main, report_sweep
+from recbench import analyse as command
+from recbench.analyse import main, report_sweep
 from recbench.runs.settings import LoggerSettings
 from tests.consistency.synthetic import board, run, stored, sweep, write
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from recbench.consistency.command import main
+from recbench.analyse import main
 from recbench.consistency.selection import select
 from tests.consistency.synthetic import board, collect, sweep, write
 

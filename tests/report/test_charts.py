@@ -1,7 +1,7 @@
 import pytest
 from matplotlib.figure import Figure
 
-from recbench.report.agreement_charts import sampling_chart
+from recbench.report.agreement_charts import sampling_charts
 from tests.consistency.synthetic import analyse, board
 
 
@@ -11,7 +11,7 @@ def test_the_error_axis_has_enough_ticks_to_be_read(errors):
     records = board(scores)
     for scheme, error in zip(["uni100", "uni1000"], errors, strict=True):
         records += board([score * (1 + error) for score in scores], sampling=scheme)
-    (chart,) = sampling_chart(analyse(records))
+    (chart,) = sampling_charts(analyse(records))
     chart.draw(figure := Figure(figsize=(1, 1)))
     (plot,) = [plot for plot in figure.axes if plot.get_title() == "error of the score"]
     low, high = plot.get_ylim()

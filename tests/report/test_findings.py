@@ -6,7 +6,7 @@ import pytest
 from recbench.report.document import compose
 from recbench.report.methods import methods
 from recbench.report.text import decimal
-from recbench.report.verdicts import claims_summary
+from recbench.report.head_to_head import claims_summary
 from tests.consistency.synthetic import analyse, board, run, sweep
 
 

@@ -94,6 +94,12 @@ class Analysis:
         }
 
     @cached_property
+    def varying_within(self) -> list[str]:
+        """The axes that vary on some one data set, and not only from one data set to the next."""
+        found = {a for c in self.data_sets.values() for a in leaderboards.axes_among(self.grid, c)}
+        return [axis for axis in self.grid.varying if axis in found]
+
+    @cached_property
     def references(self) -> list[int]:
         return leaderboards.reference_conditions(self.grid, self.conditions)
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from recbench.consistency.evidence import BASES, SINGLE_FITS
 from recbench.consistency.grid import Grid
+from recbench.consistency.leaderboards import axes_among
 from recbench.consistency.names import ALPHA, METRIC, OVERLAPS
 from recbench.consistency.noise import noise_floor, replicate_src
 from recbench.consistency.order import compare_orders
@@ -17,7 +18,7 @@ from recbench.consistency.standings import Standings
 MEASURES = ("src", *OVERLAPS, "floor", "across")
 BEYOND, THESE_FITS, WITHIN = "beyond noise", "these fits only", "may be noise"
 SAME, UNTESTED, UNMEASURED = "same ranking", "untested", "not measured"
-_SAME_FITS = ("sampling", METRIC)  # these axes only judge a fit, and do not change it
+SAME_FITS = ("sampling", METRIC)  # these axes only judge a fit, and do not change it
 _MOST_SWAPS = 10
 
 
@@ -41,7 +42,7 @@ def with_order_tests(pairs: pd.DataFrame, standings: dict[int, Standings]) -> pd
     it agrees with the axis' own verdict.
     """
     tests = [
-        compare_orders(standings[a], standings[b], axis in _SAME_FITS)
+        compare_orders(standings[a], standings[b], axis in SAME_FITS)
         for axis, a, b in pairs[["axis", *SIDES]].to_numpy()
     ]
     p = pd.Series([test.p for test in tests], pairs.index, float)
@@ -102,7 +103,10 @@ def clearest_swaps(grid: Grid, pairs: pd.DataFrame) -> pd.DataFrame:
         clearest: dict[frozenset[int], Any] = {}
         for swap, pair in sorted(cases, key=lambda case: -case[0].strength):
             clearest.setdefault(frozenset((swap.model, swap.rival)), (swap, pair))
-        others = [other for other in grid.varying if other not in (axis, "data")]
+        others = [
+            other for other in axes_among(grid, group[SIDES[0]].tolist()) if other in grid.axes
+        ]
+        others = [other for other in others if other != axis]
         for swap, pair in list(clearest.values())[:_MOST_SWAPS]:
             held = " ".join(f"{name}={grid.labels_at(name)[pair.condition_a]}" for name in others)
             names = grid.models[swap.model], grid.models[swap.rival]

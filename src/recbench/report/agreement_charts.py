@@ -85,7 +85,7 @@ def sampling_charts(analysis: Analysis) -> list[Chart]:
     for data, part in parts[:_MOST_CHARTS]:
         on = f" on {data}" * (len(analysis.data_sets) > 1)
         caption = f"Sampled against full ranking by {analysis.lead}{on}, as the negatives grow."
-        if others := [axis for axis in analysis.grid.varying if axis not in ("data", "sampling")]:
+        if others := [axis for axis in analysis.varying_within if axis != "sampling"]:
             caption += f" These are means over the {listed([f'{noun(a)}s' for a in others])}."
         if len(parts) > _MOST_CHARTS:
             caption += f" Only {_MOST_CHARTS} of the {len(parts)} data sets are drawn."
@@ -96,7 +96,7 @@ def sampling_charts(analysis: Analysis) -> list[Chart]:
 
 def _averaged_over(analysis: Analysis, pairs: pd.DataFrame, axis: str) -> str:
     data = list(dict.fromkeys(pairs["data"])) if axis != "data" else []
-    others = [f"the {noun(a)}s" for a in analysis.grid.varying if a not in (axis, "data")]
+    others = [f"the {noun(a)}s" for a in analysis.varying_within if a != axis]
     over = listed(others + data * (len(data) > 1), 12)
     on = f" on {data[0]}" if len(data) == 1 < len(analysis.data_sets) else ""
     return on + (f", averaged over {over}" if over else "")
@@ -193,8 +193,6 @@ def _draw_sampling(sampled: pd.DataFrame, k: int, figure: "Figure") -> None:
             }
             style["mfc"] = COLOURS[draw] if kind == 0 else "white"
             (legend[printable(name)],) = plot.plot(line["negatives"], line[column], lw=1.3, **style)
-        if column == "src" and sampled["floor"].notna().any():
-            legend["noise floor"] = plot.axhline(sampled["floor"].mean(), color="#999999", zorder=1)
         plot.set(title=title, xlabel="negatives", xscale="log")
         least, most = sampled[column].min(), sampled[column].max()
         if column == "error" and 0 < 30 * least < most:

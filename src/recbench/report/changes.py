@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.effects import BEYOND, SAME, THESE_FITS, WITHIN
+from recbench.consistency.effects import BEYOND, SAME, SAME_FITS, THESE_FITS, WITHIN
 from recbench.consistency.limitations import FEW_MODELS
 from recbench.consistency.names import METRIC
 from recbench.phrases import counted
@@ -82,7 +82,7 @@ def _correlation(analysis: Analysis, effect: Any) -> str:
     if len(analysis.order) < FEW_MODELS or effect.src == 1 or math.isnan(effect.src):
         return ""
     name = axis_noun(analysis, effect.axis)
-    if math.isnan(effect.floor):
+    if math.isnan(effect.floor) or effect.axis in SAME_FITS:  # no new seed lies between the sides
         return f"Rankings for different {name}s correlate at {decimal(effect.src)}."
     return (
         f"Rankings for different {name}s correlate at {decimal(effect.across)}, and for different "

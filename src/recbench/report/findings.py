@@ -46,8 +46,9 @@ def claim_findings(analysis: Analysis) -> list[Finding]:
             Finding(
                 "head-to-head",
                 f"{verdicts.question(outcome)} {verdicts.answer(outcome)}",
-                " ".join(verdicts.explain(analysis, outcome)),
+                verdicts.explain(analysis, outcome),
                 verdicts.basis(outcome),
+                verdicts.details(outcome),
             )
             for outcome in outcomes
         ]

@@ -77,7 +77,9 @@ def chooser_data(analysis: Analysis) -> dict[str, Any]:
     duels: dict[str, Any] = {}
     for (model, rival), outcome in analysis.duels.items():
         key = names.index(model), names.index(rival)
-        text = sentences(*verdicts.explain(analysis, outcome), verdicts.basis(outcome))
+        text = sentences(
+            verdicts.explain(analysis, outcome), verdicts.details(outcome), verdicts.basis(outcome)
+        )
         duel: dict[str, Any] = {"answer": verdicts.answer(outcome), "text": text}
         mirrored = f"{key[1]} {key[0]}" in duels
         # These two depend on whose score the margin is a share of.

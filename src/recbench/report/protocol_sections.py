@@ -64,7 +64,7 @@ def metrics(analysis: Analysis) -> Section | None:
 
 
 def sampling(analysis: Analysis) -> Section | None:
-    if "sampling" not in analysis.grid.varying:
+    if "sampling" not in analysis.varying_within:
         return None
     sampled = analysis.sampled
     columns: list[Column] = [
@@ -123,7 +123,7 @@ def _sampling_finding(analysis: Analysis, data: str, sampled: pd.DataFrame) -> F
 
 
 def splits(analysis: Analysis) -> Section | None:
-    if "split" not in analysis.grid.varying:
+    if "split" not in analysis.varying_within:
         return None
     halves, traits = analysis.split_halves, analysis.split_traits
     keys: list[Column] = [*data_column(analysis), ("change", "change", str)]
@@ -175,7 +175,7 @@ def _split_finding(
 
 
 def filters(analysis: Analysis) -> Section | None:
-    if "filter" not in analysis.grid.varying:
+    if "filter" not in analysis.varying_within:
         return None
     traits = analysis.data_traits
     columns: list[Column] = [("data", "data", str), ("filter", "filter", str)]
@@ -216,9 +216,10 @@ def data_sets(analysis: Analysis) -> Section | None:
         traits["user_gini"].notna().any()
     )
     table = from_frame("data-sets", "The data sets", caption, traits, columns)
+    tables = [table] if len(table.header) > len(table.words) else []  # it holds a number
     findings = []
     if not means.empty:
         ends = means.iloc[[0, -1]].drop_duplicates(["a", "b"])
         phrases = [f"{decimal(src)} between {a} and {b}" for a, b, src in ends.to_numpy()]
         findings = [Finding("data", f"The rankings correlate at {', and at '.join(phrases)}.", "")]
-    return Section("data", "Data sets", "", findings, heatmaps(analysis, "data"), [table])
+    return Section("data", "Data sets", "", findings, heatmaps(analysis, "data"), tables)

@@ -12,6 +12,7 @@ class Finding:
     headline: str
     text: str
     basis: str = ""  # which kinds of luck its tests counted
+    detail: str = ""  # what a reader in a hurry can skip
 
 
 @dataclass(frozen=True)

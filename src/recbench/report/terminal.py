@@ -196,7 +196,7 @@ def _numbers(cells: Sequence[Cell], title: str) -> list[Text]:
 
 
 def _finding(finding: Finding) -> RichTable:
-    rest = printable(sentences(finding.text, finding.basis))
+    rest = printable(sentences(finding.text, finding.detail, finding.basis))
     text = Text.assemble((printable(finding.headline), "bold"), " ", rest)
     item = RichTable.grid("", Column(overflow="fold"))
     item.add_row("- ", text)

@@ -1,5 +1,7 @@
 """A claim's verdict in words."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
@@ -8,7 +10,7 @@ from recbench.consistency.evidence import SCORES_ALONE, SINGLE_FITS
 from recbench.consistency.leaderboards import axes_among
 from recbench.phrases import counted, listed
 from recbench.report.text import score, setting, signed, span
-from recbench.report.words import kind, noun, prefix, rests_on, share, under
+from recbench.report.words import kind, noun, prefix, rests_on, sentences, share, under
 
 _MOST_DATA_SETS = 4  # with more, a claim is tallied over all of them at once
 _QUALIFIED = {SINGLE_FITS: " (for these fits only)", SCORES_ALONE: " (by the scores alone)"}
@@ -40,32 +42,38 @@ def answer(outcome: Outcome) -> str:
     return words + next((text for name, text in _QUALIFIED.items() if name in bases), "") + "."
 
 
-def explain(analysis: Analysis, outcome: Outcome) -> list[str]:
+def explain(analysis: Analysis, outcome: Outcome) -> str:
     """The sentences behind an answer."""
     if not len(outcome.side):
-        return ["The two did not both finish on any one split."]
+        return "The two did not both finish on any one split."
     data = analysis.grid.labels_at("data")[outcome.conditions]
     if len(analysis.data_sets) > _MOST_DATA_SETS:
         parts = [("Over all data sets, ", np.ones(len(data), dtype=bool))]
     else:
         parts = [(prefix(analysis, label), data == label) for label in dict.fromkeys(data)]
     found = [opening + _tally(analysis, outcome, here) for opening, here in parts]
-    found += [_reversal(analysis, outcome), *_caveats(outcome), advice(outcome)]
-    if outcome.unmet:
-        found.append(f"They did not both finish in {counted(outcome.unmet, 'other case')}.")
-    return [sentence for sentence in found if sentence]
+    return sentences(*found, _reversal(analysis, outcome))
+
+
+def details(outcome: Outcome) -> str:
+    unmet = f"They did not both finish in {counted(outcome.unmet, 'other case')}."
+    unmet *= bool(outcome.unmet and len(outcome.side))
+    return sentences(*_caveats(outcome), advice(outcome), unmet)
 
 
 def basis(outcome: Outcome) -> str:
     return rests_on(outcome.gaps.basis[outcome.tested].tolist())
 
 
-def advice(outcome: Outcome) -> str:
-    """What would settle the conditions that are undecided."""
+def advice(outcome: Outcome, among: Sequence[int] | None = None) -> str:
+    """What would settle the undecided conditions. Among some of them, it names the two models."""
     unsettled = outcome.verdicts == UNDECIDED
+    gap = f"a gap of {share(outcome.margin)}"
+    if among is not None:
+        unsettled &= np.isin(outcome.conditions, among)
+        gap += f" between {outcome.model} and {outcome.rival}"
     needed = outcome.seeds_needed[unsettled]
     finite, hopeless = needed[np.isfinite(needed)], int(np.isinf(needed).sum())
-    gap = f"a gap of {share(outcome.margin)}"
     if len(finite):
         seeds = span(f"{finite.min():,.0f}", f"{finite.max():,.0f}")
         rest = f", and in {counted(hopeless, 'case')} only more users would help" * bool(hopeless)

@@ -106,9 +106,8 @@ def _remedy(analysis: Analysis) -> str:
     if math.isnan(overall.p) or overall.basis == SINGLE_FITS:
         untested = "That was not tested. " * math.isnan(overall.p)
         return f"{untested}To settle it, sweep seed=0,1,2 or more and analyse the run folders."
-    contested = next((winners for winners in by_data.values() if winners.contested), overall)
-    (model, _), (rival, _) = contested.firsts.most_common(2)
+    data = next((data for data, winners in by_data.items() if winners.contested), None)
+    (model, _), (rival, _) = (overall if data is None else by_data[data]).firsts.most_common(2)
     duel = analysis.duels.get((model, rival))
-    if not duel or not (needed := advice(duel)):
-        return "More seeds or more users would settle it."
-    return f"To settle {model} against {rival}: {needed[0].lower()}{needed[1:]}"
+    needed = advice(duel, analysis.judged_on(data)) if duel else ""
+    return needed or "More seeds or more users would settle it."

@@ -14,7 +14,10 @@ const VERDICTS = {
 };
 
 function add(parent, tag, text, className) {
-  return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text, className: className ?? "" }));
+  const element = Object.assign(document.createElement(tag), { className: className ?? "" });
+  // A long name may wrap between its parameters.
+  text.split(/(?<=,)(?=\D)|(?=\[)/).forEach((part) => element.append(part, document.createElement("wbr")));
+  return parent.appendChild(element);
 }
 
 // Numbers arrive as text, already rounded, and are empty where there is none.
@@ -68,7 +71,7 @@ function fillTable(rows, names) {
     drawInterval(add(line, "td", "", look), row, low, high);
     optional.forEach(([, text]) => add(line, "td", text(row)));
   }
-  table.style.setProperty("--characters", 84 + 18 * optional.length);
+  table.style.setProperty("--characters", 62 + 15 * optional.length);
   legend.textContent = ["A positive gap favours the first model.", ...optional.map((column) => column[2]), data.offered].join(" ");
 }
 
