@@ -73,12 +73,12 @@ def test_replicates_of_one_user_are_not_more_users():
 
 
 def test_95_percent_intervals_cover_about_95_percent_of_the_time():
-    """2,000 independent trials, laid out as 100 metrics under 20 splits of one or two seeds."""
+    """2,000 independent trials, laid out as 100 metrics under 20 splits of one or five seeds."""
     generator = np.random.default_rng(0)
     metrics = [f"hit@{k}" for k in range(1, 101)]
     records = []
     for split in range(20):
-        for seed in range(1 + split % 2):
+        for seed in range(1 + 4 * (split % 2)):
             sides = zip(*(hits(generator, 200, 0.04) for _ in metrics), strict=True)
             for model, values in zip("ab", sides, strict=True):
                 users = dict(zip(metrics, values, strict=True))
@@ -88,6 +88,106 @@ def test_95_percent_intervals_cover_about_95_percent_of_the_time():
     assert len(table) == 2000
     covered = ((table["low"] < 0.04) & (table["high"] > 0.04)).mean()
     assert covered == pytest.approx(0.95, abs=0.015)  # three standard errors
+
+
+def fitted(values, seeds=None, **keywords):
+    """Runs of a and b from [2, replicates, users] values."""
+    seeds = seeds or [range(len(values[0]))] * 2
+    return [
+        run(model, users=users, seed=seed, **keywords)
+        for model, fits, numbers in zip("ab", values, seeds, strict=True)
+        for users, seed in zip(fits, numbers, strict=True)
+    ]
+
+
+def luck(replicates, users=300, fit=0.01, lasting=0.05, noise=0.05):
+    generator = np.random.default_rng(0)
+    values = generator.normal(0.3, lasting, (2, 1, users))
+    values = values + generator.normal(0, fit, (2, replicates, 1))
+    return values + generator.normal(0, noise, (2, replicates, users))
+
+
+def test_the_error_is_that_of_obuchowski_rockette_and_hillis():
+    values = luck(4)
+    gaps = values[0] - values[1]  # [replicates, users]
+    m = gaps.mean(axis=1).var(ddof=1) / 4
+    c = (np.cov(gaps) / 300)[~np.eye(4, dtype=bool)].mean()
+    error, freedom = np.sqrt(m + c), 3 * (m + c) ** 2 / m**2
+    row = claim(fitted(values)).iloc[0]
+    assert [row["low"], row["high"]] == pytest.approx(
+        stats.t.interval(0.95, freedom, gaps.mean(), error)
+    )
+    assert row["holm_p"] == pytest.approx(2 * stats.t.sf(abs(gaps.mean()) / error, freedom))
+    assert row["basis"] == "replicates"
+
+
+def test_single_fits_get_scipys_paired_test_over_users():
+    values = luck(1)
+    row = claim(fitted(values)).iloc[0]
+    assert row["holm_p"] == pytest.approx(stats.ttest_rel(*values[:, 0]).pvalue)
+    assert row["basis"] == "single fits"
+    assert np.isnan(row["seeds_needed"])
+
+
+def test_scores_alone_get_scipys_paired_test_over_replicates():
+    scores = luck(4).mean(axis=2)
+    records = [
+        r
+        for seed in range(4)
+        for r in board(dict(zip("ab", scores[:, seed], strict=True)), seed=seed)
+    ]
+    row = claim(records).iloc[0]
+    assert row["holm_p"] == pytest.approx(stats.ttest_rel(*scores).pvalue)
+    assert row["basis"] == "scores alone"
+
+
+def test_equal_scores_in_every_replicate_are_no_evidence():
+    row = claim([r for seed in range(3) for r in board({"a": 0.3, "b": 0.2}, seed=seed)]).iloc[0]
+    assert row["verdict"] == "cannot be told"
+    assert np.isnan(row["holm_p"])
+
+
+def test_fits_with_other_seeds_on_one_split_are_two_samples():
+    values = luck(3, lasting=0, noise=0)
+    shared = {"protocol/split/seed": 0}
+    analysis = analyse(fitted(values, [range(3), range(3, 6)], extra=shared), claims=["a>b"])
+    expected = np.sqrt((values.mean(axis=2).var(axis=1, ddof=1) / 3).sum())
+    assert analysis.claims[0].gaps.error.item() == pytest.approx(expected)
+
+
+def test_other_draws_of_negatives_are_no_other_fits():
+    records = [
+        run(model, users=users, extra={"protocol/sampling/seed": draw})
+        for model, draws in zip("ab", luck(3, fit=0), strict=True)
+        for draw, users in enumerate(draws)
+    ]
+    assert claim(records)["basis"].item() == "single fits"
+
+
+def test_equivalence_takes_the_90_percent_interval_within_the_margin():
+    values = luck(1, fit=0)
+    low, high = stats.ttest_rel(*values[:, 0]).confidence_interval(0.9)
+    least = max(-low, high) / values[1].mean()
+    for factor, verdict in ((1.01, "equivalent"), (0.99, "cannot be told")):
+        analysis = analyse(fitted(values), claims=["a>b"], margin=factor * least)
+        assert analysis.claims[0].verdicts.item() == verdict
+
+
+def test_the_seeds_needed_find_a_gap_of_the_margin_four_times_in_five():
+    gaps = np.array([0.01, -0.005, -0.004])
+    records = [
+        r for seed, gap in enumerate(gaps) for r in board({"a": 0.3 + gap, "b": 0.3}, seed=seed)
+    ]
+    needed = int(claim(records)["seeds_needed"].item())
+    drawn = np.random.default_rng(0).normal(0.02 * 0.3, gaps.std(ddof=1), (4000, needed))
+    assert (stats.ttest_1samp(drawn, 0, axis=1).pvalue < 0.05).mean() == pytest.approx(
+        0.8, abs=0.04
+    )
+
+
+def test_no_number_of_seeds_makes_up_for_too_few_users():
+    row = claim(fitted(luck(3, users=30, fit=0.001, lasting=0.2))).iloc[0]
+    assert (row["verdict"], row["seeds_needed"]) == ("cannot be told", np.inf)
 
 
 def test_holm_keeps_equal_models_from_winning_by_chance():
@@ -120,9 +220,10 @@ def test_a_planted_reversal_is_found_and_blamed_on_the_right_axis():
     axes = {"split": ["ro_rs", "to_rs", "to_ls"], "filter": ["none", "core5"]}
     analysis = analyse(sweep(truth, "ab", sampling=["full", "uni100"], **axes), claims=["a>b"])
     (outcome,) = analysis.claims
-    assert [outcome.count(side) for side in (1, -1, 0)] == [8, 4, 0]
+    assert [outcome.count(v) for v in ("holds", "reversed", "cannot be told")] == [8, 4, 0]
     (flip,) = outcome.flips
-    assert (flip.axis, flip.before, flip.after) == ("split", ["ro_rs", "to_rs"], ["to_ls"])
+    ahead, behind = analysis.grid.labels_at("split")[[flip.ahead, flip.behind]]
+    assert (flip.axis, ahead != "to_ls", behind) == ("split", True, "to_ls")
     assert (flip.count, flip.pairs) == (8, 12)
     assert analysis.effects["axis"].iloc[0] == "split"
 
@@ -150,7 +251,7 @@ def test_fewer_invalid_items_is_better():
 def test_a_model_is_level_with_its_copy():
     values = np.random.default_rng(0).random(100)
     row = claim([run("a", users=values), run("b", users=values)]).iloc[0]
-    assert (row["verdict"], row["holm_p"]) == ("cannot be told", 1)
+    assert (row["verdict"], row["holm_p"]) == ("equivalent", 1)
 
 
 def test_only_replicates_that_both_models_finished_count():
@@ -172,8 +273,8 @@ def test_focus_corrects_over_all_of_its_claims():
     records = sweep(lambda model, _: 0.005 * (model == "a"), "abcd", split=["to_rs"])
     alone, focused = analyse(records, claims=["a>b"]), analyse(records, focus="a")
     assert [outcome.rival for outcome in focused.claims] == ["b", "c", "d"]
-    assert focused.claims[0].margin > alone.claims[0].margin
-    assert focused.duels["b", "a"].margin == focused.claims[0].margin
+    assert focused.claims[0].half_width > alone.claims[0].half_width
+    assert focused.duels["b", "a"].half_width == focused.claims[0].half_width
 
 
 def test_claims_as_people_type_them():

@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from rich.console import Console
 
-from recbench import analyse as command
 from recbench.analyse import main, report_sweep
 from recbench.runs.settings import LoggerSettings
 from tests.consistency.synthetic import board, run, stored, sweep, write
@@ -27,7 +26,7 @@ def test_the_command_writes_everything_beside_the_runs_without_torch(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "matplotlib" in imported
     assert not imported & {"torch", "wandb", "hydra"}
-    assert "Does a beat b? Yes." in done.stdout
+    assert "Does a beat b? Yes (for these fits only)." in done.stdout
     written = {path.name for path in (tmp_path / "consistency").rglob("*.*")}
     assert written >= {"results.csv", "pairs.csv", "report.html", "methods.tex", "ranks-1.pdf"}
 
@@ -46,7 +45,7 @@ def test_results_csv_read_back_gives_the_same_pairs_csv(tmp_path):
         ([run("a"), run("b")], "2 failed runs"),
         ([run("a", 0.1)], "Only one model"),
         (board([0.1], split="ro_rs") + board([0.2]), "0.2000"),
-        (board([0.1, 0.2]), "m1 has the best ndcg@10."),
+        (board([0.1, 0.2]), "m1 has the best ndcg@10, but its lead was not tested."),
         (board([0.1, 0.1]), "m0 and m1 tie"),
         (board([0.1, 0.2]) + board([None, None], split="ro_rs"), "2 failed runs"),
         ([run("a", 0.1), run("b", 0.2, split="ro_rs")], "They never met."),
@@ -60,13 +59,31 @@ def test_a_sweep_of_any_shape_gets_its_report(tmp_path, records, said):
 
 def test_a_sweep_reads_its_own_folders_and_logs_its_tables(tmp_path, monkeypatch):
     logged = []
-    monkeypatch.setattr(command, "log_tables", lambda *given: logged.extend(given) or "No W&B.")
+    monkeypatch.setattr(
+        "recbench.analyse.log_tables", lambda *given: logged.extend(given) or "No W&B."
+    )
     folders = write(tmp_path, board([0.1, 0.2, 0.3]))
     logger = LoggerSettings(name="wandb")
     assert "No W&B." in report(folders[:2], tmp_path / "out", logger)
     assert logged[2:] == [logger, "a sweep"]
     assert list(logged[1]) == ["results", "pairs", "effects", "claims"]
     assert logged[1]["results"]["model"].tolist() == ["m0", "m1"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "verdict"), [([], "cannot be told"), (["--margin", ".2"], "equivalent")]
+)
+def test_the_margin_decides_what_is_equivalent(tmp_path, flags, verdict):
+    write(tmp_path, sweep(lambda *_: 0.3, "ab", seeds=range(3), users=100, split=["to_rs"]))
+    assert main([str(tmp_path), "--claim", "a>b", *flags]) == 0
+    assert pd.read_csv(tmp_path / "consistency/claims.csv")["verdict"].item() == verdict
+
+
+def test_the_statistics_import_nothing_of_the_report():
+    code = "import sys, recbench.consistency.analysis; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "recbench.consistency.order" in modules
+    assert "recbench.report" not in modules
 
 
 def test_wandb_is_a_source(tmp_path, monkeypatch):
@@ -89,6 +106,8 @@ def test_wandb_is_a_source(tmp_path, monkeypatch):
         (["results.csv", "--where", "model=a,seed=0"], "Put a space between conditions."),
         (["results.csv", "--where", "seed=0"], "The runs have no seed."),
         (["results.csv", "--where", "model=a", "model=b"], "No run has model=a and model=b."),
+        (["results.csv", "--margin", "2"], "give 0.02 for 2%"),
+        (["results.csv", "--margin", "nan"], "must lie between 0 and 1"),
         (["results.csv", "--out", "."], "would overwrite results.csv"),
         (["results.csv", "--out", "results.csv"], "Cannot write the report"),
         (["results.csv", "--wandb", "a?b"], "no name of a W&B project"),

@@ -46,11 +46,10 @@ def test_a_model_that_one_side_lacks_is_left_out_of_both_floors():
         assert found[measure] == pytest.approx(expected[measure])
 
 
-@pytest.mark.parametrize(("seeds", "verdict"), [(1, "not measured"), (2, "untested")])
-def test_too_few_replicates_give_no_verdict(seeds, verdict):
-    effect = split_effect(np.random.default_rng(0).random((2, seeds, 6)))
-    assert effect["verdict"] == verdict
-    assert np.isnan(effect["floor"]) == (seeds == 1)
+def test_one_replicate_of_scores_gives_no_verdict():
+    effect = split_effect(np.random.default_rng(0).random((2, 1, 6)))
+    assert effect["verdict"] == "not measured"
+    assert effect[["floor", "p"]].isna().all()
 
 
 @pytest.mark.parametrize("noise", [0.005, 0.02])
@@ -102,13 +101,13 @@ def test_each_data_set_counts_once_however_many_protocols_it_has():
     assert analysis.effects_by_data.set_index("data")["src"].to_dict() == {"large": 1, "small": -1}
 
 
-def replicated(key, scores, fingerprints="AAA", **labels):
+def replicated(key, scores, fingerprints="AAA", noise=0.0, **labels):
     """Three replicates of seed 0 that differ in the seed of `key`."""
     return [
         record
         for number, fingerprint in enumerate(fingerprints)
         for record in board(
-            scores,
+            np.random.default_rng(number).normal(scores, noise),
             extra={f"protocol/{key}/seed": number, "provenance/split_fingerprint": fingerprint},
             **labels,
         )
@@ -127,19 +126,21 @@ def test_copies_of_one_fit_measure_no_noise(key, as_table):
     assert "they are one fit" in analysis.warnings[0]
 
 
-@pytest.mark.parametrize(("other", "verdict"), [("DEF", "beyond noise"), ("DDD", "not measured")])
-def test_split_seeds_count_where_they_change_the_split_on_both_sides(other, verdict):
-    records = replicated("split", SKILL, "ABC", split="ro_rs")
-    records += replicated("split", SKILL[::-1], other)
-    assert analyse(records).effects["verdict"].item() == verdict
+@pytest.mark.parametrize(("other", "measured"), [("DEF", True), ("DDD", False)])
+def test_split_seeds_count_where_they_change_the_split_on_both_sides(other, measured):
+    records = replicated("split", SKILL, "ABC", noise=0.001, split="ro_rs")
+    records += replicated("split", SKILL[::-1], other, noise=0.001 * measured)
+    verdict = analyse(records).effects["verdict"].item()
+    assert verdict == ("beyond noise" if measured else "not measured")
 
 
-@pytest.mark.parametrize(
-    ("key", "verdict"), [("sampling", "beyond noise"), ("split", "not measured")]
-)
-def test_other_draws_are_replicates_on_the_sampling_axis(key, verdict):
-    records = replicated(key, SKILL) + replicated(key, SKILL[::-1], sampling="uni100")
-    assert analyse(records).effects["verdict"].item() == verdict
+@pytest.mark.parametrize("key", ["sampling", "split"])
+def test_other_draws_of_one_fit_give_a_floor_on_the_sampling_axis_and_no_test(key):
+    noise = 0.001 * (key == "sampling")
+    records = replicated(key, SKILL) + replicated(key, SKILL[::-1], noise=noise, sampling="uni100")
+    effect = analyse(records).effects.iloc[0]
+    assert effect["verdict"] == ("untested" if key == "sampling" else "not measured")
+    assert np.isnan(effect["floor"]) == (key == "split")
 
 
 def test_copies_beside_true_replicates_change_nothing():

@@ -17,9 +17,12 @@ def test_a_selection_reports_as_if_the_other_runs_were_not_there(tmp_path, monke
     write(tmp_path / "alone", wanted)
     assert main(["all", "--out", "whole"]) == main(["alone", "--out", "expected"]) == 0
     assert main([source, "--where", "data=one", "--out", "found"]) == 0
-    for name in ["results", "pairs", "effects", *(["claims"] if source == "all" else [])]:
+    for name in ["results", "pairs", *(["effects", "claims"] if source == "all" else [])]:
         found, expected = (pd.read_csv(f"{folder}/{name}.csv") for folder in ("found", "expected"))
         pd.testing.assert_frame_equal(found, expected)
+    # A table has no per-user results, so its tests differ, and what they describe does not.
+    found, expected = (pd.read_csv(f"{folder}/effects.csv") for folder in ("found", "expected"))
+    pd.testing.assert_frame_equal(found.loc[:, :"across"], expected.loc[:, :"across"])
     assert "covers 18 of 19 runs: data=one." in (tmp_path / "found/report.html").read_text()
 
 

@@ -18,7 +18,9 @@ def test_metrics_fall_into_groups_in_which_every_two_agree():
         "invalid@10": [1, 2, 3, 4, 5, 6],  # lower is better, so it ranks as novelty does
     }
     records = board([{name: order[m] for name, order in orders.items()} for m in range(6)])
-    assert [(group.metrics, group.report) for group in analyse(records).metric_groups] == [
+    assert [
+        (group.metrics, group.report) for group in analyse(records).metric_groups["synthetic"]
+    ] == [
         (["ndcg@10", "recall@10"], "ndcg@10"),
         (["mrr@10"], "mrr@10"),
         (["novelty@10", "invalid@10"], "novelty@10"),

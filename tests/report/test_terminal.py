@@ -33,8 +33,8 @@ def test_a_small_sweep_shows_every_leaderboard_and_its_agreement():
     assert ["model", "ro_rs", "to_rs"] in lines
     assert ["m0", "1.", "0.4000", "2.", "0.3000"] in lines
     assert ["m3", "4.", "0.1000", "=3.", "0.1000"] in lines
-    assert ["split", "ro_rs", "to_rs", "0.74", "0.00", "0.83", "not", "measured"] in lines
-    assert ["axis", "a", "b", "SRC", "chance", "0.25", "chance", "0.75", "floor"] in lines
+    assert ["ro_rs", "to_rs", "0.74", "0.00", "0.83", "not", "measured"] in lines
+    assert ["one", "other", "SRC", "chance", "0.25", "chance", "0.75", "floor"] in lines
 
 
 def test_an_undefined_src_is_shown_so():
@@ -64,7 +64,8 @@ def test_the_summary_fits_one_screen(models, axes, focus):
 
 
 def test_odd_names_stay_text(odd_report):
-    text = summary(odd_report, 100)
+    every_name = compose(analyse(board({name: place for place, name in enumerate(ODD_NAMES)})))
+    text = summary(odd_report, 100) + summary(every_name, 100)
     assert "\x1b" not in text
     assert all(name.replace("\x1b", r"\x1b") in text for name in ODD_NAMES)
 

@@ -1,7 +1,7 @@
 """Claims such as "lightgcn>ease": where they hold, and which choices flip them."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -83,6 +83,11 @@ class Outcome:
         return self.side if by_test else np.sign(self.gaps.gap)
 
 
+def bases_of(outcomes: Iterable[Outcome]) -> set[str]:
+    """What the tests of these claims rest on. Empty where nothing was tested."""
+    return {basis for outcome in outcomes for basis in outcome.gaps.basis[outcome.tested].tolist()}
+
+
 def tally_sides(sides: np.ndarray) -> list[int]:
     """How many are ahead, behind and level."""
     return [int((np.sign(sides) == side).sum()) for side in (1, -1, 0)]
@@ -143,7 +148,7 @@ class Judge:
             data = list(dict.fromkeys(self._data[np.sort(a[flipped])]))
             pairs = int((~np.isnan(gap[a] + gap[b])).sum()) // 2
             flips.append(Flip(axis, ahead, behind, data, len(flipped), pairs))
-        return sorted(flips, key=lambda flip: -flip.count / flip.pairs)
+        return sorted(flips, key=lambda flip: (flip.axis == "data", -flip.count / flip.pairs))
 
 
 def parse_claims(texts: Sequence[str], focus: str | None, models: Sequence[str]) -> list[Claim]:

@@ -43,10 +43,10 @@ def read_users(runs: Sequence[StoredRun | None], metrics: Sequence[str]) -> dict
                 continue
             value, weight = _values(table, metric)
             if (count := np.count_nonzero(weight)) >= MIN_USERS:
-                weight /= weight.sum()
-                moves = weight * (value - weight @ value)
-                unbiased = np.sqrt(1 + 1 / (min(count, units) - 1))
-                influence[at, index] = np.bincount(unit_of[index], moves, units) * unbiased
+                totals = np.bincount(unit_of[index], value * weight, units)
+                weights = np.bincount(unit_of[index], weight, units)
+                moves = (totals - weights * totals.sum() / weights.sum()) / weights.sum()
+                influence[at, index] = moves * np.sqrt(1 + 1 / (min(count, units) - 1))
                 users[at, index] = count
     return {metric: UserLuck(influence[at].T, users[at]) for at, metric in enumerate(metrics)}
 

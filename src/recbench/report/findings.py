@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from recbench.consistency.analysis import Analysis
+from recbench.consistency.claims import bases_of
 from recbench.phrases import counted, listed
 from recbench.report import verdicts
 from recbench.report.changes import order_findings
@@ -53,15 +54,14 @@ def claim_findings(analysis: Analysis) -> list[Finding]:
             for outcome in outcomes
         ]
     rivals: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    bases: dict[str, set[str]] = defaultdict(set)
     for outcome in outcomes:
         rivals[outcome.model][verdicts.answer(outcome)].append(outcome.rival)
-        bases[outcome.model].update(outcome.gaps.basis[outcome.tested].tolist())
     findings = []
     for model, answers in rivals.items():
         text = [
             f"Against {listed(names, 12)}: {answer.lower()}" for answer, names in answers.items()
         ]
+        basis = rests_on(bases_of([outcome for outcome in outcomes if outcome.model == model]))
         question = f"Does {model} beat the others?"
-        findings.append(Finding("head-to-head", question, sentences(*text), rests_on(bases[model])))
+        findings.append(Finding("head-to-head", question, sentences(*text), basis))
     return findings

@@ -11,6 +11,7 @@ from recbench.consistency.claims import (
     REVERSED,
     UNDECIDED,
     Outcome,
+    bases_of,
     tally_sides,
 )
 from recbench.consistency.leaderboards import axes_among
@@ -46,14 +47,14 @@ def claims_summary(outcomes: list[Outcome]) -> Table:
         sides = sides if tests else tally_sides(outcome.gaps.gap)
         flips = ", ".join(flip.axis for flip in outcome.flips)
         flips = flips or ("several at once" if sides[0] and sides[1] else ABSENT)
-        texts = [claim, verdicts.answer(outcome)[:-1], *map(whole, sides), flips]
+        texts = [claim, verdicts.answer(outcome, qualified=False)[:-1], *map(whole, sides), flips]
         rows.append([Cell(text) for text in texts])
     caption = "The number of protocols by mean score. Nothing was tested."
     if tests:
         caption = (
             "The number of protocols with each verdict, at the 5% level with Holm's correction "
             f"over {counted(tests, 'comparison')}. Equivalent means within "
-            f"{share(outcomes[0].margin)} of the rival's score. {rests_on(_bases(outcomes))}"
+            f"{share(outcomes[0].margin)} of the rival's score. {rests_on(bases_of(outcomes))}"
         )
     title, first = (
         (f"{models.pop()} against each rival", "rival") if len(models) == 1 else ("Claims", "claim")
@@ -61,7 +62,7 @@ def claims_summary(outcomes: list[Outcome]) -> Table:
     heads = (
         [HOLDS, REVERSED, EQUIVALENT, "cannot\nbe told"] if tests else ["ahead", "behind", "tied"]
     )
-    header = [first, "answer", *heads, "reversed by"]
+    header = [first, "answer", *heads, "flipped by"]
     return Table("claims", title, caption, header, rows, words=(0, 1, len(header) - 1))
 
 
@@ -140,7 +141,7 @@ def _survivors(analysis: Analysis) -> list[Finding]:
 def _wins_table(analysis: Analysis, data: str | None) -> Table:
     """On one data set, or on all."""
     names = analysis.rivals[:_MOST_IN_MATRIX]
-    bases = _bases([duel for claim, duel in analysis.duels.items() if set(claim) <= set(names)])
+    bases = bases_of([duel for claim, duel in analysis.duels.items() if set(claim) <= set(names)])
     labels = analysis.grid.labels_at("data")
 
     def cell(model: str, rival: str) -> Cell:
@@ -173,7 +174,3 @@ def _wins_table(analysis: Analysis, data: str | None) -> Table:
         title += f", on {listed(sets) if data is None else data}"
         name += f"-{sets.index(data) + 1}" if data is not None and sets.index(data) else ""
     return Table(name, title, caption, ["", *header], rows)
-
-
-def _bases(outcomes: list[Outcome]) -> set[str]:
-    return {basis for outcome in outcomes for basis in outcome.gaps.basis[outcome.tested].tolist()}

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
+from recbench.consistency.claims import bases_of
 from recbench.consistency.evidence import REPLICATES, SCORES_ALONE, SINGLE_FITS
 from recbench.consistency.rows import Row
 from recbench.phrases import counted, listed
@@ -212,7 +213,7 @@ def _statistics(analysis: Analysis) -> str:
             "Rankings of the models were compared by Spearman's rank correlation (SRC) and the "
             "overlap of their top k (OR@k), within each data set."
         )
-    bases = {b for duel in analysis.duels.values() for b in duel.gaps.basis[duel.tested].tolist()}
+    bases = bases_of(analysis.duels.values())
     if bases:
         how = "; or ".join(text for basis, text in _TESTS.items() if basis in bases)
         sentences.append(

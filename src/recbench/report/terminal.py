@@ -11,6 +11,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from recbench.consistency.analysis import Analysis
+from recbench.consistency.claims import bases_of
 from recbench.consistency.evidence import SINGLE_FITS
 from recbench.phrases import counted
 from recbench.report import overview
@@ -21,7 +22,7 @@ from recbench.report.head_to_head import claims_summary
 from recbench.report.section import Finding
 from recbench.report.table import CLEAR, LEVEL, SHORT, Cell, Table
 from recbench.report.text import printable
-from recbench.report.words import sentences
+from recbench.report.words import rests_on, sentences
 
 LINES = 44
 _WIDTH = 100
@@ -51,8 +52,8 @@ def print_summary(report: Report, out: Path, console: Console) -> None:
         count = len(claim_findings(analysis)) if analysis.claims else 1
         body = _draw(_narrowed(_agreement(analysis), console, width))
         if many:
-            claims = claims_summary(analysis.claims)
-            body += [*_draw(claims), Text(claims.caption, "dim")]
+            basis = rests_on(bases_of(analysis.claims)) or "Nothing was tested."
+            body += [*_draw(claims_summary(analysis.claims)), Text(basis, "dim")]
         else:
             body += [Text(), *map(_finding, report.findings[:count])]
         room = LINES - 1 - height(*head, *body, *tail)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.claims import EQUIVALENT, HOLDS, REVERSED, UNDECIDED, Outcome
+from recbench.consistency.claims import EQUIVALENT, HOLDS, REVERSED, UNDECIDED, Outcome, bases_of
 from recbench.consistency.evidence import SCORES_ALONE, SINGLE_FITS
 from recbench.consistency.leaderboards import axes_among
 from recbench.phrases import counted, listed
@@ -20,8 +20,8 @@ def question(outcome: Outcome) -> str:
     return f"Does {outcome.model} beat {outcome.rival}?"
 
 
-def answer(outcome: Outcome) -> str:
-    """The verdict over all conditions, in a few words."""
+def answer(outcome: Outcome, qualified: bool = True) -> str:
+    """The verdict over all conditions, in a few words. A table qualifies all in its caption."""
     if not (total := len(outcome.side)):
         return "They never met."
     if not outcome.tested.any():
@@ -38,7 +38,7 @@ def answer(outcome: Outcome) -> str:
     else:
         words = "No" if reverses else "They are equivalent"
         words += ", where it can be told" * (reverses + same < total)
-    bases = outcome.gaps.basis[outcome.verdicts != UNDECIDED]
+    bases = outcome.gaps.basis[(outcome.verdicts != UNDECIDED) & qualified]
     return words + next((text for name, text in _QUALIFIED.items() if name in bases), "") + "."
 
 
@@ -62,7 +62,7 @@ def details(outcome: Outcome) -> str:
 
 
 def basis(outcome: Outcome) -> str:
-    return rests_on(outcome.gaps.basis[outcome.tested].tolist())
+    return rests_on(bases_of([outcome]))
 
 
 def advice(outcome: Outcome, among: Sequence[int] | None = None) -> str:
@@ -99,6 +99,8 @@ def _tally(analysis: Analysis, outcome: Outcome, here: np.ndarray) -> str:
         return f"{model} scores {score(own)} and {rival} {score(other)}. The gap {how}."
     name = kind(analysis, outcome.conditions[here].tolist())
     observed = f"{model} is ahead of {rival} {under(int((gaps > 0).sum()), total, name)}"
+    if (gaps < 0).all():
+        observed = f"{model} is behind {rival} {under(total, total, name)}"
     if ties := int((gaps == 0).sum()):
         observed += f", and tied in {ties:,}"
     if len(analysis.judged) == 1:

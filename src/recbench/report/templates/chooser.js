@@ -16,7 +16,10 @@ const VERDICTS = {
 function add(parent, tag, text, className) {
   const element = Object.assign(document.createElement(tag), { className: className ?? "" });
   // A long name may wrap between its parameters.
-  text.split(/(?<=,)(?=\D)|(?=\[)/).forEach((part) => element.append(part, document.createElement("wbr")));
+  text.split(/(?<=,)(?=\D)|(?=\[)/).forEach((part, at) => {
+    if (at) element.append(document.createElement("wbr"));
+    element.append(part);
+  });
   return parent.appendChild(element);
 }
 

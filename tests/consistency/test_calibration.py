@@ -1,0 +1,44 @@
+"""Quick, seeded versions of benchmarks/calibration.py."""
+
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from scipy.stats import binom
+
+BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/calibration.py"))
+CASES = {f"{case.test}: {case.name}": case for case in BENCHMARK["CASES"]}
+
+
+def rate(case, replicates, trials):
+    if case.users > 1000:  # fewer users with as much luck in their mean
+        shrink = (200 / case.users) ** 0.5
+        luck = {name: shrink * getattr(case, name) for name in ("user_by_model", "user_noise")}
+        case = replace(case, users=200, **luck)
+    return BENCHMARK["alarm_rate"](case, replicates, trials)
+
+
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.null])
+def test_false_alarms_are_rare(name):
+    trials = 200 if CASES[name].test in ("claim", "equivalent") else 100
+    assert rate(CASES[name], 3, trials) * trials <= binom.ppf(0.99, trials, 0.07)
+
+
+@pytest.mark.parametrize(
+    "name", ["order: one side five times as noisy", "order: one side all tied"]
+)
+def test_more_replicates_do_not_turn_noise_into_a_change(name):
+    assert rate(CASES[name], 10, 200) <= 0.08
+
+
+@pytest.mark.parametrize(
+    ("name", "trials", "least"),
+    [
+        ("order: the winner falls", 500, 0.55),
+        ("claim: a gap of 5%, 6,040 users", 100, 0.65),
+        ("headline: the order is reversed", 50, 0.9),
+    ],
+)
+def test_real_changes_are_found(name, trials, least):
+    assert rate(CASES[name], 3, trials) >= least
