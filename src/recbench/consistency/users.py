@@ -42,7 +42,7 @@ def read_users(runs: Sequence[StoredRun | None], metrics: Sequence[str]) -> dict
             if not ({"auc", "held_out"} if metric == "gauc" else {metric}) <= present:
                 continue
             value, weight = _values(table, metric)
-            if (count := np.count_nonzero(weight)) >= MIN_USERS:
+            if (count := int(np.count_nonzero(weight))) >= MIN_USERS:
                 totals = np.bincount(unit_of[index], value * weight, units)
                 weights = np.bincount(unit_of[index], weight, units)
                 moves = (totals - weights * totals.sum() / weights.sum()) / weights.sum()

@@ -94,7 +94,7 @@ def no_best_model(standings: Sequence[Standings]) -> tuple[float, str]:
     """
     basis = max((one.basis for one in standings), key=BASES.index)
     p = np.stack([stdtr(one.freedom, one.leads) for one in standings])  # the rival is better
-    p[:, *np.diag_indices(p.shape[1])] = np.nan
+    p[:, np.eye(p.shape[1], dtype=bool)] = np.nan
     tests = (~np.isnan(p)).sum(axis=(0, 2))
     beaten = np.minimum(np.fmin.reduce(p, axis=(0, 2)) * tests, 1)
     ranked = ~np.isnan([one.means for one in standings])

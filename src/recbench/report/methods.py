@@ -79,11 +79,11 @@ def _axis(rows: list[Row], axis: str) -> str:
         used_on[label, spell(row.recorded("protocol", axis) or {}, row)].append(data)
     spelled = all(meaning for _, meaning in used_on)
     phrases = []
-    for (label, meaning), data in used_on.items():
+    for (label, meaning), sets in used_on.items():
         if axis == "data":
             phrases.append(f"{label} ({meaning})" if spelled else label)
         else:
-            phrases.append((f"{meaning} ({label})" if spelled else label) + _on(data, rows))
+            phrases.append((f"{meaning} ({label})" if spelled else label) + _on(sets, rows))
     if not spelled:
         return f"The {axis} was {listed(list(dict.fromkeys(phrases)), _ALL)}."
     return f"{opening} {'; or '.join(phrases) if axis != 'data' else listed(phrases, _ALL)}."
