@@ -210,6 +210,20 @@ def test_the_methods_paragraph_gives_each_data_set_its_own_stopping_rule():
     assert (films.split()[-1], songs.split()[-1]) == ("films", "songs")
 
 
+def test_the_methods_paragraph_says_under_which_split_a_model_was_tuned():
+    records = [
+        run("mf", 0.1, split=split, extra={"fit": {"tuning": tuning, "params": {"lr": 0.1}}})
+        for split, tuning in [
+            ("to_rs", "tuned"),
+            ("ro_rs", "transferred"),
+            ("to_ls", "transferred"),
+        ]
+    ]
+    text = methods(analyse(records))
+    assert "this data and protocol for mf with split=to_rs;" in text
+    assert "another protocol or loss for mf with split=ro_rs,to_ls." in text
+
+
 def test_the_methods_paragraph_states_the_resolved_protocol():
     extra = {
         "protocol/data/min_rating": 3.0,
@@ -275,9 +289,9 @@ def test_a_splits_order_and_its_cut_each_get_their_own_verdict(reversed_by_time)
         skill = np.linspace(0.2, 0.3, 8)[:: -1 if reversed_by_time and split[0] == "t" else 1]
         for seed in range(3):
             records += board(skill + generator.normal(0, 0.02, 8), split=split, seed=seed)
-    (finding,) = [sentence for sentence in said(records) if "by time and not" in sentence]
-    assert ("not at random changes the order of the models" in finding) == reversed_by_time
-    assert "not a ratio moves the observed order, but this may be noise" in finding
+    (finding,) = [sentence for sentence in said(records) if "by time instead" in sentence]
+    assert ("of at random changes the order of the models" in finding) == reversed_by_time
+    assert "of a share moves the observed order, but this may be noise" in finding
 
 
 def test_a_value_prints_alike_as_either_kind_of_float():

@@ -85,6 +85,6 @@ def _correlation(analysis: Analysis, effect: Any) -> str:
     if math.isnan(effect.floor) or effect.axis in SAME_FITS:  # no new seed lies between the sides
         return f"Rankings for different {name}s correlate at {decimal(effect.src)}."
     return (
-        f"Rankings for different {name}s correlate at {decimal(effect.across)}, and for different "
-        f"seeds of one {name} at {decimal(effect.floor)}."
+        f"Rankings from single seeds correlate at {decimal(effect.across)} where the {name} "
+        f"differs, and at {decimal(effect.floor)} where only the seed does."
     )

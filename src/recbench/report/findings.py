@@ -20,6 +20,8 @@ def scope(analysis: Analysis) -> str:
     runs, models = counted(len(grid.rows), "run"), counted(len(grid.models), "model")
     axes = [counted(len(grid.labels(axis)), noun(axis)) for axis in grid.varying]
     protocols = counted(len(grid.protocols), "protocol") + f" ({listed(axes, 6)})" * bool(axes)
+    if len(axes) == 1 and grid.varying != ["data"]:
+        protocols = axes[0]
     data = grid.labels("data")
     on = f" on {data[0]}" if len(data) == 1 and data[0] else ""
     by = f", ranked by {analysis.lead}" if analysis.lead else ""

@@ -9,6 +9,7 @@ import numpy as np
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.claims import bases_of
 from recbench.consistency.evidence import REPLICATES, SCORES_ALONE, SINGLE_FITS
+from recbench.consistency.names import ordered_labels
 from recbench.consistency.rows import Row
 from recbench.phrases import counted, listed
 from recbench.report.text import span
@@ -173,17 +174,31 @@ def _stopping(values: dict[str, Any], row: Row) -> str:
     )
 
 
+def _part_of(some: list[Row], runs: list[Row]) -> str:
+    """Say which of a model's runs these are, unless they are all."""
+    if len(some) == len(runs):
+        return ""
+    used = {
+        axis: ordered_labels(row.labels.get(axis, "") for row in some) for axis in some[0].labels
+    }
+    matching = [row for row in runs if all(row.labels.get(a, "") in used[a] for a in used)]
+    if len(matching) > len(some):  # no choice of labels picks them out
+        return " under some protocols"
+    narrowed = [a for a in used if {row.labels.get(a, "") for row in runs} != set(used[a])]
+    return " with " + " ".join(f"{axis}={','.join(used[axis])}" for axis in narrowed)
+
+
 def _tuning(rows: list[Row]) -> str:
+    tunable = defaultdict(list)
+    for row in rows:
+        if set(row.recorded("fit", "params") or ()) - set(row.recorded("explicit") or ()):
+            tunable[row.model].append(row)
     phrases = []
     for tuning, phrase in _TUNING.items():
-        used_on = defaultdict(list)
-        for row in rows:
-            free = set(row.recorded("fit", "params") or ()) - set(row.recorded("explicit") or ())
-            if free and row.recorded("fit", "tuning") == tuning:
-                used_on[row.model].append(row.labels.get("data", ""))
         models = defaultdict(list)
-        for model, data in used_on.items():
-            models[_on(data, rows)].append(model)
+        for model, runs in tunable.items():
+            if some := [row for row in runs if row.recorded("fit", "tuning") == tuning]:
+                models[_part_of(some, runs)].append(model)
         if models:
             groups = [f"for {listed(names, _ALL)}{on}" for on, names in models.items()]
             phrases.append(f"{phrase} {', and '.join(groups)}")
@@ -193,7 +208,7 @@ def _tuning(rows: list[Row]) -> str:
         for key, value in (row.recorded("explicit") or {}).items()
         if key.partition(".")[0] not in ("name", "path", "columns") and f"{key}=" not in row.model
     }
-    sentences = [f"Hyperparameters {'; '.join(phrases)}."] if phrases else []
+    sentences = [f"Hyperparameters {'; and they '.join(phrases)}."] if phrases else []
     return " ".join(sentences + [f"We set {listed(list(fixed), _ALL)}."] * bool(fixed))
 
 

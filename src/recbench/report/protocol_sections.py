@@ -26,9 +26,9 @@ _TRAITS: list[Column] = [
     ("item\nGini", "item_gini", decimal),
 ]
 _CHANGES = {
-    ORDER: "splitting by time and not at random",
-    CUT: "leaving one out and not a ratio",
-    TIMELINE: "one timeline for all users",
+    ORDER: "splitting by time instead of at random",
+    CUT: "holding out one item instead of a share",
+    TIMELINE: "using one timeline for all users",
 }
 _GINI = (
     "Gini is 0 where all users, or all items, are equally active, and nears 1 as a few dominate."
