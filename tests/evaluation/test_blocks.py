@@ -1,4 +1,6 @@
+import itertools
 import tracemalloc
+from contextlib import nullcontext
 from unittest import mock
 
 import numpy as np
@@ -8,6 +10,7 @@ import torch
 from recbench.data.split import Part, Split
 from recbench.evaluation.blocks import block_size
 from recbench.evaluation.evaluate import evaluate
+from recbench.evaluation.ordering import best
 from tests.evaluation import cases
 from tests.evaluation.cases import CPU, FULL, noise, random_grid, run, scheme, scorer, validator
 
@@ -23,10 +26,11 @@ def test_a_cpu_block_is_a_few_hundred_users_until_memory_forbids():
 
 
 def test_a_cuda_block_follows_the_free_memory():
-    def size(free):
+    def size(free, share=1.0):
         with mock.patch.multiple(
             torch.cuda,
             mem_get_info=lambda device: (free, 2**37),
+            get_per_process_memory_fraction=lambda device: share,
             memory_reserved=lambda device: 0,
             memory_allocated=lambda device: 0,
         ):
@@ -34,6 +38,36 @@ def test_a_cuda_block_follows_the_free_memory():
 
     assert size(0) == 1
     assert size(2**30) == size(2**30 + 10**6) == size(2**32) // 4 == 2**13
+    assert size(2**36, share=2**-7) == 2**13
+
+
+@pytest.mark.parametrize("k", [1, 3, 10])
+@pytest.mark.parametrize("code", [nullcontext, cases.gpu_code])
+def test_the_top_of_a_wide_catalogue_is_that_of_a_stable_sort(code, k):
+    rng = np.random.default_rng(k)
+    for width, values in itertools.product((2560, 2601, 7000), (1, 3, 200, 10**6)):
+        scores = rng.integers(values, size=(12, width)).astype(np.float32) - 1
+        scores[0, -k:] += 2  # the best lie in the remainder
+        scores[1, 100 : 100 + k] = values  # all in one run
+        scores[2, rng.permutation(width)[2:]] = -np.inf
+        with code():
+            found = best(k, torch.from_numpy(scores))
+        np.testing.assert_array_equal(found, np.argsort(-scores, kind="stable")[:, :k])
+
+
+@pytest.mark.parametrize("sampling", SCHEMES)
+def test_a_tensor_that_the_model_keeps_is_left_as_it_was(sampling):
+    kept = []
+
+    def score(users):
+        scores = scorer(SCORES)(users)
+        kept.append((scores, scores.clone()))
+        return scores
+
+    evaluate(score, cases.split_of(GRID), sampling, [10], CPU)
+    validator(GRID)(score)
+    assert len(kept) == 2
+    assert all(torch.equal(*pair) for pair in kept)
 
 
 def test_a_user_with_thousands_of_held_out_items_pads_nobody():

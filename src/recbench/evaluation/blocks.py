@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import torch
@@ -22,7 +23,7 @@ CUDA_BYTES_PER_SCORE = 128  # sorting takes about half; the rest is left to the 
 
 class Block(NamedTuple):
     users: slice  # of the evaluated users
-    scores: Tensor  # [B, items], -inf where masked. The next block overwrites it
+    scores: Tensor  # [B, items], -inf where masked. Read it before asking for the next block
     rows: Tensor  # [pairs], of the held-out items, counted from the block's first user
     items: Tensor  # [pairs]
 
@@ -55,33 +56,44 @@ class Blocks:
         n_users = len(self._users)
         n_blocks = math.ceil(n_users / block_size(self.n_items, self.device))
         size = math.ceil(n_users / n_blocks)
-        buffer = torch.empty(size, self.n_items, dtype=torch.float32, device=self.device)
         for start in range(0, n_users, size):
             users = slice(start, min(start + size, n_users))
-            scores = buffer[: users.stop - start]
-            _score_into(scores, score, self._users[users])
+            scores = _checked_scores(score, self._users[users], self.n_items)
             seen = self._seen_cells[self.seen.span(users)] - start * self.n_items
-            scores.view(-1).index_fill_(0, seen, -math.inf)
             held = self.held_out.span(users)
-            yield Block(users, scores, self._held_rows[held] - start, self._held_items[held])
+            with _masked(scores.view(-1), seen):
+                yield Block(users, scores, self._held_rows[held] - start, self._held_items[held])
 
     def _place(self, indices: Ints) -> Tensor:
         return torch.as_tensor(indices, device=self.device)
 
 
+@contextmanager
+def _masked(scores: Tensor, cells: Tensor) -> Iterator[None]:
+    """Mask in place, which spares a copy, and undo it, since the model may own the tensor."""
+    before = scores.index_select(0, cells)
+    scores.index_fill_(0, cells, -math.inf)
+    try:
+        yield
+    finally:
+        scores.index_copy_(0, cells, before)
+
+
 @torch.no_grad()
-def _score_into(out: Tensor, score: Scorer, users: Tensor) -> None:
-    scores = score(users)
-    if not isinstance(scores, Tensor) or scores.shape != out.shape:
+def _checked_scores(score: Scorer, users: Tensor, n_items: int) -> Tensor:
+    scores, shape = score(users), [len(users), n_items]
+    if not isinstance(scores, Tensor) or list(scores.shape) != shape:
         found = list(scores.shape) if isinstance(scores, Tensor) else type(scores).__name__
         raise RecbenchError(
             f"The model's score(users) must return a tensor of shape [users, items], "
-            f"here {list(out.shape)}, but returned {found}."
+            f"here {shape}, but returned {found}."
         )
-    out.copy_(scores)
+    scores = scores.detach().to(users.device, torch.float32, copy=scores.is_inference())
+    scores = scores.contiguous()
     # Any NaN or infinity spoils the sum. Huge finite scores can too, so look closer then.
-    if not math.isfinite(out.sum().item()) and not out.isfinite().all():
+    if not math.isfinite(scores.sum().item()) and not scores.isfinite().all():
         raise DivergedError(
             "The model gave a NaN or infinite score. If it diverged, lower model.lr or raise "
             "model.reg. A model must not mask items itself."
         )
+    return scores

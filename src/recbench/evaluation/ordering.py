@@ -9,9 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 ITEM_SPAN = 2**32  # a key is score * ITEM_SPAN + (ITEM_SPAN - 1 - item)
+RUN, GPU_RUN = 64, 16
 GROUPS = 128
 LONGEST_SHORTLIST = 0.1  # as a share of the block; past it, keys for the whole block are cheaper
 
@@ -24,6 +26,20 @@ class Placed(NamedTuple):
 
 def best(k: int, scores: Tensor) -> Tensor:
     """[B, k]: each row's first k items, for k up to the number of items."""
+    run = RUN if _on_host(scores) else GPU_RUN
+    runs = scores.shape[1] // run
+    if runs < 4 * k:
+        return _best_of_all(k, scores)
+    # Cut each row into runs of neighbouring items. Its first k items lie in the k runs with the
+    # first maxima, or in the remainder, so one pass over the scores is enough.
+    cut = scores.unfold(1, run, run)  # [B, runs, run]
+    chosen = _best_of_all(k, cut.amax(2)).sort().values
+    shortlist = cut.gather(1, chosen[:, :, None].expand(-1, -1, run)).flatten(1)
+    places = _best_of_all(k, torch.cat([shortlist, scores[:, runs * run :]], dim=1))
+    return F.pad(chosen, (0, 1), value=runs).gather(1, places // run) * run + places % run
+
+
+def _best_of_all(k: int, scores: Tensor) -> Tensor:
     groups = max(GROUPS, 2 * k)
     if not _on_host(scores) or groups > scores.shape[1]:
         return _best_by_keys(k, scores)

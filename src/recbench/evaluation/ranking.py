@@ -23,7 +23,7 @@ def rank(score: Scorer, blocks: Blocks, k: int, sampler: NegativeSampler | None)
             candidates[users] = np.count_nonzero(drawn, axis=1) + sizes[users]
             left_out = torch.as_tensor(~drawn, device=device)
             left_out.view(-1).index_fill_(0, rows * blocks.n_items + items, False)
-            scores.masked_fill_(left_out, -torch.inf)
+            scores = scores.masked_fill(left_out, -torch.inf)
         counts[:, held_out.span(users)] = torch.stack(place(scores, rows, items))
         top[users] = best(k, scores)
 

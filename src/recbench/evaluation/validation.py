@@ -2,10 +2,11 @@
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from recbench.data.split import Part
 from recbench.errors import RecbenchError
-from recbench.evaluation.blocks import Blocks, Scorer
+from recbench.evaluation.blocks import Block, Blocks, Scorer
 from recbench.evaluation.item_sets import ItemSets, evaluated_users
 from recbench.evaluation.metrics import NDCG
 from recbench.evaluation.ordering import best
@@ -50,9 +51,18 @@ class Validator:
                 "to validate on. Use a split with a validation part."
             )
         k, held_out = min(CUTOFF, self._blocks.n_items), self._held_out
-        top = torch.cat([best(k, block.scores) for block in self._blocks.scored(score)])
-        matches = top.cpu().numpy().take(held_out.rows, axis=0) == held_out.items[:, None]
-        pairs, positions = np.divmod(np.flatnonzero(matches), k)
+        ranks = torch.cat([_ranks_within(k, block) for block in self._blocks.scored(score)])
+        found = ranks.cpu().numpy()
+        pairs = np.flatnonzero(found)
         self._ndcg.reset()
-        self._ndcg.update(Hits.at(held_out.rows[pairs], positions + 1, held_out.sizes))
+        self._ndcg.update(
+            Hits.at(held_out.rows[pairs], found[pairs].astype(np.int64), held_out.sizes)
+        )
         return float(self._ndcg.compute())
+
+
+def _ranks_within(k: int, block: Block) -> Tensor:
+    """[pairs]: each held-out item's rank, or 0 past k."""
+    matches = best(k, block.scores).index_select(0, block.rows) == block.items[:, None]
+    ranks = torch.arange(1, k + 1, dtype=torch.uint8, device=matches.device)
+    return (matches * ranks).amax(1)

@@ -10,6 +10,8 @@ from recbench.models.pairwise import PairwiseModel
 from recbench.models.sparse import pair_dots
 from recbench.models.tables import ItemTable, Table, UserTable, take
 
+_TILE_USERS = 16  # scored against one strip of items at a time
+
 
 class NCF(PairwiseModel):
     """NeuMF of He and others, "Neural collaborative filtering", WWW 2017.
@@ -17,6 +19,8 @@ class NCF(PairwiseModel):
     score = a linear layer over [p_u * q_i, MLP(p'_u, q'_i)]. Unlike the paper, the two towers
     are not pre-trained. The MLP's first layer is held as its user half and its item half.
     """
+
+    replayable = True
 
     def __init__(
         self, train: Interactions, *, dim: int, mlp: list[int], layer_reg: float, **training: Any
@@ -48,8 +52,11 @@ class NCF(PairwiseModel):
         weights = torch.cat([self.h - 1, *(weight.flatten() for weight in layers)])
         return loss + self.layer_reg / 2 * (weights @ weights)
 
-    def _item_parts(self) -> Tensor:
-        return self.item_half(self.mlp_q.weight).T.contiguous()
+    def _item_parts(self) -> list[Tensor]:
+        """The first layer's item half as [features, items], in strips that fit a CPU's cache."""
+        parts = self.item_half(self.mlp_q.weight)
+        width = tile_rows(_TILE_USERS * 2 * parts.shape[1], parts.device)
+        return [strip.T.contiguous() for strip in parts.split(width)]
 
     def score(self, users: Tensor) -> Tensor:
         # Each layer's input is x + s, where s depends on the user alone. ReLU(x + s) equals
@@ -60,14 +67,16 @@ class NCF(PairwiseModel):
             shifts.append(layer(shifts[-1]))
         scores = torch.addmm(shifts.pop(), self.p(users) * self.h, self.q.weight.T)
         floors = [-shift[:, :, None] for shift in shifts]
-        item_parts = self._once(self._item_parts)  # [features, items]
-        step = tile_rows(3 * item_parts.numel(), users.device)
-        for start in range(0, len(users), step):
-            x, tile = item_parts, slice(start, start + step)
-            for layer, floor in zip(layers, floors, strict=True):
-                x = x.clamp(min=floor[tile])
-                x = torch.bmm(cast(Tensor, layer.weight).expand(len(x), -1, -1), x)
-            scores[tile] += x[:, 0]
+        strips = self._once(self._item_parts)
+        step = tile_rows(2 * strips[0].numel(), users.device)
+        weights = [cast(Tensor, layer.weight).expand(step, -1, -1) for layer in layers]
+        for tile, *lowest in zip(*(part.split(step) for part in (scores, *floors)), strict=True):
+            first, *rest = (weight[: len(tile)] for weight in weights)
+            for out, strip in zip(tile.split(strips[0].shape[1], 1), strips, strict=True):
+                x = torch.bmm(first, strip.clamp(min=lowest[0]))
+                for weight, floor in zip(rest, lowest[1:], strict=True):
+                    x = torch.bmm(weight, x.clamp_(min=floor))
+                out += x[:, 0]
         return scores
 
 
