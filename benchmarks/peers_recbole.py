@@ -1,10 +1,12 @@
 """RecBole's side: an epoch plus a validation, through its own trainer and loaders."""
 
+import functools
 import itertools
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 import torch
 from peers_timing import Figures, median, serve, timed
 from recbole.config import Config
@@ -14,6 +16,15 @@ from recbole.utils import get_model, get_trainer, init_seed
 PARTS = ("train", "valid", "test")
 SCALED = ("fism", "nais")  # a whole epoch takes minutes
 SAMPLE_USERS = 24
+GPU_EVAL_BATCH = 40_960_000  # scores; all of ML-1M at once
+
+
+def restore_removed_names() -> None:
+    """Put back what RecBole 1.2.1 uses of NumPy 1 and of SciPy before 1.13."""
+    for name, kind in {"float_": np.float64, "complex_": np.complex128, "unicode_": str}.items():
+        vars(np).setdefault(name, kind)
+    if not hasattr(scipy.sparse.dok_matrix, "_update"):
+        scipy.sparse.dok_matrix._update = lambda matrix, entries: matrix._dict.update(entries)
 
 
 def settings(name: str, params: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -48,26 +59,34 @@ def settings(name: str, params: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     return model, {"eval_batch_size": 4_096_000, **sizes, **keys}
 
 
-def build(folder: Path, name: str, params: dict[str, Any]) -> tuple[Any, Any, Any]:
+@functools.cache
+def write_split(folder: Path) -> None:
     (folder / "split").mkdir(exist_ok=True)
     split = np.load(folder / "split.npz")
     for part in PARTS:
         path, header = folder / f"split/split.{part}.inter", "user_id:token\titem_id:token"
         np.savetxt(path, split[part].T, fmt="%d", delimiter="\t", header=header, comments="")
+
+
+def build(folder: Path, name: str, params: dict[str, Any], gpu: bool) -> tuple[Any, Any, Any]:
+    write_split(folder)
     model, keys = settings(name, params)
+    if gpu:
+        keys["eval_batch_size"] = GPU_EVAL_BATCH
     keys |= {
         "data_path": str(folder),
         "benchmark_filename": list(PARTS),
         "metrics": ["NDCG"],
         "topk": [10],
         "valid_metric": "NDCG@10",
-        "use_gpu": False,
+        "use_gpu": gpu,
+        "gpu_id": "0" if gpu else "",
         "show_progress": False,
     }
     config = Config(model=model, dataset="split", config_dict=keys)
     init_seed(0, reproducibility=False)
     train, valid, _ = data_preparation(config, create_dataset(config))
-    network = get_model(model)(config, train._dataset)
+    network = get_model(model)(config, train._dataset).to(config["device"])
     return get_trainer(config["MODEL_TYPE"], model)(config, network), train, valid
 
 
@@ -86,13 +105,14 @@ def scaled(trainer: Any, train: Any, valid: Any, repeats: int) -> Figures:
     steps = [timed(trainer._train_epoch, [batch], 0)[1] for batch in batches][1:]
     epoch = np.array(median(steps)) * len(train._dataset) / train.step
 
-    lengths = trainer.model.history_lens[valid.uid_list].numpy()
+    lengths = trainer.model.history_lens[valid.uid_list].cpu().numpy()
     quantiles = (np.arange(SAMPLE_USERS) + 0.5) / SAMPLE_USERS
     sample = np.argsort(lengths)[(quantiles * len(lengths)).astype(int)]
     trainer.model.eval()
     trainer.tot_item_num = valid._dataset.item_num
     with torch.no_grad():
-        _, ranking = timed(trainer._full_sort_batch_eval, valid.collate_fn(sample))
+        batch = valid.collate_fn(sample)
+        _, ranking = timed(lambda: trainer._full_sort_batch_eval(batch)[1].cpu())
     return {
         "seconds": list(epoch + ranking * len(lengths) / SAMPLE_USERS),
         "note": f"scaled up from {len(steps)} of {len(train)} batches "
@@ -100,10 +120,13 @@ def scaled(trainer: Any, train: Any, valid: Any, repeats: int) -> Figures:
     }
 
 
-def measure(folder: Path, name: str, params: dict[str, Any], repeats: int, threads: int) -> Figures:
+def measure(
+    folder: Path, name: str, params: dict[str, Any], repeats: int, threads: int, gpu: bool = False
+) -> Figures:
     torch.set_num_threads(threads)
-    return (scaled if name in SCALED else whole)(*build(folder, name, params), repeats)
+    return (scaled if name in SCALED else whole)(*build(folder, name, params, gpu), repeats)
 
 
 if __name__ == "__main__":
+    restore_removed_names()
     serve(measure)

@@ -34,5 +34,7 @@ def serve(measure: Callable[..., Figures]) -> None:
     folder = Path(sys.argv[1])
     request = json.loads((folder / "request.json").read_text())
     models = request.pop("models")
-    reply = {name: measure(folder, name, params, **request) for name, params in models.items()}
-    (folder / "reply.json").write_text(json.dumps(reply))
+    reply = {}
+    for name, params in models.items():
+        reply[name] = measure(folder, name, params, **request)
+        (folder / "reply.json").write_text(json.dumps(reply))  # so far, should the next one fail

@@ -19,6 +19,18 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture
+def gpu_branches(monkeypatch):
+    """The models take the branches that they take on a GPU, but on the CPU."""
+    monkeypatch.setattr("recbench.models.backend.is_gpu", lambda device: True)
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def both_branches(request):
+    if request.param == "gpu":
+        request.getfixturevalue("gpu_branches")
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     """The folder of real data sets. They may not be redistributed, so it is optional."""

@@ -7,3 +7,7 @@ class RecbenchError(Exception):
 
 class DivergedError(RecbenchError):
     """A model's loss or scores stopped being finite."""
+
+
+class OutOfMemoryError(RecbenchError):
+    """A job needs more memory than it can have. It might succeed with the machine to itself."""

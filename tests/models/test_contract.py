@@ -123,6 +123,7 @@ def test_the_watch_sees_planted_mistakes():
 
 
 @pytest.mark.parametrize(("name", "changes"), [(name, {}) for name in cases.ALL] + OTHER_LOSSES)
+@pytest.mark.usefixtures("both_branches")
 def test_no_tensor_is_made_on_the_default_device(name, changes):
     model = cases.unfitted(cases.small(name, **changes), cases.ragged())
     with torch.device("meta"), Watch() as watch:
@@ -141,6 +142,7 @@ def test_every_tensor_follows_the_model_to_a_device(name):
 
 
 @pytest.mark.parametrize(("name", "changes"), [(n, {}) for n in cases.GRADIENT] + OTHER_LOSSES)
+@pytest.mark.usefixtures("gpu_branches")
 def test_a_step_never_waits_on_the_host(name, changes):
     model = cases.unfitted(cases.small(name, batch_size=5, **changes), cases.ragged())
     batches = model.batches()
@@ -151,6 +153,7 @@ def test_a_step_never_waits_on_the_host(name, changes):
 
 
 @pytest.mark.parametrize("pairs_per_cell", [0, 10**9])
+@pytest.mark.usefixtures("gpu_branches")
 def test_both_forms_of_nais_suit_a_gpu(pairs_per_cell, monkeypatch):
     monkeypatch.setattr("recbench.models.nais._PAIRS_PER_CELL", pairs_per_cell)
     test_no_tensor_is_made_on_the_default_device("nais", {"layer_reg": 0.1})
@@ -158,6 +161,7 @@ def test_both_forms_of_nais_suit_a_gpu(pairs_per_cell, monkeypatch):
 
 
 @pytest.mark.parametrize("name", cases.GRADIENT)
+@pytest.mark.usefixtures("both_branches")
 def test_an_epoch_has_the_batches_that_it_announces(name):
     model = cases.unfitted(cases.small(name, batch_size=5), cases.ragged())
     assert len(list(model.batches())) == model.n_batches() > 1

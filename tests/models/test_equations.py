@@ -1,12 +1,17 @@
 """Each trained model's scores, loss and gradients against its paper's equations, in plain loops."""
 
+from unittest import mock
+
 import pytest
 import torch
 import torch.nn.functional as F
 from torch_geometric.nn import LGConv
 
 from recbench.models import nais as nais_module
+from recbench.models.rowwise import UserBatch
 from tests.models import cases
+
+pytestmark = pytest.mark.usefixtures("both_branches")
 
 SPLIT = cases.ragged(n_users=7, n_items=12)
 X = cases.dense(SPLIT)
@@ -149,7 +154,7 @@ def check_pairwise(name, loss, size, layer_reg=None):
     batch = users, items
     if name == "nais":
         signs = torch.tensor([1, -1]).repeat_interleave(len(users))
-        batch = model._samples(users.repeat(2), items.flatten(), signs)
+        batch = model._samples(users.repeat(2), items.flatten(), signs, 2 * int(X[users].sum()))
     assert_same_with_gradients(model, model.training_step(batch, 0), plain)
 
 
@@ -175,6 +180,17 @@ def test_both_forms_of_nais_in_many_tiles(form, loss, monkeypatch):
     monkeypatch.setattr("recbench.models.attention.tile_rows", lambda *_: 2)
     monkeypatch.setattr("recbench.models.blocks._SPREAD", 100)  # pads short histories
     check_pairwise("nais", loss, 100)
+
+
+@pytest.mark.parametrize("floats", [1, 3000])
+@pytest.mark.parametrize("form", [BY_TARGET, BY_USER])
+def test_nais_in_recomputed_pieces(form, floats, monkeypatch):
+    monkeypatch.setattr(nais_module, "_PAIRS_PER_CELL", form)
+    monkeypatch.setattr(nais_module, "step_floats", lambda _: floats if form else floats // 2)
+    pieces = mock.Mock(wraps=nais_module.checkpoint)
+    monkeypatch.setattr(nais_module, "checkpoint", pieces)
+    check_pairwise("nais", "bce", 100)
+    assert pieces.call_count > 1
 
 
 @pytest.mark.parametrize("form", [BY_TARGET, BY_USER])
@@ -241,6 +257,20 @@ def check_rowwise(model, plain_loss, plain_scores):
         model, model.row_loss(model.interactions.histories(USERS)), plain_loss
     )
     torch.testing.assert_close(cases.scores(model)[USERS], plain_scores)
+
+
+@pytest.mark.parametrize("cells_per_entry", [0, 10**9])  # sparse rows on a GPU, and dense ones
+@pytest.mark.parametrize("size", [32, 500])
+@pytest.mark.parametrize("name", ["cdae", "enmf", "multivae"])
+def test_padding_changes_neither_loss_nor_gradients(name, size, cells_per_entry, monkeypatch):
+    monkeypatch.setattr("recbench.models.interactions._CELLS_PER_ENTRY", cells_per_entry)
+    model = scrambled(name, dropout=0.0, **({"anneal_steps": 0} if name == "multivae" else {}))
+    losses = []
+    for batch in (UserBatch(USERS, size), model.interactions.histories(USERS)):
+        torch.manual_seed(0)
+        losses.append(model.training_step(batch, 0))
+    assert X[USERS].sum() < 32
+    assert_same_with_gradients(model, *losses)
 
 
 def corrupted(rows, dropout):

@@ -3,6 +3,7 @@ defaults:
   - submitit_slurm
 
 gpus_per_node: 1  # 0 on a cluster without GPUs
+workers_per_gpu: 1  # fits that share one job and its GPU. Raise the next two with it
 cpus_per_task: 2
 mem_gb: 15
 timeout_min: 240

@@ -102,11 +102,12 @@ def _launcher(composer: Composer, config: Composed) -> LocalLauncher | SlurmLaun
         return LocalLauncher(n_jobs=1)
     if kind == "JoblibLauncher":
         node = resolve(config.raw, "hydra.launcher")
+        own = [key for key in LocalLauncher.model_fields if key in node]
         stock = composer.compose([parse("hydra/launcher=joblib")], with_hydra=True)
-        for key, value in without(node, "n_jobs").items():
-            if value != stock.raw["hydra"]["launcher"].get(key):
+        for key, value in node.items():
+            if key not in own and value != stock.raw["hydra"]["launcher"].get(key):
                 raise _not_honoured(f"hydra.launcher.{key}")
-        return checked(LocalLauncher, {"n_jobs": node["n_jobs"]}, "hydra.launcher")
+        return checked(LocalLauncher, {key: node[key] for key in own}, "hydra.launcher")
     if kind == "SlurmLauncher":
         # The default submitit_folder follows the sweep's folder, which is not settled yet.
         raw = merge(config.raw, nest("hydra.sweep.dir", "."))

@@ -1,4 +1,4 @@
-"""NAIS's attention, exp(h . ReLU(W (q_i * y_j) + b)), user by user or as a table."""
+"""NAIS's attention, exp(h . ReLU(W (q_i * y_j) + b)), user by user, pair by pair or as a table."""
 
 from typing import Any
 
@@ -22,6 +22,10 @@ class Attention(nn.Module):
     def forward(self, q: Tensor, y: Tensor) -> Tensor:
         """[users, J, T], for targets q [users, T, dim] and histories y [users, J, dim]."""
         return _bounded_exp(_UserLogits.apply(*self._with_bias(q, y), self.h))
+
+    def of_products(self, products: Tensor) -> Tensor:
+        """[pairs], for q_i * y_j as [pairs, dim]."""
+        return _bounded_exp(self.layer(products).relu_() @ self.h)
 
     def table(self, q: Tensor, y: Tensor) -> Tensor:
         """[targets, history items], with no q_i * y_j ever formed: W is folded into each q_i."""

@@ -4,12 +4,13 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 
+from recbench.models import backend
 from recbench.models.interactions import Interactions
 
 T = TypeVar("T")
@@ -81,6 +82,14 @@ class ClosedFormModel(Recommender):
 class GradientModel(Recommender):
     """Learns by Adam, from batches that it cuts on its own device."""
 
+    # True promises that a step is tensor operations alone, so that a GPU may replay it without
+    # running its Python. A subclass may add Python to a step, so it does not inherit the promise.
+    replayable: ClassVar[bool] = False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.replayable = vars(cls).get("replayable", False)
+
     def __init__(self, train: Interactions, *, lr: float, batch_size: int) -> None:
         super().__init__(train)
         self.lr, self.batch_size = lr, batch_size
@@ -91,6 +100,11 @@ class GradientModel(Recommender):
 
     @abstractmethod
     def n_batches(self) -> int: ...
+
+    @property
+    def pads_batches(self) -> bool:
+        """Whether batches are to have few distinct shapes, as replaying them needs."""
+        return self.replayable and backend.is_gpu(self.device)
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Lightning sets this some fifty times a step, and nn.Module's checks make that costly.

@@ -1,6 +1,7 @@
 """A batch laid out user by user, in padded blocks of users whose histories are about as long."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
@@ -21,6 +22,18 @@ class Block(NamedTuple):
     def counted(self) -> Tensor:
         """[users, J, T]: false for padding, and where the train item is the target."""
         return self.real[:, :, None] & (self.history[:, :, None] != self.targets[:, None])
+
+    def pairs(self, dim: int) -> int:
+        """Its size in (history item, target) pairs. A history item also costs `dim` of its own."""
+        return self.history.numel() * (self.targets.shape[1] + dim)
+
+    def cut(self, most_pairs: int, dim: int) -> Iterator[list["Block"]]:
+        """For a few users at a time, pieces that together cover their histories."""
+        items = max(1, most_pairs // (self.targets.shape[1] + dim))
+        users = max(1, items // self.history.shape[1])
+        for targets, history, real in zip(*(part.split(users) for part in self), strict=True):
+            pieces = zip(history.split(items, 1), real.split(items, 1), strict=True)
+            yield [Block(targets, *piece) for piece in pieces]
 
 
 class Blocks(NamedTuple):

@@ -13,6 +13,8 @@ class BPRMF(FactorModel):
     score = p_u . q_i. Unlike the paper, it learns by Adam from shuffled epochs.
     """
 
+    replayable = True
+
     def __init__(self, train: Interactions, *, dim: int, **training: Any) -> None:
         super().__init__(train, **training)
         self.p, self.q = UserTable(train, dim), ItemTable(train, dim)

@@ -18,6 +18,8 @@ class CDAE(RowwiseModel):
     sum of the squares in W, W' and V.
     """
 
+    replayable = True
+
     def __init__(
         self, train: Interactions, *, dim: int, dropout: float, reg: float, **training: Any
     ) -> None:
@@ -36,7 +38,7 @@ class CDAE(RowwiseModel):
 
     def row_loss(self, batch: Histories) -> Tensor:
         logits = self(batch)
-        loss = (F.softplus(logits).sum() - batch.pick(logits).sum()) / len(logits)
+        loss = (F.softplus(logits).sum() - batch.total(batch.pick(logits))) / len(logits)
         squares = self.encoder.squares() + self.decoder.squares() + self.v.squares()
         return loss + self.reg / 2 * squares
 

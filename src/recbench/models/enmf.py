@@ -19,6 +19,8 @@ class ENMF(RowwiseModel):
     with one weight for all negatives, and Adam in place of Adagrad.
     """
 
+    replayable = True
+
     def __init__(
         self,
         train: Interactions,
@@ -37,7 +39,8 @@ class ENMF(RowwiseModel):
         p, q = F.dropout(self.p(batch.users), self.dropout, self.training) * self.h, self.q.weight
         all_squares = ((p.T @ p) * (q.T @ q)).sum()
         positive = pair_dots(p, batch.rows, q, batch.items)
-        observed = (positive - 1).square().sum() - self.negative_weight * positive.square().sum()
+        observed = batch.total((positive - 1).square())
+        observed = observed - self.negative_weight * batch.total(positive.square())
         return (observed + self.negative_weight * all_squares) / len(p)
 
     def score(self, users: Tensor) -> Tensor:

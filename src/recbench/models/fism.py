@@ -13,6 +13,8 @@ class FISM(HistoryModel):
     logistic loss, where the paper uses squared error.
     """
 
+    replayable = True
+
     def __init__(self, train: Interactions, *, alpha: float, **shared: Any) -> None:
         super().__init__(train, **shared)
         self.alpha = alpha

@@ -1,12 +1,10 @@
-import warnings
-
 import torch
 from torch import Tensor
 
 from recbench.models.base import ClosedFormModel
 from recbench.models.interactions import Interactions
 from recbench.models.memory import require_memory
-from recbench.models.sparse import bag
+from recbench.models.sparse import csr, product
 
 _CG_STEPS = 3
 
@@ -41,11 +39,11 @@ class IALS(ClosedFormModel):
         """Move every row of `own` towards the solution of its normal equations, all at once."""
         gram = self.negative_weight * fixed.T @ fixed
         ridge = self.reg * (starts.diff() + self.negative_weight * len(fixed))[:, None]
-        pairs = _pattern(starts, columns, len(fixed))
+        pairs = csr(starts, columns, fixed.new_zeros(len(columns)), len(fixed))
 
         def apply(vectors: Tensor, target: float) -> Tensor:
             dots = torch.sparse.sampled_addmm(pairs, vectors, fixed.T, beta=0).values()
-            observed = bag(starts, columns, dots.sub_(target) if target else dots, fixed)
+            observed = product(starts, columns, dots.sub_(target) if target else dots, fixed)
             return observed.addmm_(vectors, gram).addcmul_(ridge, vectors)
 
         residual = -apply(own, target=1)
@@ -60,16 +58,6 @@ class IALS(ClosedFormModel):
 
     def score(self, users: Tensor) -> Tensor:
         return self.p[users] @ self.q.T
-
-
-def _pattern(starts: Tensor, columns: Tensor, width: int) -> Tensor:
-    values = torch.zeros(len(columns), device=columns.device)
-    shape = (len(starts) - 1, width)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sparse ")  # torch announces CSR's beta state
-        return torch.sparse_csr_tensor(
-            starts, columns, values, shape, device=columns.device, check_invariants=False
-        )
 
 
 def _row_dots(a: Tensor, b: Tensor) -> Tensor:

@@ -6,7 +6,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from recbench.models import backend
 from recbench.models.sparse import RowSum, SparseMatrix, bag, count, panel_width, starts_of
+
+_CELLS_PER_ENTRY = 64  # up to this sparsity, a GPU multiplies dense rows faster than sparse ones
 
 
 class Histories(NamedTuple):
@@ -19,7 +22,17 @@ class Histories(NamedTuple):
 
     def sum(self, table: Tensor, weights: Tensor) -> Tensor:
         """[B, dim]: each user's rows of `table`, weighted by `weights` [N] and added up."""
+        shape = len(self.users), len(table)
+        if backend.is_gpu(table.device) and shape[0] * shape[1] <= _CELLS_PER_ENTRY * len(weights):
+            cells = self.items.add(self.rows, alpha=shape[1])
+            dense = table.new_zeros(shape)
+            dense.view(-1).index_add_(0, cells, weights.detach())
+            return dense @ table
         return RowSum.apply(self.starts, self.rows, self.items, weights, table)
+
+    def total(self, values: Tensor) -> Tensor:
+        """The sum of `values` [N]."""
+        return values.sum()
 
     def pick(self, scores: Tensor) -> Tensor:
         """[N]: the entries of `scores` [B, n_items] at these users' own items."""
@@ -28,6 +41,20 @@ class Histories(NamedTuple):
     def times(self, panels: Iterable[Tensor]) -> Tensor:
         """These 0/1 rows times a wide matrix, given as strips of columns."""
         return torch.cat([bag(self.starts, self.items, None, panel) for panel in panels], dim=1)
+
+
+class PaddedHistories(Histories):
+    """Histories with entries added after `starts[-1]`, which `sum` and `total` leave out."""
+
+    def real(self) -> Tensor:
+        """[N]: false for the added entries."""
+        return torch.arange(len(self.items), device=self.items.device) < self.starts[-1]
+
+    def sum(self, table: Tensor, weights: Tensor) -> Tensor:
+        return super().sum(table, weights * self.real())
+
+    def total(self, values: Tensor) -> Tensor:
+        return (values * self.real()).sum()
 
 
 class Interactions(nn.Module):
@@ -59,6 +86,17 @@ class Interactions(nn.Module):
         places = torch.arange(len(rows), device=users.device) + shift.index_select(0, rows)
         return Histories(users, starts, rows, self.items.index_select(0, places))
 
+    def padded_histories(self, users: Tensor, size: int) -> PaddedHistories:
+        """The rows of `users`, filled up to `size` entries. They must not have more."""
+        starts = starts_of(self.user_counts.index_select(0, users))
+        shift = self.matrix.starts.index_select(0, users) - starts[:-1]
+        entries = torch.arange(size, device=users.device)
+        # The added entries are spread over the rows, or a GPU's atomic adds would queue at one.
+        owners = torch.searchsorted(starts[1:], entries, right=True)
+        rows = torch.where(owners < len(users), owners, entries % len(users))
+        places = (entries + shift.index_select(0, rows)) % len(self)
+        return PaddedHistories(users, starts, rows, self.items.index_select(0, places))
+
     def cooccurrences(self, user_weights: Tensor) -> Iterator[tuple[slice, Tensor]]:
         """X' diag(user_weights) X, a strip of columns at a time: (items, [n_items, strip])."""
         device = user_weights.device
@@ -70,4 +108,4 @@ class Interactions(nn.Module):
             columns = torch.repeat_interleave(self.item_counts[strip], output_size=len(users))
             dense = user_weights.new_zeros(self.n_users, strip.stop - strip.start)
             dense[users, columns] = user_weights[users]
-            yield strip, self.matrix.transposed_product(dense)
+            yield strip, bag(self.matrix.t_starts, self.matrix.t_columns, None, dense)

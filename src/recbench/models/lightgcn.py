@@ -13,6 +13,8 @@ class LightGCN(GraphModel):
     The final embeddings are the mean of E, L E, ..., L^layers E.
     """
 
+    replayable = True
+
     def __init__(self, train: Interactions, *, layers: int, **shared: Any) -> None:
         super().__init__(train, std=0.01, **shared)
         self.layers = layers

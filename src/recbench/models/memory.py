@@ -2,24 +2,32 @@
 
 import torch
 
-from recbench.errors import RecbenchError
+from recbench.errors import OutOfMemoryError
 from recbench.memory import free_host_bytes
 
 
 def free_bytes(device: torch.device) -> int:
+    """What this process may still take. On a GPU, that is within its share of the card."""
     if device.type == "cuda":
-        reusable = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
-        return torch.cuda.mem_get_info(device)[0] + reusable
+        unclaimed, total = torch.cuda.mem_get_info(device)
+        share = int(total * torch.cuda.get_per_process_memory_fraction(device))
+        within_reach = min(share, unclaimed + torch.cuda.memory_reserved(device))
+        return max(0, within_reach - torch.cuda.memory_allocated(device))
     return free_host_bytes()
 
 
 def require_memory(needed: int, device: torch.device, what: str, fix: str) -> None:
     """Refuse before allocating, since the kernel's answer to too much is a silent kill."""
     if needed > 2**26 and needed > (free := free_bytes(device)):
-        raise RecbenchError(
+        raise OutOfMemoryError(
             f"Too little memory: {what} needs {needed / 2**30:,.1f} GiB, and "
             f"{free / 2**30:,.1f} GiB is free on the {device.type}. {fix}"
         )
+
+
+def step_floats(device: torch.device) -> int:
+    """How many floats a training step may keep for its gradient."""
+    return min(2**30, free_bytes(device) // 16) if device.type == "cuda" else 2**27
 
 
 def tile_rows(width: int, device: torch.device) -> int:

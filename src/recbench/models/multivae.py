@@ -17,6 +17,7 @@ class MultiVAE(RowwiseModel):
     `anneal_steps` steps. Scoring decodes the mean.
     """
 
+    replayable = True
     steps: Tensor
 
     def __init__(
@@ -56,7 +57,7 @@ class MultiVAE(RowwiseModel):
     def row_loss(self, batch: Histories) -> Tensor:
         mean, log_variance = self.encode(batch)
         logits = self.decode(mean + torch.randn_like(mean) * (log_variance / 2).exp())
-        likelihood = batch.pick(logits.log_softmax(1)).sum()
+        likelihood = batch.total(batch.pick(logits.log_softmax(1)))
         kl = (mean.square() + log_variance.exp() - log_variance - 1).sum() / 2
         self.steps += 1
         annealed = (self.steps / max(1, self.anneal_steps)).clamp(max=1)

@@ -1,39 +1,25 @@
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+from torch.utils.checkpoint import checkpoint
 
+from recbench.models import backend
 from recbench.models.attention import Attention
-from recbench.models.blocks import Blocks, lay_out, order_by_user
+from recbench.models.blocks import Block, Blocks, lay_out, order_by_user
 from recbench.models.history import HistoryModel
 from recbench.models.interactions import Interactions
-from recbench.models.memory import free_bytes
+from recbench.models.memory import free_bytes, step_floats
 from recbench.models.pairwise import bpr
-from recbench.models.sparse import panel_width, stable_order
+from recbench.models.samples import Columns, Pairs, Samples, order_by_target
+from recbench.models.sparse import group_sums, panel_width
 from recbench.models.tables import Table, take
 
 # Batches by user learn in fewer epochs, so they are used up to this many (target, history item)
 # pairs for each cell of the table that batches by target would fill.
 _PAIRS_PER_CELL = 2
-
-
-class Columns(NamedTuple):
-    """A batch laid out by target item."""
-
-    targets: Tensor  # the distinct items
-    places: Tensor  # [S] each sample's place in `targets`
-
-
-class Samples(NamedTuple):
-    """A batch, with the layout that a step would otherwise wait on the host for."""
-
-    users: Tensor  # [S]
-    items: Tensor  # [S]
-    signs: Tensor  # [S] 1 for a positive, -1 for a negative
-    layout: Blocks | Columns
 
 
 class NAIS(HistoryModel):
@@ -45,6 +31,8 @@ class NAIS(HistoryModel):
     item, since attention depends on the item pair alone. It has FISM's biases, and is not
     pre-trained from FISM.
     """
+
+    replayable = True
 
     def __init__(
         self,
@@ -61,6 +49,8 @@ class NAIS(HistoryModel):
         self.attention = Attention(dim, attention_dim)
         pairs = 2 * int(train.user_counts.square().sum())
         self._by_user = pairs < _PAIRS_PER_CELL * train.n_items**2
+        self._floats_per_pair = attention_dim + 8  # that a step keeps for its gradient
+        self._most_floats = step_floats(train.users.device)
 
     def forward(self, users: Tensor, items: Tensor) -> Tensor:
         flat = items.flatten()
@@ -83,6 +73,8 @@ class NAIS(HistoryModel):
     def _logits(self, batch: Samples) -> Tensor:
         if isinstance(batch.layout, Blocks):
             sums = self._block_sums(batch.layout)
+        elif isinstance(batch.layout, Pairs):
+            sums = self._pair_sums(batch.users, batch.items, batch.layout)
         else:
             sums = self._table_sums(batch.users, batch.layout)
         return self.pair_biases(batch.users, batch.items) + self._smoothed(*sums)
@@ -97,23 +89,62 @@ class NAIS(HistoryModel):
         return torch.cat([weights * (q @ y.T), weights]).T.contiguous()
 
     def _table_sums(self, users: Tensor, layout: Columns) -> Tensor:
+        """[2, S]: each sample's sum of a_ij (q_i . y_j), and its sum of a_ij."""
+        train = self.interactions
+        per_target = self._floats_per_pair * train.n_items + 4 * train.n_users
+        if per_target * len(layout.targets) <= self._most_floats:
+            return self._column_sums(users, *layout)
+        width, sums = max(1, self._most_floats // 4 // per_target), torch.zeros_like(users)
+        for first in range(0, len(layout.targets), width):
+            targets = layout.targets[first : first + width]
+            places = (layout.places - first).clamp(0, len(targets) - 1)
+            piece = _recomputed(self._column_sums, users, targets, places)
+            sums = sums + piece * (places == layout.places - first)
+        return sums
+
+    def _column_sums(self, users: Tensor, targets: Tensor, places: Tensor) -> Tensor:
         catalogue = torch.arange(self.interactions.n_items, device=users.device)
-        sums = self.interactions.matrix @ self._pair_table(layout.targets, catalogue)
-        width = len(layout.targets)
-        cells = users * 2 * width + layout.places
-        return take(sums.flatten(), torch.stack([cells, cells + width]))
+        sums = self.interactions.matrix @ self._pair_table(targets, catalogue)
+        cells = users * 2 * len(targets) + places
+        return take(sums.flatten(), torch.stack([cells, cells + len(targets)]))
 
     def _block_sums(self, layout: Blocks) -> Tensor:
         """On sparse data most of the table is never read, so compute only the pairs that are."""
-        targets, histories, _ = zip(*layout.blocks, strict=True)
+        dim = self.q.weight.shape[1]
+        most = self._most_floats // self._floats_per_pair
+        if sum(block.pairs(dim) for block in layout.blocks) <= most:
+            sums = self._sums_of_blocks(layout.blocks)
+        else:
+            sums = torch.cat(
+                [
+                    sum(_recomputed(self._sums_of_blocks, [piece]) for piece in pieces)
+                    for block in layout.blocks
+                    for pieces in block.cut(most // 4, dim)
+                ],
+                dim=1,
+            )
+        return sums.index_select(1, layout.places)
+
+    def _sums_of_blocks(self, blocks: Sequence[Block]) -> Tensor:
+        targets, histories, _ = zip(*blocks, strict=True)
         sums = []
         for q, y, block in zip(
-            _look_up(self.q, targets), _look_up(self.y, histories), layout.blocks, strict=True
+            _look_up(self.q, targets), _look_up(self.y, histories), blocks, strict=True
         ):
             weights = self.attention(q, y) * block.counted()
             terms = (weights * torch.bmm(y, q.mT), weights)
             sums.append(torch.stack([term.sum(1).flatten() for term in terms]))
-        return torch.cat(sums, dim=1).index_select(1, layout.places)
+        return torch.cat(sums, dim=1)
+
+    def _pair_sums(self, users: Tensor, items: Tensor, layout: Pairs) -> Tensor:
+        """More arithmetic than blocks take, but in a few large kernels, which suits a GPU."""
+        history = self.interactions.padded_histories(users, layout.size)
+        targets = take(items, history.rows)
+        products = self.q(targets) * self.y(history.items)  # [pairs, dim]
+        counted = history.real() & (history.items != targets)
+        weights = self.attention.of_products(products) * counted
+        terms = torch.stack([weights * products.sum(1), weights])
+        return terms.new_zeros(2, len(users)).index_add(1, history.rows, terms)
 
     def score(self, users: Tensor) -> Tensor:
         history = self.interactions.histories(users)
@@ -136,37 +167,43 @@ class NAIS(HistoryModel):
             return None
         return list(self._panels(torch.arange(n, device=device)))
 
-    def _samples(self, users: Tensor, items: Tensor, signs: Tensor) -> Samples:
-        if self._by_user:
-            return Samples(users, items, signs, lay_out(self.interactions, users, items))
-        return Samples(users, items, signs, Columns(*items.unique(return_inverse=True)))
+    def _samples(self, users: Tensor, items: Tensor, signs: Tensor, pairs: int = 0) -> Samples:
+        """`pairs` is the total length of these users' histories, where it is known."""
+        if not self._by_user:
+            targets, places = items.unique(return_inverse=True)
+            if self.pads_batches:
+                targets = F.pad(targets, (0, backend.padded_size(len(targets)) - len(targets)))
+            return Samples(users, items, signs, Columns(targets, places))
+        size = backend.padded_size(pairs)
+        floats = size * (6 * self.q.weight.shape[1] + 2 * self._floats_per_pair)
+        if pairs and backend.is_gpu(users.device) and floats <= self._most_floats:
+            return Samples(users, items, signs, Pairs(size))
+        return Samples(users, items, signs, lay_out(self.interactions, users, items))
 
     def batches(self) -> Iterator[Samples]:
-        items = self.sampler.draw()
+        train, items = self.interactions, self.sampler.draw()
         users = self.sampler.users.expand_as(items)
         signs = torch.ones_like(items)
         signs[1] = -1
         samples = torch.stack([users, items, signs])  # [3, 2, pairs]
         if self._by_user:
-            order = order_by_user(users[0])
-        else:
-            if self.loss == "bce":  # a positive and its negative need not share a batch
-                samples = samples.view(3, 1, -1)
-            order = self._order_by_target(samples[1])
-        groups = order.split(2 * self.batch_size // samples.shape[1])
+            samples = samples[:, :, order_by_user(users[0])]
+            lengths = group_sums(train.user_counts[samples[0, 0]], self.batch_size)
+            for part, length in zip(samples.split(self.batch_size, 2), lengths, strict=True):
+                users, items, signs = part.flatten(1)
+                yield self._samples(users, items, signs, 2 * length)
+            return
+        if self.loss == "bce":  # a positive and its negative need not share a batch
+            samples = samples.view(3, 1, -1)
+        samples = samples[:, :, order_by_target(samples[1], train.n_items, self.n_batches())]
+        parts = samples.split(2 * self.batch_size // samples.shape[1], 2)
         # A list, so that the waits on the host come before the epoch's first step.
-        yield from [self._samples(*samples[:, :, rows].flatten(1)) for rows in groups]
+        yield from [self._samples(*part.flatten(1)) for part in parts]
 
-    def _order_by_target(self, items: Tensor) -> Tensor:
-        """A shuffle of the columns of `items` that leaves few distinct targets in each batch."""
-        n, device = self.interactions.n_items, items.device
-        order = torch.randperm(items.shape[1], device=device)
-        groups = n if len(items) == 1 else math.isqrt(self.n_batches())
-        group = (torch.randperm(n, device=device) % groups)[items[:, order]]
-        if len(items) == 2:
-            shuffled = torch.randperm(groups * groups, device=device)
-            group = shuffled[group[:1] * groups + group[1:]]
-        return order[stable_order(group[0])]
+
+def _recomputed(sums: Callable[..., Tensor], *inputs: Any) -> Tensor:
+    """`sums(*inputs)`, computed again for the gradient so that nothing is kept in between."""
+    return checkpoint(sums, *inputs, use_reentrant=False, preserve_rng_state=False)
 
 
 def _look_up(table: Table, indices: Sequence[Tensor]) -> list[Tensor]:

@@ -15,6 +15,8 @@ class NGCF(GraphModel):
     normalisation. The final embeddings join all layers' outputs. There is no node dropout.
     """
 
+    replayable = True
+
     def __init__(
         self, train: Interactions, *, dim: int, layers: int, dropout: float, **training: Any
     ) -> None:

@@ -1,22 +1,26 @@
 """Sparse products with hand-made gradients: the fast path under every model.
 
-All rest on `embedding_bag`, which on a CPU is twice as fast as a CSR `@` and ten times as fast
-as a COO one. None has an output whose size depends on the data, so none waits on the host.
+On a CPU they rest on `embedding_bag`, which is twice as fast as a CSR `@` and ten times as fast
+as a COO one. On a GPU it gives each row to one thread, so the longest row sets its time, and
+training uses cuSPARSE instead. No output has a size that depends on the data, so no product
+waits on the host.
 """
 
+import warnings
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from recbench.models import backend
 from recbench.models.memory import tile_rows
 
 PANEL = 64  # columns of a dense operand that stay in a CPU's cache during a product
 
 
 def bag(starts: Tensor, columns: Tensor, values: Tensor | None, dense: Tensor) -> Tensor:
-    """A CSR matrix times `dense`. No `values` means ones."""
+    """A CSR matrix times `dense`, with the same rounding on every run. No `values` means ones."""
     return F.embedding_bag(
         columns,
         dense.detach().contiguous(),
@@ -25,6 +29,23 @@ def bag(starts: Tensor, columns: Tensor, values: Tensor | None, dense: Tensor) -
         per_sample_weights=None if values is None else values.detach(),
         include_last_offset=True,
     )
+
+
+def product(starts: Tensor, columns: Tensor, values: Tensor | None, dense: Tensor) -> Tensor:
+    """`bag` by the fastest way. On a GPU, the order of its sums may vary from run to run."""
+    if not backend.is_gpu(dense.device):
+        return bag(starts, columns, values, dense)
+    values = dense.new_ones(len(columns)) if values is None else values.detach()
+    return csr(starts, columns, values, len(dense)) @ dense.detach()
+
+
+def csr(starts: Tensor, columns: Tensor, values: Tensor, width: int) -> Tensor:
+    shape = (len(starts) - 1, width)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse ")  # torch announces CSR's beta state
+        return torch.sparse_csr_tensor(
+            starts, columns, values, shape, device=columns.device, check_invariants=False
+        )
 
 
 def count(indices: Tensor, n: int) -> Tensor:
@@ -38,6 +59,12 @@ def starts_of(lengths: Tensor) -> Tensor:
     return F.pad(lengths.cumsum(0), (1, 0))
 
 
+def group_sums(values: Tensor, size: int) -> list[int]:
+    """The sum of each part of `values.split(size)`. It waits on the host once."""
+    size = max(1, min(size, len(values)))
+    return F.pad(values, (0, -len(values) % size)).view(-1, size).sum(1).tolist()
+
+
 def stable_order(indices: Tensor) -> Tensor:
     """A stable argsort. On a CPU, NumPy's vectorised sort is ten times as fast as torch's."""
     if indices.device.type != "cpu":
@@ -49,6 +76,9 @@ def stable_order(indices: Tensor) -> Tensor:
 
 def _unsorted_bag(rows: Tensor, columns: Tensor, values: Tensor, dense: Tensor, n: int) -> Tensor:
     """A COO matrix of n rows times `dense`."""
+    if backend.is_gpu(dense.device):  # atomic adds take four kernels, and a sort takes twenty
+        terms = dense.index_select(0, columns).mul_(values[:, None])
+        return dense.new_zeros(n, dense.shape[1]).index_add_(0, rows, terms)
     order = stable_order(rows)
     return bag(
         starts_of(count(rows, n)),
@@ -85,19 +115,17 @@ class SparseMatrix(nn.Module):
     def __matmul__(self, dense: Tensor) -> Tensor:
         return _FixedProduct.apply(self, dense)
 
-    def transposed_product(self, dense: Tensor) -> Tensor:
-        return bag(self.t_starts, self.t_columns, self.t_values, dense)
-
 
 class _FixedProduct(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, matrix: SparseMatrix, dense: Tensor) -> Tensor:
         ctx.matrix = matrix
-        return bag(matrix.starts, matrix.columns, matrix.values, dense)
+        return product(matrix.starts, matrix.columns, matrix.values, dense)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
-        return None, ctx.matrix.transposed_product(grad)
+        matrix = ctx.matrix
+        return None, product(matrix.t_starts, matrix.t_columns, matrix.t_values, grad)
 
 
 class RowSum(torch.autograd.Function):
@@ -107,12 +135,14 @@ class RowSum(torch.autograd.Function):
     def forward(
         ctx: Any, starts: Tensor, rows: Tensor, columns: Tensor, values: Tensor, table: Tensor
     ) -> Tensor:
-        if table.device.type == "cpu":  # skip what dropout zeroed; a GPU would have to wait for it
+        if not backend.is_gpu(table.device):  # skip what dropout zeroed; a GPU would wait for that
             kept = torch.from_numpy(values.numpy().astype(bool).nonzero()[0])
             starts = torch.searchsorted(kept, starts)
             rows, columns, values = (x.index_select(0, kept) for x in (rows, columns, values))
         ctx.save_for_backward(rows, columns, values)
         ctx.n = len(table)
+        if backend.is_gpu(table.device):
+            return _unsorted_bag(rows, columns, values, table.detach(), len(starts) - 1)
         return bag(starts, columns, values, table)
 
     @staticmethod

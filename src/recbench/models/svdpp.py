@@ -16,6 +16,8 @@ class SVDPlusPlus(HistoryModel):
     The paper predicts ratings, and keeps i in the history; here that would leak the label.
     """
 
+    replayable = True
+
     def __init__(self, train: Interactions, *, dim: int, **training: Any) -> None:
         super().__init__(train, dim=dim, **training)
         self.p = UserTable(train, dim)

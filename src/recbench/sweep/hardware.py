@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Sequence
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+GPU_WORKERS = "RECBENCH_WORKERS_ON_GPU"  # tells a worker how many share its card
 
 
 def visible_gpus() -> list[str]:
@@ -20,9 +21,9 @@ def visible_gpus() -> list[str]:
     return reply.stdout.split()
 
 
-def count_workers(n_jobs: int, tasks: int, cores: int, gpus: int) -> int:
+def count_workers(n_jobs: int, tasks: int, cores: int, gpu_places: int) -> int:
     """As in joblib, -1 takes everything and -2 leaves one free."""
-    wanted = n_jobs if n_jobs > 0 else (gpus or cores) + 1 + n_jobs
+    wanted = n_jobs if n_jobs > 0 else (gpu_places or cores) + 1 + n_jobs
     return max(1, min(wanted, tasks))
 
 
@@ -35,5 +36,6 @@ def environments(workers: int, cores: int, gpus: Sequence[str]) -> list[dict[str
         share = {name: os.environ.get(name, limit) for name in _THREAD_LIMITS}
         if gpus:
             share["CUDA_VISIBLE_DEVICES"] = gpus[worker % len(gpus)]
+            share[GPU_WORKERS] = str(len(range(worker % len(gpus), workers, len(gpus))))
         shares.append(share)
     return shares

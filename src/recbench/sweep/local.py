@@ -87,7 +87,7 @@ class LocalWorkers:
         cores = cpu_count()
         shares_gpus = launcher.n_jobs != 1 and any(j.trainer.accelerator != "cpu" for j in jobs)
         gpus = visible_gpus() if shares_gpus else []
-        count = count_workers(launcher.n_jobs, tasks, cores, len(gpus))
+        count = count_workers(launcher.n_jobs, tasks, cores, len(gpus) * launcher.workers_per_gpu)
         # One worker keeps the environment as it is, like a single run.
         self._environments = environments(count, cores, gpus) if count > 1 else [{}]
         self._workers: list[_Worker] = []

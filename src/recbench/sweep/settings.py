@@ -11,11 +11,17 @@ from recbench.settings import Settings
 
 class LocalLauncher(Settings):
     n_jobs: int  # -1 is a worker per GPU or core, -2 one fewer, and so on
+    workers_per_gpu: int = Field(default=1, ge=1)
 
     @model_validator(mode="after")
     def _check_workers(self) -> Self:
         if self.n_jobs == 0:
             raise RecbenchError("hydra.launcher.n_jobs=0 runs nothing. Give a count, or -1.")
+        if self.n_jobs > 0 and self.workers_per_gpu > 1:
+            raise RecbenchError(
+                "hydra.launcher.n_jobs and hydra.launcher.workers_per_gpu both say how many "
+                "workers to start. Leave one out."
+            )
         return self
 
 
@@ -30,6 +36,7 @@ class SlurmLauncher(Settings):
     max_num_timeout: int = Field(ge=0)
     signal_delay_s: int = Field(ge=0)
     array_parallelism: int = Field(ge=1)
+    workers_per_gpu: int = Field(default=1, ge=1)  # recbench's own: the fits that share a job
     nodes: Literal[1]
     tasks_per_node: Literal[1]
     cpus_per_task: int | None = Field(ge=1)

@@ -157,7 +157,7 @@ def array_size(slurm_config: str) -> int:
 
 def sbatch_parameters(launcher: SlurmLauncher, arrays: int) -> dict[str, Any]:
     """The launcher's keys under submitit's names. A default gives way to a rival key."""
-    values = launcher.model_dump(exclude={"submitit_folder", "max_num_timeout"})
+    values = launcher.model_dump(exclude={"submitit_folder", "max_num_timeout", "workers_per_gpu"})
     extra = {key.replace("_", "-") for key in launcher.additional_parameters}
     asks_for_gpus = "gpu" in (launcher.gres or "") or extra & {"gpus", "gres"}
     if not launcher.gpus_per_node or launcher.gpus_per_task or asks_for_gpus:

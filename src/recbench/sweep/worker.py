@@ -13,6 +13,7 @@ from queue import SimpleQueue
 from recbench.runs.tracking import finish_uploads
 from recbench.sweep.cell import run_cell
 from recbench.sweep.checks import find_plug_ins
+from recbench.sweep.hardware import GPU_WORKERS
 from recbench.sweep.tasks import Task
 
 
@@ -30,6 +31,9 @@ def serve(parent: Connection, config_dirs: Sequence[Path]) -> None:
     find_plug_ins(config_dirs)
     with suppress(Exception):  # the first job will meet the same fault, and record it
         importlib.import_module("recbench.experiment")
+        from recbench.training.runtime import share_gpu
+
+        share_gpu(int(os.environ.get(GPU_WORKERS, 1)))
     while task := tasks.get():
         for cell in task:
             parent.send(run_cell(cell, lambda *step: parent.send(step)))

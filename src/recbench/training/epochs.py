@@ -17,6 +17,7 @@ from recbench.errors import DivergedError
 from recbench.evaluation.validation import Validator
 from recbench.models.base import GradientModel
 from recbench.training import storage
+from recbench.training.replay import ReplayStrategy
 from recbench.training.runtime import seed_stage
 from recbench.training.settings import TrainerSettings
 
@@ -31,6 +32,8 @@ class FitRecord:
     seconds: float = 0.0
     train_seconds: float = 0.0
     valid_seconds: float = 0.0
+    replayed_steps: int = 0
+    replay_failure: str | None = None  # why replay was given up
 
     @property
     def epochs(self) -> int:
@@ -51,9 +54,11 @@ def train(
     """Train until validation stops improving, and leave the best epoch's weights in `model`."""
     device = model.device
     epochs = _Epochs(model, validator, settings, seed, watch, checkpoint)
+    replays = settings.replay == "auto" and model.pads_batches
     trainer = Trainer(
         accelerator=device.type,
         devices=[device.index] if device.type == "cuda" else 1,
+        strategy=ReplayStrategy(device) if replays else "auto",
         max_epochs=settings.max_epochs,
         callbacks=[epochs],
         plugins=[LightningEnvironment()],  # under Slurm, the sweep requeues and the cache resumes
@@ -122,6 +127,9 @@ class _Epochs(Callback):
                 f"The model diverged: its loss was {loss} in epoch {epoch}. Lower model.lr."
             )
         record.train_seconds += time.perf_counter() - self.started
+        if isinstance(trainer.strategy, ReplayStrategy):
+            record.replayed_steps += trainer.strategy.replayed_this_epoch
+            record.replay_failure = trainer.strategy.failure
         last = epoch == self.settings.max_epochs
         valid = self._validate(epoch) if last or epoch % self.settings.valid_every == 0 else None
         record.history.append({"epoch": epoch, "loss": loss, "valid": valid})

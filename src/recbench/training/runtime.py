@@ -11,7 +11,17 @@ from contextlib import contextmanager
 
 import torch
 
-from recbench.errors import RecbenchError
+from recbench.errors import OutOfMemoryError, RecbenchError
+
+# What the CPU's allocator, CUDA, and libraries such as cuBLAS say when they have none.
+_NO_MEMORY = ("can't allocate memory", "out of memory", "_ALLOC_FAILED")
+
+
+def share_gpu(workers: int) -> None:
+    """Keep this process to its share of a card that `workers` processes use."""
+    if workers > 1 and torch.cuda.is_available():
+        # The rest is for each process's CUDA context, which torch does not count.
+        torch.cuda.set_per_process_memory_fraction(0.85 / workers, 0)
 
 
 def pick_device(accelerator: str) -> torch.device:
@@ -77,9 +87,9 @@ def memory_faults_explained() -> Iterator[None]:
         yield
     except (MemoryError, RuntimeError) as error:
         full = isinstance(error, MemoryError | torch.OutOfMemoryError)
-        if not full and "can't allocate memory" not in str(error):
+        if not full and not any(words in str(error) for words in _NO_MEMORY):
             raise
-        raise RecbenchError(
+        raise OutOfMemoryError(
             "Too little memory for this model on this data. Lower model.batch_size or the "
             "model's sizes, use a stronger filter, or run fewer jobs at once."
         ) from error

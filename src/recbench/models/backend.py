@@ -1,0 +1,19 @@
+"""The choice between a CPU's and a GPU's way of computing the same thing.
+
+Callers write `backend.is_gpu(...)`, so that tests can run a GPU's branches on a CPU.
+"""
+
+import torch
+
+
+def is_gpu(device: torch.device) -> bool:
+    return device.type == "cuda"
+
+
+def padded_size(size: int) -> int:
+    """The next power of two. Padding to it gives many batches one shape, and so one CUDA graph.
+
+    >>> [padded_size(size) for size in (0, 1, 5, 8)]
+    [1, 1, 8, 8]
+    """
+    return 1 << max(0, size - 1).bit_length()
