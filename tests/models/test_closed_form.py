@@ -20,6 +20,14 @@ def assert_scores(model, expected):
     np.testing.assert_allclose(cases.scores(model).numpy(), expected, rtol=1e-4, atol=2e-5)
 
 
+@pytest.fixture(params=[0, 10**9], ids=["sparse", "dense"])
+def both_ways(request, monkeypatch, both_branches):
+    """Of fitting and of scoring neighbours, the sparse way in many small parts."""
+    for cost in ("_FIT_ENTRY_COST", "_SCORE_ENTRY_COST"):
+        monkeypatch.setattr(f"recbench.models.neighbours.{cost}", request.param)
+    monkeypatch.setattr("recbench.models.neighbours.tile_rows", lambda *_: 3000)
+
+
 def pruned(weights, k):
     kept = np.zeros_like(weights)
     for i in range(N):
@@ -36,7 +44,7 @@ def test_pop_counts_train_interactions_at_any_batch_size():
 
 
 @pytest.mark.parametrize(("k", "shrink"), [(5, 0), (5, 7.5), (1000, 0)])
-def test_itemknn(k, shrink):
+def test_itemknn(k, shrink, both_ways):
     weights = np.zeros((N, N))
     for j, i in np.ndindex(N, N):
         if common := X[:, i] @ X[:, j]:
@@ -44,19 +52,34 @@ def test_itemknn(k, shrink):
     assert_scores(fitted("itemknn", k=k, shrink=shrink), X @ pruned(weights, k))
 
 
-def test_equal_neighbours_are_taken_in_index_order():
+def test_equal_neighbours_are_taken_in_index_order(both_ways):
     split = cases.split_of(1, 5, [(0, item) for item in range(5)])
     model = cases.fitted(cases.settings("itemknn", k=2), split).model
-    assert model.neighbours.tolist() == [[1, 2], [0, 2], [0, 1], [0, 1], [0, 1]]
+    assert model.neighbours.view(5, 2).tolist() == [[1, 2], [0, 2], [0, 1], [0, 1], [0, 1]]
 
 
 @pytest.mark.parametrize(("k", "alpha", "beta"), [(5, 1.0, 0.5), (1000, 0.7, 0.2)])
-def test_rp3beta(k, alpha, beta):
+def test_rp3beta(k, alpha, beta, both_ways):
     def steps(edges):
         return (edges / np.maximum(1, edges.sum(1, keepdims=True))) ** alpha
 
     weights = steps(X.T) @ steps(X) / np.maximum(1, X.sum(0)) ** beta
     assert_scores(fitted("rp3beta", k=k, alpha=alpha, beta=beta), X @ pruned(weights, k))
+
+
+@pytest.mark.parametrize("name", ["itemknn", "rp3beta"])
+def test_the_sparse_way_and_the_dense_way_agree_to_the_bit(name, monkeypatch):
+    scores = []
+    for cost in (0, 10**9):
+        monkeypatch.setattr("recbench.models.neighbours._FIT_ENTRY_COST", cost)
+        monkeypatch.setattr("recbench.models.neighbours._SCORE_ENTRY_COST", cost)
+        scores.append(cases.scores(fitted(name, k=7)))
+    assert torch.equal(*scores)
+
+
+def test_items_with_no_common_user_have_no_neighbours(both_ways):
+    split = cases.split_of(3, 4, [(0, 0), (1, 1)], [(0, 1)])
+    assert not cases.scores(cases.fitted(cases.settings("itemknn"), split).model).any()
 
 
 def test_ease_is_a_ridge_regression_of_each_item_on_the_others():

@@ -11,6 +11,7 @@ from torch import Tensor
 from recbench.errors import DivergedError, RecbenchError
 from recbench.evaluation.item_sets import Ints, ItemSets
 from recbench.models.memory import free_bytes
+from recbench.progress import tracked
 
 Scorer = Callable[[Tensor], Tensor]  # users [B] -> scores [B, items]
 
@@ -56,7 +57,8 @@ class Blocks:
         n_users = len(self._users)
         n_blocks = math.ceil(n_users / block_size(self.n_items, self.device))
         size = math.ceil(n_users / n_blocks)
-        for start in range(0, n_users, size):
+        starts = range(0, n_users, size)
+        for start in tracked(starts, "ranking", len(starts)):
             users = slice(start, min(start + size, n_users))
             scores = _checked_scores(score, self._users[users], self.n_items)
             seen = self._seen_cells[self.seen.span(users)] - start * self.n_items

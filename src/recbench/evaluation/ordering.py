@@ -15,6 +15,7 @@ from torch import Tensor
 ITEM_SPAN = 2**32  # a key is score * ITEM_SPAN + (ITEM_SPAN - 1 - item)
 RUN, GPU_RUN = 64, 16
 GROUPS = 128
+SCANS_PER_SORT = 4  # up to this many pairs a row, counting for each beats sorting the row
 LONGEST_SHORTLIST = 0.1  # as a share of the block; past it, keys for the whole block are cheaper
 
 
@@ -58,10 +59,12 @@ def _best_of_all(k: int, scores: Tensor) -> Tensor:
 
 
 def place(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
-    """Rank each (row, item) pair among all items, by searching the sorted scores for its own."""
+    """Rank each (row, item) pair among all items."""
     if not _on_host(scores):
         return _place_by_keys(scores, rows, items)
     array = scores.numpy()
+    if len(rows) <= SCANS_PER_SORT * len(scores):
+        return _place_by_scans(array, rows.tolist(), items.tolist())
     ordered, own = torch.from_numpy(np.sort(array)), scores[rows, items]
     above = _count_above(ordered, rows, own)
     ranks, level = above + 1, torch.ones_like(above)
@@ -75,6 +78,15 @@ def place(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
         lost = [np.count_nonzero(array[row, :item] == array[row, item]) for row, item in pairs]
         ranks[tied] += torch.from_numpy(np.array(lost))
     return Placed(ranks, above, level)
+
+
+def _place_by_scans(scores: np.ndarray, rows: list[int], items: list[int]) -> Placed:
+    counts = np.empty((len(rows), 3), dtype=np.int64)
+    for pair, (row, item) in enumerate(zip(rows, items, strict=True)):
+        line = scores[row]
+        above, equal = np.count_nonzero(line > line[item]), line == line[item]
+        counts[pair] = above + np.count_nonzero(equal[:item]) + 1, above, np.count_nonzero(equal)
+    return Placed(*torch.from_numpy(counts.T))
 
 
 def _on_host(values: Tensor) -> bool:

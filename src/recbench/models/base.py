@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from recbench.models import backend
 from recbench.models.interactions import Interactions
+from recbench.progress import tracked
 
 T = TypeVar("T")
 
@@ -134,4 +135,5 @@ class _Batches:
 
     def __iter__(self) -> Iterator[Any]:
         # Lazy on purpose: nothing is drawn until the epoch has been seeded.
-        yield from self.model.batches()
+        epoch = f"epoch {self.model.current_epoch + 1}"
+        yield from tracked(self.model.batches(), epoch, len(self))

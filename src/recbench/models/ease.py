@@ -1,4 +1,5 @@
 import math
+import time
 
 import torch
 from torch import Tensor
@@ -8,6 +9,9 @@ from recbench.models.base import ClosedFormModel
 from recbench.models.interactions import Interactions
 from recbench.models.memory import require_memory
 from recbench.models.sparse import panel_width
+from recbench.progress import QUIET_SECONDS, Step, report
+
+_TRIAL_ITEMS = 2048  # enough for LAPACK to come near its full speed
 
 
 class EASE(ClosedFormModel):
@@ -32,6 +36,7 @@ class EASE(ClosedFormModel):
         for strip, common in train.cooccurrences(torch.ones(train.n_users, device=self.device)):
             gram[:, strip] = common
         gram.diagonal().add_(self.reg)
+        self._announce_inversion(gram)
         weights = self._invert(gram)
         weights /= -weights.diagonal()
         weights.fill_diagonal_(0)
@@ -40,6 +45,17 @@ class EASE(ClosedFormModel):
         self.panels = weights.new_zeros(math.ceil(n / width), n, width)  # B, in strips of columns
         for panel, columns in zip(self.panels, weights.split(width, dim=1), strict=True):
             panel[:, : columns.shape[1]] = columns
+
+    def _announce_inversion(self, gram: Tensor) -> None:
+        """The inversion is two library calls that report nothing, so time a corner of it first."""
+        size = max(_TRIAL_ITEMS, len(gram) // 6)
+        if len(gram) < 2 * size:
+            return
+        started = time.monotonic()
+        float(self._invert(gram[:size, :size].clone())[0, 0])  # which waits for a GPU
+        seconds = (time.monotonic() - started) * (len(gram) / size) ** 3
+        if seconds >= QUIET_SECONDS:
+            report(Step("inverting the Gram matrix", 0, seconds, may_end_early=True))
 
     def _invert(self, gram: Tensor) -> Tensor:
         # LAPACK works in place on a column-major matrix, and this one is its own transpose.

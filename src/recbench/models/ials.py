@@ -5,6 +5,7 @@ from recbench.models.base import ClosedFormModel
 from recbench.models.interactions import Interactions
 from recbench.models.memory import require_memory
 from recbench.models.sparse import csr, product
+from recbench.progress import tracked
 
 _CG_STEPS = 3
 
@@ -31,7 +32,7 @@ class IALS(ClosedFormModel):
         scale = 0.1 / self.dim**0.5
         self.p = torch.randn(train.n_users, self.dim, device=self.device) * scale
         self.q = torch.randn(train.n_items, self.dim, device=self.device) * scale
-        for _ in range(self.sweeps):
+        for _ in tracked(range(self.sweeps), "alternating least squares", self.sweeps):
             self._improve(self.p, self.q, x.starts, x.columns)
             self._improve(self.q, self.p, x.t_starts, x.t_columns)
 

@@ -7,7 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from recbench.models import backend
+from recbench.models.ragged import entries_of
 from recbench.models.sparse import RowSum, SparseMatrix, bag, count, panel_width, starts_of
+from recbench.progress import tracked
 
 _CELLS_PER_ENTRY = 64  # up to this sparsity, a GPU multiplies dense rows faster than sparse ones
 
@@ -79,11 +81,8 @@ class Interactions(nn.Module):
 
     def histories(self, users: Tensor, size: int | None = None) -> Histories:
         """The rows of `users`. Giving their total `size` spares a wait on the host."""
-        lengths = self.user_counts.index_select(0, users)
-        starts = starts_of(lengths)
-        rows = torch.repeat_interleave(lengths, output_size=size)
-        shift = self.matrix.starts.index_select(0, users) - starts[:-1]
-        places = torch.arange(len(rows), device=users.device) + shift.index_select(0, rows)
+        rows, places = entries_of(self.matrix.starts, users, size)
+        starts = starts_of(self.user_counts.index_select(0, users))
         return Histories(users, starts, rows, self.items.index_select(0, places))
 
     def padded_histories(self, users: Tensor, size: int) -> PaddedHistories:
@@ -102,7 +101,8 @@ class Interactions(nn.Module):
         device = user_weights.device
         width = panel_width(self.n_items, device)
         bounds = self.matrix.t_starts.tolist()
-        for first in range(0, self.n_items, width):
+        firsts = range(0, self.n_items, width)
+        for first in tracked(firsts, "counting common users", len(firsts)):
             strip = slice(first, min(first + width, self.n_items))
             users = self.matrix.t_columns[bounds[strip.start] : bounds[strip.stop]]
             columns = torch.repeat_interleave(self.item_counts[strip], output_size=len(users))

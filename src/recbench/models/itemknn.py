@@ -1,5 +1,3 @@
-from collections.abc import Iterator
-
 import torch
 from torch import Tensor
 
@@ -17,9 +15,10 @@ class ItemKNN(NeighbourModel):
     def __init__(self, train: Interactions, *, k: int, shrink: float) -> None:
         super().__init__(train, k=k)
         self.shrink = shrink
+        self.norms = train.item_counts.clamp(min=1).sqrt()
 
-    def similarities(self) -> Iterator[tuple[slice, Tensor]]:
-        train = self.interactions
-        norms = train.item_counts.clamp(min=1).sqrt()
-        for strip, common in train.cooccurrences(torch.ones(train.n_users, device=self.device)):
-            yield strip, common.div_(torch.outer(norms, norms[strip]).add_(self.shrink))
+    def user_weights(self) -> Tensor:
+        return torch.ones(self.interactions.n_users, device=self.device)
+
+    def similarity(self, common: Tensor, j: Tensor, i: Tensor) -> Tensor:
+        return common.div_((self.norms[j] * self.norms[i]).add_(self.shrink))

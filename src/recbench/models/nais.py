@@ -1,3 +1,4 @@
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -16,6 +17,7 @@ from recbench.models.pairwise import bpr
 from recbench.models.samples import Columns, Pairs, Samples, order_by_target
 from recbench.models.sparse import group_sums, panel_width
 from recbench.models.tables import Table, take
+from recbench.progress import tracked
 
 # Batches by user learn in fewer epochs, so they are used up to this many (target, history item)
 # pairs for each cell of the table that batches by target would fill.
@@ -157,15 +159,19 @@ class NAIS(HistoryModel):
 
     def _panels(self, sources: Tensor) -> Iterator[Tensor]:
         catalogue = torch.arange(self.interactions.n_items, device=sources.device)
-        for targets in catalogue.split(max(1, panel_width(len(catalogue), sources.device) // 2)):
+        for targets in catalogue.split(self._panel_targets()):
             yield self._pair_table(targets, sources)
+
+    def _panel_targets(self) -> int:
+        return max(1, panel_width(self.interactions.n_items, self.device) // 2)
 
     def _whole_table(self) -> list[Tensor] | None:
         """The table for all blocks of users, or None where it would take too much memory."""
         n, device = self.interactions.n_items, self.q.weight.device
         if 8 * n * n > free_bytes(device) / 4:
             return None
-        return list(self._panels(torch.arange(n, device=device)))
+        panels = self._panels(torch.arange(n, device=device))
+        return list(tracked(panels, "scoring item pairs", math.ceil(n / self._panel_targets())))
 
     def _samples(self, users: Tensor, items: Tensor, signs: Tensor, pairs: int = 0) -> Samples:
         """`pairs` is the total length of these users' histories, where it is known."""

@@ -1,5 +1,3 @@
-from collections.abc import Iterator
-
 from torch import Tensor
 
 from recbench.models.interactions import Interactions
@@ -16,11 +14,11 @@ class RP3Beta(NeighbourModel):
 
     def __init__(self, train: Interactions, *, k: int, alpha: float, beta: float) -> None:
         super().__init__(train, k=k)
-        self.alpha, self.beta = alpha, beta
+        self.alpha, items = alpha, train.item_counts.clamp(min=1).float()
+        self.leaving, self.discount = items**-alpha, items**-beta
 
-    def similarities(self) -> Iterator[tuple[slice, Tensor]]:
-        train = self.interactions
-        users, items = (n.clamp(min=1).float() for n in (train.user_counts, train.item_counts))
-        leaving, discount = items[:, None] ** -self.alpha, items**-self.beta
-        for strip, walks in train.cooccurrences(users**-self.alpha):
-            yield strip, walks.mul_(leaving).mul_(discount[strip])
+    def user_weights(self) -> Tensor:
+        return self.interactions.user_counts.clamp(min=1).float() ** -self.alpha
+
+    def similarity(self, common: Tensor, j: Tensor, i: Tensor) -> Tensor:
+        return common.mul_(self.leaving[j]).mul_(self.discount[i])
