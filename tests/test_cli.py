@@ -12,6 +12,7 @@ from rich.console import Console
 
 from recbench.cli import main
 from recbench.config.plan import make_plan
+from recbench.progress import Step
 from recbench.sweep.cell import Cell, Outcome
 from recbench.sweep.progress import Messages, Monitor
 from tests.sweep.conftest import lab  # noqa: F401
@@ -119,11 +120,11 @@ def test_the_live_display_shows_jobs_and_epochs_as_text():
     notes = ["Warning: not cached.", "A lesser note."]
     with Monitor(Messages(console), jobs=2) as monitor:
         monitor.start(cell)
-        monitor.step(cell, "epoch [3]", 3, 10)
+        monitor.step(cell, Step("epoch [3]", 0.3, 3700))
         monitor.finish(Cell(cell.job, Path("b"), "other", "group"), Outcome("broken", notes=notes))
     assert "Warning: not cached." in terminal.getvalue()
     assert "lesser" not in terminal.getvalue()
     assert all(
         text in terminal.getvalue()
-        for text in ("uni100[per=user]", "epoch [3]", "1/2", "other: failed")
+        for text in ("uni100[per=user]", "epoch [3]: about 1:01:", "1/2", "other: failed")
     )

@@ -7,7 +7,7 @@ from recbench.models.ease import EASE
 def result(*settings):
     (job,) = make_plan(["model=ease", *settings]).jobs
     split = prepare(job.data, job.filter, job.split, None)
-    return run_experiment(job, split, lambda *_: None).result
+    return run_experiment(job, split).result
 
 
 def test_jobs_that_share_a_fit_score_once_and_get_their_own_results(tmp_path, monkeypatch):

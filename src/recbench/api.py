@@ -81,7 +81,7 @@ def run(
 
     from recbench.experiment import run_experiment  # imports torch
 
-    record = run_experiment(job, parts, lambda text, done, total: None)
+    record = run_experiment(job, parts)
     notes: list[str | None] = [*plan.notes, *parts.notes, *record.result["notes"]]
     if out is not None:
         folder = typed_path(out)

@@ -3,7 +3,6 @@
 import copy
 import functools
 import platform
-from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -33,7 +32,7 @@ _KEPT_SCORES = 2**25  # 128 MiB, which holds ML-1M
 _kept: WeakKeyDictionary[object, dict[tuple[int, ...], torch.Tensor]] = WeakKeyDictionary()
 
 
-def run_experiment(job: Job, split: Split, progress: Callable[[str, int, int], None]) -> RunRecord:
+def run_experiment(job: Job, split: Split) -> RunRecord:
     code: dict[str, Any] = {}
     with memory_faults_explained():
         if job.model.target == EXTERNAL:
@@ -44,7 +43,7 @@ def run_experiment(job: Job, split: Split, progress: Callable[[str, int, int], N
             source = own_source_digest(model_class(job.model))
             before = named_files(job.model, [job.model.params, job.model.space])
             model, learned = learn(
-                job.model, job.search, job.labels, fitter, progress, split.data_fingerprint
+                job.model, job.search, job.labels, fitter, split.data_fingerprint
             )
             # A file that changed during the fit may be one that the model writes.
             after = named_files(job.model, learned.summary["params"])

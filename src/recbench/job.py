@@ -38,7 +38,7 @@ class Job(Settings):
             exclude={
                 "logger": True,
                 "cache_dir": True,
-                "trainer": {"checkpoint_seconds"},
+                "trainer": {"checkpoint_seconds", "replay"},
                 "model": {"references": True, "tuned": {"data_fingerprint"}},
             },
         )

@@ -15,7 +15,7 @@ _SECONDS_BETWEEN_REPORTS = 0.5
 class Step(NamedTuple):
     text: str
     share: float  # done, from 0 to 1
-    seconds_left: float | None
+    seconds_left: float
     may_end_early: bool = False
 
 
@@ -36,12 +36,22 @@ def report(step: Step) -> None:
         listener(step)
 
 
+class Pace:
+    """Reports a step that began when this was made, and takes its pace to be even."""
+
+    def __init__(self, text: str) -> None:
+        self._text, self._started = text, time.monotonic()
+        self._due = self._started + QUIET_SECONDS
+
+    def reached(self, share: float) -> None:
+        if (now := time.monotonic()) >= self._due and 0 < share < 1:
+            self._due = now + _SECONDS_BETWEEN_REPORTS
+            report(Step(self._text, share, (now - self._started) * (1 - share) / share))
+
+
 def tracked(parts: Iterable[T], text: str, total: int) -> Iterator[T]:
-    """The `total` parts of a step, which are taken to be about equally long."""
-    started = time.monotonic()
-    due = started + QUIET_SECONDS
+    """The `total` parts of a step."""
+    pace = Pace(text)
     for done, part in enumerate(parts, 1):
         yield part
-        if (now := time.monotonic()) >= due and done < total:
-            due = now + _SECONDS_BETWEEN_REPORTS
-            report(Step(text, done / total, (now - started) * (total - done) / done))
+        pace.reached(done / max(1, total))

@@ -100,8 +100,8 @@ groups:
     filtering grid metrics objective quick sampling search splitting: ''
   hydra/launcher:
     basic: ''
-    parallel: n_jobs
-    slurm: partition account qos constraint gpus_per_node gres cpus_per_task mem_gb timeout_min
+    parallel: n_jobs workers_per_gpu
+    slurm: workers_per_gpu partition account qos constraint gpus_per_node gres cpus_per_task mem_gb timeout_min
       max_num_timeout array_parallelism setup additional_parameters
 
 settings:
@@ -113,6 +113,7 @@ settings:
 - model.space.lr=[0.1,0.2]
 - trainer.max_epochs=2
 - trainer.patience=2
+- trainer.replay=auto,false
 - trainer.valid_every=5
 - trainer.valid_users=null
 - trainer.accelerator=cpu

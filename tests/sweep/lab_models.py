@@ -10,6 +10,8 @@ import time
 import warnings
 from pathlib import Path
 
+import torch
+
 from recbench.models.bprmf import BPRMF
 from recbench.models.pop import Pop
 
@@ -42,6 +44,25 @@ def _die_while_writing(suffix):
             os.kill(os.getpid(), signal.SIGKILL)
 
     sys.addaudithook(hook)
+
+
+class Hungry(Pop):
+    """Needs `share` of a GPU, and logs each try. With no GPU, it plays that by the environment."""
+
+    def __init__(self, train, *, share):
+        super().__init__(train)
+        self.share = share
+
+    def solve(self):
+        workers = int(os.environ.get("RECBENCH_WORKERS_ON_GPU", 1))
+        with Path("tries").open("a") as log:
+            print(f"{self.share}/{workers}", file=log)
+        if self.device.type == "cuda":
+            size = int(self.share * torch.cuda.mem_get_info()[1])
+            torch.empty(size, dtype=torch.uint8, device=self.device)
+        elif self.share > 1 / workers:
+            raise torch.OutOfMemoryError
+        super().solve()
 
 
 class Held(BPRMF):

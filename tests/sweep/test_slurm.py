@@ -59,6 +59,28 @@ def test_a_requeued_job_resumes_a_dead_one_is_noticed_and_the_numbers_are_the_lo
             assert result["metrics"] == lab.undisturbed(line)
 
 
+def test_fits_that_share_a_job_are_requeued_together_and_lose_nothing(lab, cluster):
+    Path("hold").touch()
+    packed = "hydra.launcher.workers_per_gpu=2 hydra.launcher.cpus_per_task=1"
+    sweep = lab.start(f"model=held,ease sampling=full,uni100 {SLURM} {packed}", cluster.prefix)
+    wait_for(lambda: Path("holding").exists() or sweep.poll() is not None)
+    wait_for(lambda: len(list(Path("out").glob("ease-*/result.json"))) == 2)
+    (job,) = cluster.ask("squeue --noheader --array --format=%i").split()
+    cluster.ask(f"scancel --signal=USR2 {job}")
+    wait_for(lambda: "Restarts=1" in cluster.ask(f"scontrol show job {job}"))
+    wait_for(lambda: cluster.ask(f"squeue --noheader --jobs={job} --format=%T") == "PENDING")
+    Path("hold").unlink()
+    output, _ = sweep.communicate(timeout=600)
+
+    assert sweep.returncode == 0, output
+    assert "4 of 4 jobs succeeded" in output
+    assert "Add hydra.launcher.cpus_per_task=2" in output
+    assert lab.epochs() == 6 + 1
+    for result in lab.results("out").values():
+        line = f"model={result['model']} sampling={result['protocol']['sampling']['name']}"
+        assert result["metrics"] == lab.undisturbed(line)
+
+
 def test_an_interrupt_cancels_the_jobs(lab, cluster):
     waiting = "+hydra.launcher.additional_parameters.begin=now+3600"
     sweep = lab.start(f"model=pop,ease,itemknn {SLURM} {waiting}", cluster.prefix)

@@ -74,7 +74,7 @@ def test_a_study_skips_the_temporal_splits_of_data_without_times():
     [(-1, 99, 0, 8), (-2, 99, 0, 7), (-1, 3, 0, 3), (-1, 99, 2, 2), (5, 99, 2, 5), (-20, 9, 0, 1)],
 )
 def test_the_number_of_workers(n_jobs, n_tasks, gpus, workers):
-    assert count_workers(n_jobs, n_tasks, cores=8, gpus=gpus) == workers
+    assert count_workers(n_jobs, n_tasks, cores=8, gpu_places=gpus) == workers
 
 
 def test_cores_and_gpus_are_shared_out(monkeypatch):
@@ -83,5 +83,6 @@ def test_cores_and_gpus_are_shared_out(monkeypatch):
     shares = environments(3, 8, visible_gpus())
     assert [share["OMP_NUM_THREADS"] for share in shares] == ["3", "3", "2"]
     assert [share["CUDA_VISIBLE_DEVICES"] for share in shares] == ["4", "6", "4"]
+    assert [share["RECBENCH_WORKERS_ON_GPU"] for share in shares] == ["2", "1", "2"]
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert [share["OMP_NUM_THREADS"] for share in environments(2, 8, [])] == ["1", "1"]

@@ -24,7 +24,7 @@ def enmf(space, **more):
 
 def learned(model, search, folder=None, split=SPLIT, labels=LABELS, **stopping):
     fitter = Fitter(FitData.of(split), cases.trainer(**stopping), 0, folder)
-    return learn(model, SearchSettings(**search), labels, fitter, lambda *_: None, "rows")[1]
+    return learn(model, SearchSettings(**search), labels, fitter, "rows")[1]
 
 
 def decisions(outcome):

@@ -1,5 +1,6 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 import torch
@@ -117,14 +118,12 @@ class NAIS(HistoryModel):
         if sum(block.pairs(dim) for block in layout.blocks) <= most:
             sums = self._sums_of_blocks(layout.blocks)
         else:
-            sums = torch.cat(
-                [
-                    sum(_recomputed(self._sums_of_blocks, [piece]) for piece in pieces)
-                    for block in layout.blocks
-                    for pieces in block.cut(most // 4, dim)
-                ],
-                dim=1,
-            )
+            parts = [
+                reduce(torch.add, (_recomputed(self._sums_of_blocks, [piece]) for piece in pieces))
+                for block in layout.blocks
+                for pieces in block.cut(most // 4, dim)
+            ]
+            sums = torch.cat(parts, dim=1)
         return sums.index_select(1, layout.places)
 
     def _sums_of_blocks(self, blocks: Sequence[Block]) -> Tensor:

@@ -15,9 +15,10 @@ import yaml
 
 from recbench.data import cache
 from recbench.data.split import Split
-from recbench.errors import RecbenchError
+from recbench.errors import OutOfMemoryError, RecbenchError
 from recbench.files import atomic
 from recbench.job import Job
+from recbench.progress import Step, listening
 from recbench.runs.folder import write_run
 from recbench.runs.record import RESULT, RunRecord
 from recbench.runs.tracking import log_run
@@ -25,8 +26,6 @@ from recbench.sweep.ending import describe
 
 CONFIG = "config.yaml"
 LOG = "run.log"
-
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)
@@ -51,21 +50,28 @@ class Outcome:
     seconds: float = 0.0
 
 
-def run_cell(cell: Cell, progress: Progress, split: Split | None = None) -> Outcome:
-    """Without a `split`, it is read from the cell's `split_file`."""
+def run_cell(
+    cell: Cell, progress: Callable[[Step], None], split: Split | None = None, crowded: bool = False
+) -> Outcome:
+    """Without a `split`, it is read from the cell's `split_file`.
+
+    Among other workers, where it is `crowded`, a lack of memory is no failure yet, and is raised.
+    """
     started, job = time.monotonic(), cell.job
     try:
         (cell.folder / RESULT).unlink(missing_ok=True)  # if this job dies, it must not seem done
         for leftover in cell.folder.glob(".*.part"):  # of a job that was killed in a write
             leftover.unlink(missing_ok=True)
         write_config(cell.folder, job)
-        with _output_to(cell.folder / LOG):
+        with _output_to(cell.folder / LOG), listening(progress):
             from recbench.experiment import run_experiment  # imports torch
 
             split = split or _saved_split(cell.split_file)
-            record = write_run(cell.folder, run_experiment(job, split, progress))
+            record = write_run(cell.folder, run_experiment(job, split))
             warning = log_run(cell.folder, record, job.logger, cell.group)
     except Exception as error:
+        if crowded and isinstance(error, OutOfMemoryError):
+            raise
         return fail_cell(cell, error)
     result = record.result
     return Outcome(

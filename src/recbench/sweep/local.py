@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import wait
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 
 import psutil
 from joblib import cpu_count
@@ -18,12 +18,25 @@ from joblib.externals.loky.backend import get_context
 
 from recbench.errors import RecbenchError
 from recbench.job import Job
+from recbench.progress import Step
 from recbench.sweep.cell import Cell, Outcome, fail_cell
 from recbench.sweep.hardware import count_workers, environments, visible_gpus
-from recbench.sweep.progress import Monitor
 from recbench.sweep.settings import LocalLauncher
 from recbench.sweep.tasks import Task, slowest_first
-from recbench.sweep.worker import serve
+from recbench.sweep.worker import NEEDS_ROOM, serve
+
+# Ctrl-C, and Slurm's notice of the time limit.
+_FOR_THE_PARENT = [number for number in signal.Signals if number.name in ("SIGINT", "SIGUSR2")]
+
+
+class Observer(Protocol):
+    """Is told how the cells fare."""
+
+    def start(self, cell: Cell) -> None: ...
+    def step(self, cell: Cell, step: Step) -> None: ...
+    def finish(self, cell: Cell, outcome: Outcome) -> None: ...
+    def postpone(self, cell: Cell) -> None: ...
+    def note(self, text: str | None) -> None: ...
 
 
 class WorkerDied(RecbenchError):
@@ -31,18 +44,23 @@ class WorkerDied(RecbenchError):
 
 
 class _Worker:
-    def __init__(self, environment: dict[str, str], config_dirs: Sequence[Path]) -> None:
+    def __init__(
+        self, environment: dict[str, str], config_dirs: Sequence[Path], crowded: bool
+    ) -> None:
         self.environment = environment
         self.cells: deque[Cell] = deque()  # the running one first
         context = get_context("loky")
         self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs, config_dirs), env=environment)
-        # Ctrl-C reaches the whole process group. The worker inherits deafness to it.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        self.process = context.Process(
+            target=serve, args=(theirs, config_dirs, crowded), env=environment
+        )
+        # These reach the whole process group, so the worker inherits them as ignored.
+        handlers = {number: signal.signal(number, signal.SIG_IGN) for number in _FOR_THE_PARENT}
         try:
             self.process.start()
         finally:
-            signal.signal(signal.SIGINT, handler)
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
         theirs.close()
 
     def send(self, task: Task | None) -> None:
@@ -78,44 +96,64 @@ class _Worker:
 
 
 class LocalWorkers:
-    """Starts its workers on entry, so that they import torch while the parent reads the data."""
+    """Starts its workers on entry, so that they import torch while the parent reads the data.
+
+    A task that runs out of memory waits for the others to end, and is tried again with a GPU to
+    itself, and at last with the whole machine.
+    """
 
     def __init__(
-        self, launcher: LocalLauncher, jobs: Sequence[Job], tasks: int, config_dirs: Sequence[Path]
+        self,
+        launcher: LocalLauncher,
+        jobs: Sequence[Job],
+        tasks: int,
+        config_dirs: Sequence[Path],
+        cores: int | None = None,
     ) -> None:
-        self._config_dirs = config_dirs
-        cores = cpu_count()
+        self._config_dirs, self._cores = config_dirs, cores or cpu_count()
         shares_gpus = launcher.n_jobs != 1 and any(j.trainer.accelerator != "cpu" for j in jobs)
-        gpus = visible_gpus() if shares_gpus else []
-        count = count_workers(launcher.n_jobs, tasks, cores, len(gpus) * launcher.workers_per_gpu)
-        # One worker keeps the environment as it is, like a single run.
-        self._environments = environments(count, cores, gpus) if count > 1 else [{}]
+        self._gpus = visible_gpus() if shares_gpus else []
+        gpu_places = len(self._gpus) * launcher.workers_per_gpu
+        self._count = count_workers(launcher.n_jobs, tasks, self._cores, gpu_places)
         self._workers: list[_Worker] = []
-        self.where = f" on {count} workers" if count > 1 else ""
+        self._waiting: deque[Task] = deque()
+        self._postponed: list[Task] = []
+        self.where = f" on {self._count} workers" if self._count > 1 else ""
 
     def __enter__(self) -> Self:
-        for environment in self._environments:
+        # One worker keeps the environment as it is, like a single run.
+        shares = environments(self._count, self._cores, self._gpus) if self._count > 1 else [{}]
+        for environment in shares:
             self._start(environment)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        for worker in self._workers:
-            worker.kill()
+        while self._workers:
+            self._workers.pop().kill()
 
-    def run(self, tasks: Sequence[Task], folder: Path, monitor: Monitor) -> None:
-        waiting = deque(slowest_first(tasks) if len(self._workers) > 1 else tasks)
+    def run(self, tasks: Sequence[Task], folder: Path, observer: Observer) -> None:
+        self._run_round(tasks, observer)
+        while again := self._postponed:
+            self.__exit__()
+            gpus, self._postponed = len(self._gpus), []
+            self._count = min(gpus, len(again)) if 0 < gpus < self._count else 1
+            self.__enter__()
+            self._run_round(again, observer)
+
+    def _run_round(self, tasks: Sequence[Task], observer: Observer) -> None:
+        self._waiting.extend(slowest_first(tasks) if self._count > 1 else tasks)
         for worker in self._workers:
-            self._hand_over(worker, waiting, monitor)
+            self._hand_over(worker, observer)
         while busy := [worker for worker in self._workers if worker.cells]:
             # With a timeout, since a dead worker's own children may hold its pipe open.
             ready = wait([worker.pipe for worker in busy], timeout=5)
             for worker in busy:
                 if worker.pipe in ready or not worker.process.is_alive():
-                    self._hear(worker, waiting, monitor)
+                    self._receive(worker, observer)
         for worker in self._workers:
-            monitor.messages.note(worker.last_warning())
+            observer.note(worker.last_warning())
 
-    def _hear(self, worker: _Worker, waiting: deque[Task], monitor: Monitor) -> None:
+    def _receive(self, worker: _Worker, observer: Observer) -> None:
         try:
             message = worker.pipe.recv() if worker.pipe.poll() else None
         except (EOFError, OSError):
@@ -124,23 +162,28 @@ class LocalWorkers:
             cause = worker.cause_of_death()
             while worker.cells:
                 cell = worker.cells.popleft()
-                monitor.finish(cell, fail_cell(cell, cause))
-            if waiting:
-                self._hand_over(self._start(worker.environment), waiting, monitor)
+                observer.finish(cell, fail_cell(cell, cause))
+            if self._waiting:
+                self._hand_over(self._start(worker.environment), observer)
+        elif message == NEEDS_ROOM:
+            observer.postpone(worker.cells[0])
+            self._postponed.append(list(worker.cells))
+            worker.cells.clear()
+            self._hand_over(worker, observer)
         elif isinstance(message, Outcome):
-            monitor.finish(worker.cells.popleft(), message)
+            observer.finish(worker.cells.popleft(), message)
             if worker.cells:
-                monitor.start(worker.cells[0])
+                observer.start(worker.cells[0])
             else:
-                self._hand_over(worker, waiting, monitor)
+                self._hand_over(worker, observer)
         else:
-            monitor.step(worker.cells[0], *message)
+            observer.step(worker.cells[0], message)
 
-    def _hand_over(self, worker: _Worker, waiting: deque[Task], monitor: Monitor) -> None:
-        worker.send(waiting.popleft() if waiting else None)
+    def _hand_over(self, worker: _Worker, observer: Observer) -> None:
+        worker.send(self._waiting.popleft() if self._waiting else None)
         if worker.cells:
-            monitor.start(worker.cells[0])
+            observer.start(worker.cells[0])
 
     def _start(self, environment: dict[str, str]) -> _Worker:
-        self._workers.append(_Worker(environment, self._config_dirs))
+        self._workers.append(_Worker(environment, self._config_dirs, crowded=self._count > 1))
         return self._workers[-1]

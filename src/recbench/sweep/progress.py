@@ -1,11 +1,14 @@
 """The terminal while jobs run: one live display, or plain lines where there is no terminal."""
 
 import io
+import math
 import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -13,11 +16,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
+from recbench.progress import Step, listening
 from recbench.runs.tracking import finish_uploads
 from recbench.sweep.cell import Cell, Outcome
 from recbench.sweep.ending import Interrupted
 
-_SECONDS_BETWEEN_LINES = 60
+_SHORTEST_GAP, _LONGEST_GAP = 5, 60  # seconds between plain lines; the gap doubles as a job goes on
 
 
 @contextmanager
@@ -63,10 +67,41 @@ class Messages:
             self.say(text, "yellow" if text.startswith("Warning:") else None)
 
 
+class _Countdown:
+    """A step's text and its time left, which runs down until the step reports again."""
+
+    def __init__(self, step: Step) -> None:
+        self._step, self._end = step, time.monotonic() + step.seconds_left
+
+    def __str__(self) -> str:
+        seconds = math.ceil(self._end - time.monotonic())
+        if seconds <= 0:
+            return self._step.text
+        limit = "up to" if self._step.may_end_early else "about"
+        return f"{self._step.text}: {limit} {timedelta(seconds=seconds)} left"
+
+
+@contextmanager
+def showing_steps(messages: Messages, title: str) -> Iterator[None]:
+    """Show the long steps of this process, such as reading a log. A short one shows nothing."""
+    with ExitStack() as stack:
+
+        @cache
+        def monitor() -> Monitor:
+            opened = stack.enter_context(Monitor(messages, jobs=None, first_gap=0))
+            opened.open_line(Path(), title)
+            return opened
+
+        with listening(lambda step: monitor().update_line(Path(), title, step)):
+            yield
+
+
 class Monitor:
     """Shows the jobs done and the epochs of those running, and keeps every outcome."""
 
-    def __init__(self, messages: Messages, jobs: int | None) -> None:
+    def __init__(
+        self, messages: Messages, jobs: int | None, first_gap: int = _SHORTEST_GAP
+    ) -> None:
         """`jobs` is None for a single run, which has no overall bar."""
         self.messages = messages
         self.outcomes: dict[Path, Outcome] = {}
@@ -76,7 +111,7 @@ class Monitor:
             TextColumn("{task.description}", markup=False, table_column=Column(max_width=36)),
             BarColumn(bar_width=16),
             TimeElapsedColumn(),
-            TextColumn("{task.fields[text]}", markup=False),
+            TextColumn("{task.fields[text]}", markup=False),  # formatted anew at each refresh
             console=messages.console,
             transient=True,
             refresh_per_second=4,
@@ -86,7 +121,7 @@ class Monitor:
         )
         self._overall = self._display.add_task("jobs", total=jobs, visible=bool(jobs), text="")
         self._running: dict[Path, TaskID] = {}
-        self._last_line = time.monotonic()
+        self._last_line, self._gap = time.monotonic(), first_gap
         self.status("")
 
     def __enter__(self) -> Self:
@@ -105,18 +140,35 @@ class Monitor:
         if text:
             self._now_and_then(f"[{done}/{self._jobs}] {text}")
 
-    def start(self, cell: Cell) -> None:
-        self._running[cell.folder] = self._display.add_task(cell.title, total=None, text="")
+    def note(self, text: str | None) -> None:
+        self.messages.note(text)
 
-    def step(self, cell: Cell, text: str, done: int, total: int) -> None:
-        self._display.update(self._running[cell.folder], completed=done, total=total, text=text)
-        self._now_and_then(f"  {cell.title}: {text}")
+    def open_line(self, key: Path, title: str) -> None:
+        self._running[key] = self._display.add_task(title, total=None, text="")
+
+    def update_line(self, key: Path, title: str, step: Step) -> None:
+        text = _Countdown(step)
+        done = min(step.share, 0.99)  # a full bar would stop the line's clock
+        self._display.update(self._running[key], completed=done, total=1, text=text)
+        self._now_and_then(f"  {title}: {text}", now=not step.share)  # its only report
+
+    def start(self, cell: Cell) -> None:
+        self.open_line(cell.folder, cell.title)
+
+    def step(self, cell: Cell, step: Step) -> None:
+        self.update_line(cell.folder, cell.title, step)
+
+    def postpone(self, cell: Cell) -> None:
+        self._display.remove_task(self._running.pop(cell.folder))
+        self.messages.say(
+            f"{cell.title} ran out of memory beside other workers. It will run again after them."
+        )
 
     def finish(self, cell: Cell, outcome: Outcome) -> None:
         if cell.folder in self._running:
             self._display.remove_task(self._running.pop(cell.folder))
         self.outcomes[cell.folder] = outcome
-        self._last_line = time.monotonic()
+        self._last_line, self._gap = time.monotonic(), _SHORTEST_GAP
         self.status(self._status)
         if self._jobs and (outcome.error or not self._live):
             line = f"[{len(self.outcomes)}/{self._jobs}] {cell.title}: {_summary(cell, outcome)}"
@@ -126,9 +178,10 @@ class Monitor:
                 self.messages.note(note)
         self.messages.note(outcome.warning)
 
-    def _now_and_then(self, line: str) -> None:
-        if not self._live and time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
+    def _now_and_then(self, line: str, now: bool = False) -> None:
+        if not self._live and (now or time.monotonic() - self._last_line >= self._gap):
             self._last_line = time.monotonic()
+            self._gap = min(_LONGEST_GAP, max(_SHORTEST_GAP, 2 * self._gap))
             self.messages.say(line)
 
 

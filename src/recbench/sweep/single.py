@@ -11,7 +11,7 @@ from recbench.data.prepare import prepare
 from recbench.errors import RecbenchError
 from recbench.sweep.cell import LOG, Cell, Outcome, fail_cell, run_cell
 from recbench.sweep.checks import check_models, check_protocols
-from recbench.sweep.progress import Messages, Monitor, open_messages
+from recbench.sweep.progress import Messages, Monitor, open_messages, showing_steps
 from recbench.sweep.splits import describe_split
 from recbench.sweep.tasks import claim_folder
 
@@ -24,7 +24,8 @@ def run_single(plan: Plan) -> int:
         check_protocols(plan.jobs)
         check_models(plan.jobs, plan.config_dirs)
         try:
-            split = prepare(job.data, job.filter, job.split, job.cache_dir)
+            with showing_steps(messages, job.data.label):
+                split = prepare(job.data, job.filter, job.split, job.cache_dir)
         except RecbenchError as error:
             if not plan.launch.folder_is_default:  # it may hold an earlier run's result
                 fail_cell(_cell(plan), error)

@@ -1,4 +1,4 @@
-"""Run each task as a Slurm job, through submitit."""
+"""Run each task, or a few that share a GPU, as a Slurm job, through submitit."""
 
 import math
 import re
@@ -15,7 +15,7 @@ import submitit
 from submitit.core.utils import FailedJobError
 
 from recbench.errors import RecbenchError
-from recbench.sweep.cell import fail_cell
+from recbench.sweep.cell import Cell, fail_cell
 from recbench.sweep.progress import Monitor
 from recbench.sweep.settings import SlurmLauncher
 from recbench.sweep.slurm_task import SlurmTask
@@ -39,7 +39,7 @@ class SlurmJobDied(RecbenchError):
 class _Submitted:
     task: SlurmTask
     job: "submitit.Job[None]"
-    heard: int = 0  # how many of its cells' outcomes are in
+    open_cells: list[Cell]  # those with no outcome yet
     gone_since: float | None = None
 
 
@@ -68,13 +68,19 @@ class SlurmQueue:
     def run(self, tasks: Sequence[Task], folder: Path, monitor: Monitor) -> None:
         self._submit(slowest_first(tasks), folder.absolute())
         monitor.messages.say(f"Submitted as Slurm job {', '.join(self._arrays())}.")
+        cores, workers = self._launcher.cpus_per_task, self._launcher.workers_per_gpu
+        if cores and cores < workers and not self._launcher.cpus_per_gpu:
+            monitor.note(
+                f"Warning: each Slurm job has {workers} workers and cpus_per_task={cores}, so they "
+                f"will wait for each other. Add hydra.launcher.cpus_per_task={workers}."
+            )
         started = time.monotonic()
         while self._open:
             time.sleep(min(_LONGEST_PAUSE, 1 + (time.monotonic() - started) / 20))
             states = self._states()  # before the journals: a job may finish in between
             for submitted in self._open:
                 self._follow(submitted, states, monitor)
-            self._open = [s for s in self._open if s.heard < len(s.task.cells)]
+            self._open = [s for s in self._open if s.open_cells]
             if states is not None:
                 queued = [states.get(submitted.job.job_id) for submitted in self._open]
                 running, pending = queued.count("RUNNING"), queued.count("PENDING")
@@ -82,9 +88,12 @@ class SlurmQueue:
 
     def _submit(self, tasks: Sequence[Task], folder: Path) -> None:
         journals = folder / ".submitit" / f"journal-{uuid.uuid4().hex[:8]}"
+        each = self._launcher.workers_per_gpu  # neighbours in this order take about equally long
         work = [
-            SlurmTask(task, journals / f"{number}.json", self._config_dirs)
-            for number, task in enumerate(tasks)
+            SlurmTask(
+                list(tasks[first : first + each]), journals / f"{first}.json", self._config_dirs
+            )
+            for first in range(0, len(tasks), each)
         ]
         executor = submitit.SlurmExecutor(
             folder / self._launcher.submitit_folder, self._launcher.max_num_timeout
@@ -102,7 +111,9 @@ class SlurmQueue:
                     "Check hydra.launcher.partition, hydra.launcher.account and the resources. "
                     "Without GPUs, add hydra.launcher.gpus_per_node=0."
                 ) from None
-            self._open += [_Submitted(task, job) for task, job in zip(chunk, jobs, strict=True)]
+            self._open += [
+                _Submitted(task, job, task.cells) for task, job in zip(chunk, jobs, strict=True)
+            ]
 
     def _states(self) -> dict[str, str] | None:
         """The state of each of the user's recent jobs, or None if Slurm does not answer."""
@@ -115,13 +126,13 @@ class SlurmQueue:
     def _follow(
         self, submitted: _Submitted, states: dict[str, str] | None, monitor: Monitor
     ) -> None:
-        cells = submitted.task.cells
         state = None if states is None else states.get(submitted.job.job_id, "GONE")
-        if state == "PENDING" and not submitted.heard:
+        if state == "PENDING" and len(submitted.open_cells) == len(submitted.task.cells):
             return
-        for outcome in submitted.task.outcomes()[submitted.heard :]:
-            monitor.finish(cells[submitted.heard], outcome)
-            submitted.heard += 1
+        outcomes = submitted.task.outcomes()
+        for cell in [cell for cell in submitted.open_cells if cell.folder.name in outcomes]:
+            monitor.finish(cell, outcomes[cell.folder.name])
+            submitted.open_cells.remove(cell)
         if state not in _ENDED:
             submitted.gone_since = None
             return
@@ -133,9 +144,9 @@ class SlurmQueue:
                 f"Slurm job {submitted.job.job_id} ended early ({state}).{_ENDED[state]} "
                 f"Its output is in {submitted.job.paths.stdout.parent}."
             )
-            for cell in cells[submitted.heard :]:
+            for cell in submitted.open_cells:
                 monitor.finish(cell, fail_cell(cell, cause))
-            submitted.heard = len(cells)
+            submitted.open_cells.clear()
 
     def _arrays(self) -> list[str]:
         return list(dict.fromkeys(s.job.job_id.partition("_")[0] for s in self._open))

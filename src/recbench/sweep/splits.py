@@ -10,7 +10,7 @@ from recbench.data.settings import DataSettings
 from recbench.data.split import Split
 from recbench.errors import RecbenchError
 from recbench.job import Job
-from recbench.sweep.progress import Messages
+from recbench.sweep.progress import Messages, showing_steps
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ def prepare_splits(
         try:
             if job.data not in contents:
                 contents[job.data] = content_digest(job.data)
-            split = prepare(*protocol, job.cache_dir, contents[job.data])
+            with showing_steps(messages, job.data.label):
+                split = prepare(*protocol, job.cache_dir, contents[job.data])
         except RecbenchError as error:
             found[protocol] = error
             continue

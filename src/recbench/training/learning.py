@@ -1,11 +1,12 @@
 """How a job gets its model, by one fit or by a search, and what the user is told of it."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from recbench.models.base import Recommender
 from recbench.models.settings import ModelSettings
+from recbench.progress import Step, report
 from recbench.training.cache import Fitter
 from recbench.training.epochs import FitRecord
 from recbench.training.search import Search
@@ -30,13 +31,15 @@ def learn(
     settings: SearchSettings,
     labels: Mapping[str, str],
     fitter: Fitter,
-    progress: Callable[[str, int, int], None],
     data_fingerprint: str,
 ) -> tuple[Recommender, Learned]:
     def show(trial: int, record: FitRecord) -> None:
-        text = f"trial {trial}, " if trial else ""
-        text += "fitting" if record.valid is None else f"valid ndcg@10 {record.valid:.4f}"
-        progress(text, record.epochs, fitter.trainer.max_epochs)
+        if done := record.epochs:
+            text = f"trial {trial}, epoch {done}" if trial else f"epoch {done}"
+            text += "" if record.valid is None else f", valid ndcg@10 {record.valid:.4f}"
+            share = done / fitter.trainer.max_epochs
+            left = (record.train_seconds + record.valid_seconds) * (1 - share) / share
+            report(Step(text, share, left, may_end_early=True))
 
     search = Search(model, fitter, show)
     if settings.name != "none" and model.open_space:
@@ -60,6 +63,11 @@ def learn(
             f"Warning: {model.name} was still improving at its last epoch, "
             f"{found.record.epochs}. Raise trainer.max_epochs."
         )
+    if reason := found.record.replay_failure:
+        notes.append(
+            f"Warning: {model.name} trained without replay, and so more slowly, because {reason}. "
+            "Its results are not affected. trainer.replay=false skips the attempt."
+        )
     notes += sorted(fitter.warnings)
     return found.model, Learned(summary, notes, found.record.history, search.trials)
 
@@ -77,6 +85,7 @@ def _summary(
         "seconds": record.seconds,
         "train_seconds": record.train_seconds,
         "valid_seconds": record.valid_seconds,
+        "replayed_steps": record.replayed_steps,
         "params": dict(params),
         "tuning": tuning,
         "search": None,

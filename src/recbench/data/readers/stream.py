@@ -16,6 +16,7 @@ from typing import IO, Any
 from recbench.data.readers.table import UnsettledError
 from recbench.data.settings import Reading
 from recbench.errors import RecbenchError
+from recbench.progress import Pace
 
 MAX_LINE = 32 * 2**20  # characters
 MAX_UNPACKED = 64 * 2**30  # bytes
@@ -67,7 +68,7 @@ def text_blocks(path: Path, reading: Reading) -> Generator[tuple[int, str], None
             raise RecbenchError(
                 f"data.encoding={encoding} is unknown. Use a name such as utf-8 or cp1251."
             ) from None
-        line, size = 1, 0
+        line, size, pace, whole = 1, 0, Pace(f"reading {path.name}"), path.stat().st_size
         while block := text.read(BLOCK):
             block += text.readline(MAX_LINE)
             size += len(block)
@@ -78,6 +79,7 @@ def text_blocks(path: Path, reading: Reading) -> Generator[tuple[int, str], None
             block = block.removesuffix("\x1a")  # the end mark of old Windows tools
             yield line, block if block.endswith("\n") else block + "\n"
             line += block.count("\n")
+            pace.reached(packed() / max(1, whole))
 
 
 def _check_text(path: Path, block: str, line: int) -> None:
