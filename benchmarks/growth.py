@@ -4,7 +4,7 @@
     python benchmarks/growth.py --models itemknn rp3beta --shapes base items
     python benchmarks/growth.py --models nais --shapes heavy
 
-The logs are synthetic. Each cell is a process of its own on one CPU thread, which runs one epoch
+The logs are synthetic. Each cell is a process of its own on the CPU, which runs one epoch
 or a closed form's solution, one validation and one test.
 """
 
@@ -88,8 +88,9 @@ def main() -> None:
     parser.add_argument("--models", nargs="+", default=MODELS.split())
     parser.add_argument("--shapes", nargs="+", choices=list(SHAPES), default=list(SHAPES)[:4])
     parser.add_argument("--jobs", type=int, default=1, help="cells to measure at once")
+    parser.add_argument("--threads", type=int, default=1, help="of each cell")
     options = parser.parse_args()
-    os.environ["OMP_NUM_THREADS"] = "1"
+    os.environ["OMP_NUM_THREADS"] = str(options.threads)
     print("CPU seconds of the fit with its validation + of the test, and peak memory\n")
     print("| model |", " | ".join(options.shapes), "|")
     print("|---|" + "---:|" * len(options.shapes))

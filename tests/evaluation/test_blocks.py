@@ -10,7 +10,7 @@ import torch
 from recbench.data.split import Part, Split
 from recbench.evaluation.blocks import block_size
 from recbench.evaluation.evaluate import evaluate
-from recbench.evaluation.ordering import best
+from recbench.evaluation.ordering import best, place, ranks_within
 from tests.evaluation import cases
 from tests.evaluation.cases import CPU, FULL, noise, random_grid, run, scheme, scorer, validator
 
@@ -53,6 +53,24 @@ def test_the_top_of_a_wide_catalogue_is_that_of_a_stable_sort(code, k):
         with code():
             found = best(k, torch.from_numpy(scores))
         np.testing.assert_array_equal(found, np.argsort(-scores, kind="stable")[:, :k])
+
+
+@pytest.mark.parametrize("each", [1, 30])  # pairs a row: few are counted, and many are sorted
+@pytest.mark.parametrize("code", [nullcontext, cases.gpu_code])
+@pytest.mark.parametrize("values", [1, 50, 10**6])
+def test_ranks_are_those_of_a_stable_sort(values, code, each):
+    rng = np.random.default_rng(0)
+    scores = rng.integers(values, size=(200, 900)).astype(np.float32)
+    rows = np.arange(200).repeat(each)
+    ranks = np.ceil(900 ** rng.random(len(rows))).astype(int)  # a third are in the top ten
+    items = np.argsort(-scores, kind="stable")[rows, ranks - 1]
+    given = [torch.from_numpy(part) for part in (scores, rows, items)]
+    with code():
+        placed, near = place(*given), ranks_within(10, *given)
+    np.testing.assert_array_equal(near, np.where(ranks <= 10, ranks, 0))
+    own = scores[rows, items][:, None]
+    expected = ranks, (scores[rows] > own).sum(1), (scores[rows] == own).sum(1)
+    np.testing.assert_array_equal(torch.stack(placed), expected)
 
 
 @pytest.mark.parametrize("sampling", SCHEMES)

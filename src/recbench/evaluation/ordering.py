@@ -1,7 +1,7 @@
 """Order within one block of scores: higher scores first, and equal scores by item index.
 
-To settle ties, a score and its item are packed into one integer key. A GPU does that for every
-score, which needs no decision by the host. The CPU takes shortcuts through NumPy, whose sort is
+To settle ties, a score and its item are packed into one integer key. A GPU always does that,
+which needs no decision by the host. The CPU takes shortcuts through NumPy, whose sort is
 several times faster than torch's, and treats ties only where they occur.
 """
 
@@ -13,9 +13,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 ITEM_SPAN = 2**32  # a key is score * ITEM_SPAN + (ITEM_SPAN - 1 - item)
-RUN, GPU_RUN = 64, 16
+RUN = 16  # neighbouring items whose maximum stands for them on a GPU
 GROUPS = 128
 SCANS_PER_SORT = 4  # up to this many pairs a row, counting for each beats sorting the row
+SAMPLE = 12  # one item in so many is looked at first. Their order is a hash's, so any will do
 LONGEST_SHORTLIST = 0.1  # as a share of the block; past it, keys for the whole block are cheaper
 
 
@@ -27,20 +28,6 @@ class Placed(NamedTuple):
 
 def best(k: int, scores: Tensor) -> Tensor:
     """[B, k]: each row's first k items, for k up to the number of items."""
-    run = RUN if _on_host(scores) else GPU_RUN
-    runs = scores.shape[1] // run
-    if runs < 4 * k:
-        return _best_of_all(k, scores)
-    # Cut each row into runs of neighbouring items. Its first k items lie in the k runs with the
-    # first maxima, or in the remainder, so one pass over the scores is enough.
-    cut = scores.unfold(1, run, run)  # [B, runs, run]
-    chosen = _best_of_all(k, cut.amax(2)).sort().values
-    shortlist = cut.gather(1, chosen[:, :, None].expand(-1, -1, run)).flatten(1)
-    places = _best_of_all(k, torch.cat([shortlist, scores[:, runs * run :]], dim=1))
-    return F.pad(chosen, (0, 1), value=runs).gather(1, places // run) * run + places % run
-
-
-def _best_of_all(k: int, scores: Tensor) -> Tensor:
     groups = max(GROUPS, 2 * k)
     if not _on_host(scores) or groups > scores.shape[1]:
         return _best_by_keys(k, scores)
@@ -56,6 +43,21 @@ def _best_of_all(k: int, scores: Tensor) -> Tensor:
     order = np.argsort(rows * ITEM_SPAN - values, kind="stable")
     starts = np.searchsorted(rows, np.arange(len(scores)))
     return torch.from_numpy(items[order[starts[:, None] + np.arange(k)]])
+
+
+def ranks_within(k: int, scores: Tensor, rows: Tensor, items: Tensor) -> Tensor:
+    """[pairs]: each (row, item) pair's rank, or 0 past k, for k up to 255."""
+    if _on_host(scores) and len(rows) <= SCANS_PER_SORT * len(scores):
+        # On sparse data most pairs are far down, and a sample of their row is enough to show it.
+        array, own = scores.numpy(), scores[rows, items].numpy()
+        sample = array[rows.numpy(), : scores.shape[1] // SAMPLE]
+        near = np.flatnonzero((sample > own[:, None]).sum(1, dtype=np.uint32) < k)
+        placed = _place_by_scans(array, rows.numpy()[near].tolist(), items.numpy()[near].tolist())
+        ranks = torch.zeros_like(rows, dtype=torch.uint8)
+        ranks[torch.from_numpy(near)] = placed.ranks.where(placed.ranks <= k, 0).byte()
+        return ranks
+    matches = best(k, scores).index_select(0, rows) == items[:, None]
+    return (matches * torch.arange(1, k + 1, dtype=torch.uint8, device=scores.device)).amax(1)
 
 
 def place(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
@@ -126,7 +128,16 @@ def _keys(scores: Tensor) -> Tensor:
 
 
 def _best_by_keys(k: int, scores: Tensor) -> Tensor:
-    return _keys(scores).topk(k).indices
+    runs = scores.shape[1] // RUN
+    if runs < 4 * k:
+        return _keys(scores).topk(k).indices
+    # Cut each row into runs of neighbouring items. Its first k items lie in the k runs with the
+    # first maxima, or in the remainder, so only those need keys.
+    cut = scores.unfold(1, RUN, RUN)  # [B, runs, RUN]
+    chosen = _best_by_keys(k, cut.amax(2)).sort().values
+    shortlist = cut.gather(1, chosen[:, :, None].expand(-1, -1, RUN)).flatten(1)
+    places = _keys(torch.cat([shortlist, scores[:, runs * RUN :]], dim=1)).topk(k).indices
+    return F.pad(chosen, (0, 1), value=runs).gather(1, places // RUN) * RUN + places % RUN
 
 
 def _place_by_keys(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:

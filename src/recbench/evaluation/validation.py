@@ -2,14 +2,13 @@
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from recbench.data.split import Part
 from recbench.errors import RecbenchError
-from recbench.evaluation.blocks import Block, Blocks, Scorer
+from recbench.evaluation.blocks import Blocks, Scorer
 from recbench.evaluation.item_sets import ItemSets, evaluated_users
 from recbench.evaluation.metrics import NDCG
-from recbench.evaluation.ordering import best
+from recbench.evaluation.ordering import ranks_within
 from recbench.evaluation.ranks import Hits
 
 CUTOFF = 10
@@ -51,7 +50,8 @@ class Validator:
                 "to validate on. Use a split with a validation part."
             )
         k, held_out = min(CUTOFF, self._blocks.n_items), self._held_out
-        ranks = torch.cat([_ranks_within(k, block) for block in self._blocks.scored(score)])
+        blocks = self._blocks.scored(score)
+        ranks = torch.cat([ranks_within(k, b.scores, b.rows, b.items) for b in blocks])
         found = ranks.cpu().numpy()
         pairs = np.flatnonzero(found)
         self._ndcg.reset()
@@ -59,10 +59,3 @@ class Validator:
             Hits.at(held_out.rows[pairs], found[pairs].astype(np.int64), held_out.sizes)
         )
         return float(self._ndcg.compute())
-
-
-def _ranks_within(k: int, block: Block) -> Tensor:
-    """[pairs]: each held-out item's rank, or 0 past k."""
-    matches = best(k, block.scores).index_select(0, block.rows) == block.items[:, None]
-    ranks = torch.arange(1, k + 1, dtype=torch.uint8, device=matches.device)
-    return (matches * ranks).amax(1)

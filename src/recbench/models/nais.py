@@ -23,6 +23,8 @@ from recbench.progress import tracked
 # Batches by user learn in fewer epochs, so they are used up to this many (target, history item)
 # pairs for each cell of the table that batches by target would fill.
 _PAIRS_PER_CELL = 2
+_USERS_PER_BLOCK = 128  # about as many as ranking scores at once on a large catalogue
+_SMALL_CATALOGUE = 4096  # items, whose table of pairs takes 128 MiB
 
 
 class NAIS(HistoryModel):
@@ -158,19 +160,18 @@ class NAIS(HistoryModel):
 
     def _panels(self, sources: Tensor) -> Iterator[Tensor]:
         catalogue = torch.arange(self.interactions.n_items, device=sources.device)
-        for targets in catalogue.split(self._panel_targets()):
+        strips = catalogue.split(max(1, panel_width(len(catalogue), sources.device) // 2))
+        for targets in tracked(strips, "scoring item pairs", len(strips)):
             yield self._pair_table(targets, sources)
 
-    def _panel_targets(self) -> int:
-        return max(1, panel_width(self.interactions.n_items, self.device) // 2)
-
     def _whole_table(self) -> list[Tensor] | None:
-        """The table for all blocks of users, or None where it would take too much memory."""
-        n, device = self.interactions.n_items, self.q.weight.device
-        if 8 * n * n > free_bytes(device) / 4:
+        """The table for all blocks of users, or None where it is not worth its memory."""
+        train, device = self.interactions, self.q.weight.device
+        n, blocks = train.n_items, math.ceil(train.n_users / _USERS_PER_BLOCK)
+        repeated_rows = int(train.item_counts.clamp(max=blocks).sum())  # computed without it
+        if 8 * n * n > free_bytes(device) / 4 or (n > _SMALL_CATALOGUE and repeated_rows < 2 * n):
             return None
-        panels = self._panels(torch.arange(n, device=device))
-        return list(tracked(panels, "scoring item pairs", math.ceil(n / self._panel_targets())))
+        return list(self._panels(torch.arange(n, device=device)))
 
     def _samples(self, users: Tensor, items: Tensor, signs: Tensor, pairs: int = 0) -> Samples:
         """`pairs` is the total length of these users' histories, where it is known."""
