@@ -20,7 +20,7 @@ SCHEMES = [FULL, scheme(20, correction="mle"), scheme(20, "popularity", per="use
 
 def test_a_cpu_block_is_a_few_hundred_users_until_memory_forbids():
     assert block_size(1_000, CPU) > 1000
-    assert block_size(20_000, CPU) == 256
+    assert block_size(10_000, CPU) == 512
     assert block_size(1_000_000, CPU) == 8
     assert block_size(10**9, CPU) == 1
 

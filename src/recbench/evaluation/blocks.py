@@ -16,7 +16,7 @@ from recbench.progress import tracked
 Scorer = Callable[[Tensor], Tensor]  # users [B] -> scores [B, items]
 
 CACHED_SCORES = 2**20  # a block that stays in a CPU's cache
-FEWEST_USERS = 256  # a model pays something per call, so memory alone makes a block smaller
+FEWEST_USERS = 512  # a model pays something per call, so memory alone makes a block smaller
 MOST_SCORES = 2**23
 MOST_CUDA_SCORES = 2**27
 CUDA_BYTES_PER_SCORE = 128  # sorting takes about half; the rest is left to the model

@@ -16,7 +16,7 @@ ITEM_SPAN = 2**32  # a key is score * ITEM_SPAN + (ITEM_SPAN - 1 - item)
 RUN = 16  # neighbouring items whose maximum stands for them on a GPU
 GROUPS = 128
 SCANS_PER_SORT = 4  # up to this many pairs a row, counting for each beats sorting the row
-SAMPLE = 12  # one item in so many is looked at first. Their order is a hash's, so any will do
+SAMPLE = 16  # one item in so many is looked at first. Their order is a hash's, so any will do
 LONGEST_SHORTLIST = 0.1  # as a share of the block; past it, keys for the whole block are cheaper
 
 
