@@ -2,7 +2,7 @@
 exports:
   recbench: RecbenchError Run compare load_runs run
   recbench.models: ClosedFormModel FactorModel Histories Interactions ItemTable PairwiseModel
-    RowwiseModel UserTable
+    RowwiseModel UserTable GradientModel GraphModel
 
 signatures:
   run: (interactions, model='lightgcn', *, filter=None, split=None, sampling=None, search=None,
@@ -20,6 +20,8 @@ signatures:
   models.PairwiseModel.configure_optimizers: (self)
   models.FactorModel: (train, *, lr, batch_size, reg, loss)
   models.FactorModel.factors: (self)
+  models.GraphModel: (train, *, dim, std=0.01, **training)
+  models.GradientModel: (train, *, lr, batch_size)
   models.RowwiseModel: (train, *, lr, batch_size)
   models.RowwiseModel.row_loss: (self, batch)
   models.RowwiseModel.score: (self, users)
@@ -45,11 +47,13 @@ abstract methods:
   PairwiseModel: forward
   FactorModel: factors
   RowwiseModel: row_loss score
+  GraphModel: encode
+  GradientModel: batches n_batches score
 
 attributes:
   Run: metrics result users history trials
   ClosedFormModel: interactions
-  Interactions: n_users n_items users items user_counts item_counts
+  Interactions: n_users n_items users items user_counts item_counts edge_index
   Histories: users items rows
   UserTable: weight
   ItemTable: weight

@@ -8,7 +8,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from recbench.models.base import ClosedFormModel
+    from recbench.models.base import ClosedFormModel, GradientModel
+    from recbench.models.graph import GraphModel
     from recbench.models.interactions import Histories, Interactions
     from recbench.models.pairwise import FactorModel, PairwiseModel
     from recbench.models.rowwise import RowwiseModel
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 __all__ = [
     "ClosedFormModel",
     "FactorModel",
+    "GradientModel",
+    "GraphModel",
     "Histories",
     "Interactions",
     "ItemTable",
@@ -28,7 +31,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        for file in ("base", "interactions", "pairwise", "rowwise", "tables"):
+        for file in ("base", "interactions", "pairwise", "rowwise", "tables", "graph"):
             if found := getattr(importlib.import_module(f"{__name__}.{file}"), name, None):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

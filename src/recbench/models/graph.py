@@ -6,52 +6,56 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch_geometric.nn import MessagePassing
+from torch_geometric.utils import spmm
 
 from recbench.models.interactions import Interactions
 from recbench.models.pairwise import FactorModel
-from recbench.models.sparse import SparseMatrix
+from recbench.models.sparse import SymmetricProduct, stable_order, starts_of
 from recbench.models.tables import ItemTable, UserTable
 
 
 class Propagation(MessagePassing):
-    """L x, for the symmetrically normalised graph whose nodes are the users, then the items."""
+    """L x, for the symmetrically normalised graph whose nodes are the users, then the items.
 
-    adjacency: Tensor
+    It equals torch-geometric's `LGConv` on `train.edge_index`, with a faster sparse product.
+    """
+
+    adjacency: Tensor  # L, in COO
+    starts: Tensor  # where each of its rows begins
 
     def __init__(self, train: Interactions) -> None:
         super().__init__(aggr="sum")
-        n, items = train.n_users + train.n_items, train.n_users + train.items
-        weights = (train.user_counts[train.users] * train.item_counts[train.items]).rsqrt()
-        self.laplacian = SparseMatrix(
-            torch.cat([train.users, items]),
-            torch.cat([items, train.users]),
-            (n, n),
-            weights.repeat(2),
+        edges, degrees = train.edge_index, torch.cat([train.user_counts, train.item_counts])
+        edges = edges[:, stable_order(edges[0])]
+        weights, shape = degrees[edges].prod(0).rsqrt(), (len(degrees), len(degrees))
+        adjacency = torch.sparse_coo_tensor(
+            edges, weights, shape, check_invariants=False, is_coalesced=True
         )
-        # torch-geometric takes its fused path only for a sparse tensor. The edges themselves
-        # live in `laplacian`, whose product is several times faster, so this one has none.
-        no_edges = torch.sparse_coo_tensor(
-            train.users.new_zeros(2, 0), weights[:0], (n, n), check_invariants=False
-        )
-        self.register_buffer("adjacency", no_edges, persistent=False)
+        self.register_buffer("adjacency", adjacency, persistent=False)
+        self.register_buffer("starts", starts_of(degrees), persistent=False)
 
     def forward(self, x: Tensor) -> Tensor:
         return self.propagate(self.adjacency, x=x)
 
-    def message_and_aggregate(self, edge_index: Tensor, x: Tensor) -> Tensor:
-        return self.laplacian @ x
+    def message_and_aggregate(self, adj_t: Tensor, x: Tensor) -> Tensor:
+        if adj_t is not self.adjacency:  # a caller's own graph, which need not be symmetric
+            return spmm(adj_t, x)
+        return SymmetricProduct.apply(self.starts, adj_t.indices()[1], adj_t.values(), x)
 
 
 class GraphModel(FactorModel):
     """Write `encode`, from the nodes' base embeddings to their final ones."""
 
-    def __init__(self, train: Interactions, *, dim: int, std: float, **training: Any) -> None:
+    def __init__(
+        self, train: Interactions, *, dim: int, std: float = 0.01, **training: Any
+    ) -> None:
         super().__init__(train, **training)
         self.p, self.q = UserTable(train, dim, std), ItemTable(train, dim, std)
         self.propagation = Propagation(train)
 
     @abstractmethod
-    def encode(self, nodes: Tensor) -> Tensor: ...
+    def encode(self, nodes: Tensor) -> Tensor:
+        """[n_users + n_items, any width], from the base embeddings of the users, then the items."""
 
     def factors(self) -> tuple[Tensor, Tensor]:
         nodes = self.encode(torch.cat([self.p.weight, self.q.weight]))

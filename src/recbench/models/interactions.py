@@ -79,6 +79,12 @@ class Interactions(nn.Module):
     def __len__(self) -> int:
         return len(self.users)
 
+    @property
+    def edge_index(self) -> Tensor:
+        """[2, 2 x pairs], for torch-geometric: both directions, over users and then items."""
+        edges = torch.stack([self.users, self.n_users + self.items])
+        return torch.cat([edges, edges.flip(0)], dim=1)
+
     def histories(self, users: Tensor, size: int | None = None) -> Histories:
         """The rows of `users`. Giving their total `size` spares a wait on the host."""
         rows, places = entries_of(self.matrix.starts, users, size)

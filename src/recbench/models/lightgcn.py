@@ -16,7 +16,7 @@ class LightGCN(GraphModel):
     replayable = True
 
     def __init__(self, train: Interactions, *, layers: int, **shared: Any) -> None:
-        super().__init__(train, std=0.01, **shared)
+        super().__init__(train, **shared)
         self.layers = layers
 
     def encode(self, nodes: Tensor) -> Tensor:

@@ -89,28 +89,21 @@ def _unsorted_bag(rows: Tensor, columns: Tensor, values: Tensor, dense: Tensor, 
 
 
 class SparseMatrix(nn.Module):
-    """A fixed matrix and its transpose, in CSR. It follows its model to a device, unsaved."""
+    """A fixed 0/1 matrix and its transpose, in CSR. It follows its model to a device, unsaved."""
 
     starts: Tensor
     columns: Tensor
-    values: Tensor | None
     t_starts: Tensor
     t_columns: Tensor
-    t_values: Tensor | None
 
-    def __init__(
-        self, rows: Tensor, columns: Tensor, shape: tuple[int, int], values: Tensor | None = None
-    ) -> None:
+    def __init__(self, rows: Tensor, columns: Tensor, shape: tuple[int, int]) -> None:
         super().__init__()
         for prefix, major, minor, n in (
             ("", rows, columns, shape[0]),
             ("t_", columns, rows, shape[1]),
         ):
-            order = stable_order(major)
-            ordered = None if values is None else values[order]
             self.register_buffer(f"{prefix}starts", starts_of(count(major, n)), persistent=False)
-            self.register_buffer(f"{prefix}columns", minor[order], persistent=False)
-            self.register_buffer(f"{prefix}values", ordered, persistent=False)
+            self.register_buffer(f"{prefix}columns", minor[stable_order(major)], persistent=False)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         return _FixedProduct.apply(self, dense)
@@ -120,12 +113,25 @@ class _FixedProduct(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, matrix: SparseMatrix, dense: Tensor) -> Tensor:
         ctx.matrix = matrix
-        return product(matrix.starts, matrix.columns, matrix.values, dense)
+        return product(matrix.starts, matrix.columns, None, dense)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[None, Tensor]:
-        matrix = ctx.matrix
-        return None, product(matrix.t_starts, matrix.t_columns, matrix.t_values, grad)
+        return None, product(ctx.matrix.t_starts, ctx.matrix.t_columns, None, grad)
+
+
+class SymmetricProduct(torch.autograd.Function):
+    """A fixed CSR matrix that is its own transpose, times `dense`."""
+
+    @staticmethod
+    def forward(ctx: Any, starts: Tensor, columns: Tensor, values: Tensor, dense: Tensor) -> Tensor:
+        ctx.save_for_backward(starts, columns, values)
+        return product(starts, columns, values, dense)
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        starts, columns, values = ctx.saved_tensors
+        return None, None, None, product(starts, columns, values, grad)
 
 
 class RowSum(torch.autograd.Function):
