@@ -1,7 +1,7 @@
 """Order within one block of scores: higher scores first, and equal scores by item index.
 
-To settle ties, a score and its item are packed into one integer key. A GPU does that for every
-score, which needs no decision by the host. The CPU takes shortcuts through NumPy, whose sort is
+To settle ties, a score and its item are packed into one integer key. A GPU always does that,
+which needs no decision by the host. The CPU takes shortcuts through NumPy, whose sort is
 several times faster than torch's, and treats ties only where they occur.
 """
 
@@ -9,10 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 ITEM_SPAN = 2**32  # a key is score * ITEM_SPAN + (ITEM_SPAN - 1 - item)
+RUN = 16  # neighbouring items whose maximum stands for them on a GPU
 GROUPS = 128
+SCANS_PER_SORT = 4  # up to this many pairs a row, counting for each beats sorting the row
+SAMPLE = 16  # one item in so many is looked at first. Their order is a hash's, so any will do
 LONGEST_SHORTLIST = 0.1  # as a share of the block; past it, keys for the whole block are cheaper
 
 
@@ -41,11 +45,28 @@ def best(k: int, scores: Tensor) -> Tensor:
     return torch.from_numpy(items[order[starts[:, None] + np.arange(k)]])
 
 
+def ranks_within(k: int, scores: Tensor, rows: Tensor, items: Tensor) -> Tensor:
+    """[pairs]: each (row, item) pair's rank, or 0 past k, for k up to 255."""
+    if _on_host(scores) and len(rows) <= SCANS_PER_SORT * len(scores):
+        # On sparse data most pairs are far down, and a sample of their row is enough to show it.
+        array, own = scores.numpy(), scores[rows, items].numpy()
+        sample = array[rows.numpy(), : scores.shape[1] // SAMPLE]
+        near = np.flatnonzero((sample > own[:, None]).sum(1, dtype=np.uint32) < k)
+        placed = _place_by_scans(array, rows.numpy()[near].tolist(), items.numpy()[near].tolist())
+        ranks = torch.zeros_like(rows, dtype=torch.uint8)
+        ranks[torch.from_numpy(near)] = placed.ranks.where(placed.ranks <= k, 0).byte()
+        return ranks
+    matches = best(k, scores).index_select(0, rows) == items[:, None]
+    return (matches * torch.arange(1, k + 1, dtype=torch.uint8, device=scores.device)).amax(1)
+
+
 def place(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
-    """Rank each (row, item) pair among all items, by searching the sorted scores for its own."""
+    """Rank each (row, item) pair among all items."""
     if not _on_host(scores):
         return _place_by_keys(scores, rows, items)
     array = scores.numpy()
+    if len(rows) <= SCANS_PER_SORT * len(scores):
+        return _place_by_scans(array, rows.tolist(), items.tolist())
     ordered, own = torch.from_numpy(np.sort(array)), scores[rows, items]
     above = _count_above(ordered, rows, own)
     ranks, level = above + 1, torch.ones_like(above)
@@ -59,6 +80,15 @@ def place(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
         lost = [np.count_nonzero(array[row, :item] == array[row, item]) for row, item in pairs]
         ranks[tied] += torch.from_numpy(np.array(lost))
     return Placed(ranks, above, level)
+
+
+def _place_by_scans(scores: np.ndarray, rows: list[int], items: list[int]) -> Placed:
+    counts = np.empty((len(rows), 3), dtype=np.int64)
+    for pair, (row, item) in enumerate(zip(rows, items, strict=True)):
+        line = scores[row]
+        above, equal = np.count_nonzero(line > line[item]), line == line[item]
+        counts[pair] = above + np.count_nonzero(equal[:item]) + 1, above, np.count_nonzero(equal)
+    return Placed(*torch.from_numpy(counts.T))
 
 
 def _on_host(values: Tensor) -> bool:
@@ -98,7 +128,16 @@ def _keys(scores: Tensor) -> Tensor:
 
 
 def _best_by_keys(k: int, scores: Tensor) -> Tensor:
-    return _keys(scores).topk(k).indices
+    runs = scores.shape[1] // RUN
+    if runs < 4 * k:
+        return _keys(scores).topk(k).indices
+    # Cut each row into runs of neighbouring items. Its first k items lie in the k runs with the
+    # first maxima, or in the remainder, so only those need keys.
+    cut = scores.unfold(1, RUN, RUN)  # [B, runs, RUN]
+    chosen = _best_by_keys(k, cut.amax(2)).sort().values
+    shortlist = cut.gather(1, chosen[:, :, None].expand(-1, -1, RUN)).flatten(1)
+    places = _keys(torch.cat([shortlist, scores[:, runs * RUN :]], dim=1)).topk(k).indices
+    return F.pad(chosen, (0, 1), value=runs).gather(1, places // RUN) * RUN + places % RUN
 
 
 def _place_by_keys(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:

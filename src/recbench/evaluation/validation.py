@@ -8,7 +8,7 @@ from recbench.errors import RecbenchError
 from recbench.evaluation.blocks import Blocks, Scorer
 from recbench.evaluation.item_sets import ItemSets, evaluated_users
 from recbench.evaluation.metrics import NDCG
-from recbench.evaluation.ordering import best
+from recbench.evaluation.ordering import ranks_within
 from recbench.evaluation.ranks import Hits
 
 CUTOFF = 10
@@ -50,9 +50,12 @@ class Validator:
                 "to validate on. Use a split with a validation part."
             )
         k, held_out = min(CUTOFF, self._blocks.n_items), self._held_out
-        top = torch.cat([best(k, block.scores) for block in self._blocks.scored(score)])
-        matches = top.cpu().numpy().take(held_out.rows, axis=0) == held_out.items[:, None]
-        pairs, positions = np.divmod(np.flatnonzero(matches), k)
+        blocks = self._blocks.scored(score)
+        ranks = torch.cat([ranks_within(k, b.scores, b.rows, b.items) for b in blocks])
+        found = ranks.cpu().numpy()
+        pairs = np.flatnonzero(found)
         self._ndcg.reset()
-        self._ndcg.update(Hits.at(held_out.rows[pairs], positions + 1, held_out.sizes))
+        self._ndcg.update(
+            Hits.at(held_out.rows[pairs], found[pairs].astype(np.int64), held_out.sizes)
+        )
         return float(self._ndcg.compute())

@@ -13,8 +13,10 @@ class LightGCN(GraphModel):
     The final embeddings are the mean of E, L E, ..., L^layers E.
     """
 
+    replayable = True
+
     def __init__(self, train: Interactions, *, layers: int, **shared: Any) -> None:
-        super().__init__(train, std=0.01, **shared)
+        super().__init__(train, **shared)
         self.layers = layers
 
     def encode(self, nodes: Tensor) -> Tensor:
