@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from rich.console import Console
 from rich.text import Text
 
+from recbench.config.built_in import BUILT_IN
 from recbench.consistency.analysis import TABLES, Analysis
 from recbench.consistency.claims import MARGIN
 from recbench.consistency.from_runs import rows_from_runs
@@ -17,6 +18,7 @@ from recbench.consistency.rows import gather
 from recbench.consistency.selection import select
 from recbench.consistency.sources import is_remote, read_sources
 from recbench.errors import RecbenchError
+from recbench.models.settings import EXTERNAL
 from recbench.report.document import compose, write_report
 from recbench.report.terminal import print_summary
 from recbench.report.text import printable
@@ -25,6 +27,7 @@ from recbench.runs.folder import read_runs
 from recbench.runs.settings import LoggerSettings
 from recbench.runs.tracking import log_tables
 
+BASELINES = frozenset(file.stem for file in BUILT_IN.glob("model/*.yaml")) - {EXTERNAL}
 _FOLDER = "consistency"
 
 
@@ -33,7 +36,8 @@ def report_sweep(
 ) -> None:
     """Analyse exactly these run folders, write everything into `out`, and print the summary."""
     if runs := read_runs([folder for folder in folders if folder.exists()]):
-        _publish(Analysis(gather(rows_from_runs(runs))), out, logger, group, console)
+        analysis = Analysis(gather(rows_from_runs(runs)), baselines=BASELINES)
+        _publish(analysis, out, logger, group, console)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -42,7 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         out = (options.out or _beside(options.sources)).expanduser()
         logger = _logger(options.wandb)
         runs = select(read_sources(options.sources, options.metric), options.where)
-        analysis = Analysis(runs, options.metric, options.claim, options.focus, options.margin)
+        asked = options.metric, options.claim, options.focus, options.margin
+        analysis = Analysis(runs, *asked, baselines=BASELINES)
         _keep_sources(options.sources, out)
         _publish(analysis, out, logger, out.resolve().parent.name, Console())
     except RecbenchError as error:

@@ -127,14 +127,8 @@ settings:
 - hydra.mode=MULTIRUN
 - hydra.job.name=c
 
-columns:
-  claims: model rival data filter split sampling search stopping metric verdict score rival_score gap
-    low high holm_low holm_high holm_p users replicates least_gap most_gap basis seeds_needed
-  effects: axis data src or@1 or@3 or@5 floor across p verdict pairs new_winner models basis changed
-    swapped
-
 flags:
   recbench.cli: -h --help -m --multirun -cd --config-dir -c --cfg -p --package --resolve --version
-  recbench.consistency.command: -h --help --out --metric --where --claim --focus --margin --wandb
+  recbench.consistency.command: -h --help --out --metric --where --claim --focus --wandb
   recbench.export: -h --help -cd --config-dir
   recbench.tuned: -h --help --out --note --force

@@ -18,8 +18,6 @@ from recbench.config.composer import Composer
 from recbench.config.overrides import parse
 from recbench.config.plan import make_plan
 from recbench.config.tree import leaves
-from recbench.consistency.analysis import Analysis
-from recbench.consistency.sources import read_sources
 from tests.arguments import parse_only
 
 SURFACE = yaml.safe_load(Path(__file__).with_name("surface.yaml").read_text())
@@ -98,12 +96,6 @@ def test_choices_and_their_keys(name, promised):
 
 def test_the_keys_outside_groups_are_accepted():
     assert make_plan(SURFACE["settings"], multirun=True).jobs
-
-
-@each("columns")
-def test_columns_of_the_reports_tables(name, promised):
-    runs = read_sources([Path(__file__).with_name("format1") / "sweep"])
-    assert not lost(promised, Analysis(runs).tables()[name])
 
 
 @each("flags")

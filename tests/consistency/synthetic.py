@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from recbench.analyse import BASELINES
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.from_runs import rows_from_runs
 from recbench.consistency.rows import gather
@@ -94,7 +95,7 @@ def collect(records):
 
 
 def analyse(records, *arguments, **keywords):
-    return Analysis(collect(records), *arguments, **keywords)
+    return Analysis(collect(records), *arguments, **keywords, baselines=BASELINES)
 
 
 def write(folder, records):

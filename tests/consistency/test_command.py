@@ -76,14 +76,16 @@ def test_a_sweep_reads_its_own_folders_and_logs_its_tables(tmp_path, monkeypatch
 def test_the_margin_decides_what_is_equivalent(tmp_path, flags, verdict):
     write(tmp_path, sweep(lambda *_: 0.3, "ab", seeds=range(3), users=100, split=["to_rs"]))
     assert main([str(tmp_path), "--claim", "a>b", *flags]) == 0
-    assert pd.read_csv(tmp_path / "consistency/claims.csv")["verdict"].item() == verdict
+    claim = pd.read_csv(tmp_path / "consistency/claims.csv").squeeze()
+    assert (claim["verdict"], claim["basis"]) == (verdict, "replicates")
+    assert (claim["seeds_needed"] > 3) == (verdict == "cannot be told")
 
 
-def test_the_statistics_import_nothing_of_the_report():
+def test_the_statistics_import_nothing_of_the_report_or_the_configs():
     code = "import sys, recbench.consistency.analysis; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "recbench.consistency.order" in modules
-    assert "recbench.report" not in modules
+    assert not {"recbench.report", "recbench.config.built_in"} & set(modules)
 
 
 def test_wandb_is_a_source(tmp_path, monkeypatch):

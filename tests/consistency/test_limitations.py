@@ -48,3 +48,14 @@ def test_an_untuned_model_is_named_only_where_it_meets_tuned_ones():
     ]
     (found,) = [warning for warning in analyse(records).warnings if "untuned" in warning]
     assert found.startswith("In 1 run, of fism, the fit was untuned, beside tuned rivals.")
+
+
+def test_a_variant_that_is_named_untuned_gets_no_warning_for_it():
+    def fitted(tuning, reg, tuned):
+        fit = {"tuning": tuning, "params": {"reg": reg}, "seconds": 1.0}
+        defaults = {} if tuned else {"reg": reg}
+        return run("ease", 0.1, extra={"fit": fit, "defaults": defaults, "tuned": tuned})
+
+    analysis = analyse([fitted("tuned", 5, {"reg": 5}), fitted("default", 250, {})])
+    assert analysis.grid.models == ["ease", "ease[tuned=false]"]
+    assert not [warning for warning in analysis.warnings if "untuned" in warning]

@@ -229,7 +229,7 @@ def test_what_reading_left_out_is_a_python_warning(tmp_path):
 def test_scores_read_as_an_axis_are_the_first_warning(tmp_path):
     text = "model,split,HR@10,NDCG@10\na,x,.5,.3\nb,x,.4,.2\na,y,.3,.1\nb,y,.6,.4\n"
     sources = typed(tmp_path, text)
-    assert "'HR@10'" in Analysis(read_sources(sources)).warnings[0]
+    assert "'HR@10'" in Analysis(read_sources(sources), baselines=()).warnings[0]
     with pytest.warns(UserWarning, match="'HR@10'"):
         compare(pd.read_csv(sources[0]))
 
@@ -242,6 +242,6 @@ def test_trailing_separators_make_no_columns(tmp_path):
 @pytest.mark.parametrize("axis", ["gap", "verdict", "rival"])
 def test_an_axis_keeps_clear_of_the_columns_of_claims(tmp_path, axis):
     sources = typed(tmp_path, f"model,{axis},ndcg@10\na,x,.3\nb,x,.2\na,y,.3\nb,y,.1\n")
-    claims = Analysis(read_sources(sources)).tables()["claims"]
+    claims = Analysis(read_sources(sources), baselines=()).tables()["claims"]
     assert claims.columns.is_unique
     assert claims[[f"{axis}.axis", "rival"]].to_numpy().tolist() == [["x", "b"], ["y", "b"]]

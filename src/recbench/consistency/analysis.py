@@ -1,6 +1,6 @@
 """All that the report says about a set of runs. Each part is worked out when first needed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import combinations, permutations
 from statistics import harmonic_mean
@@ -29,7 +29,7 @@ from recbench.consistency.gaps import Gaps, measure_gaps
 from recbench.consistency.grid import build_grid
 from recbench.consistency.leaderboards import Board
 from recbench.consistency.limitations import limitations
-from recbench.consistency.names import METRIC, is_accuracy, is_built_in
+from recbench.consistency.names import METRIC, is_accuracy, plain_name
 from recbench.consistency.pairs import compare_conditions, pairs_table
 from recbench.consistency.rows import Runs
 from recbench.consistency.standings import Standings, measure_standings
@@ -45,7 +45,10 @@ _USUAL_RIVAL = "lightgcn"
 
 
 class Analysis:
-    """Without a result to rank by, `lead` is "" and only `tables` and `warnings` mean anything."""
+    """Without a result to rank by, `lead` is "" and only `tables` and `warnings` mean anything.
+
+    A model that is none of the `baselines` is taken for the reader's own.
+    """
 
     def __init__(
         self,
@@ -54,8 +57,10 @@ class Analysis:
         claims: Sequence[str] = (),
         focus: str | None = None,
         margin: float = MARGIN,
+        *,
+        baselines: Collection[str],
     ) -> None:
-        self.runs = runs
+        self.runs, self._baselines = runs, baselines
         self.margin = check_margin(margin)
         self.grid = grid = build_grid(runs, named_metrics)
         self.asked = parse_claims(claims, focus, grid.models)
@@ -218,7 +223,7 @@ class Analysis:
 
     @cached_property
     def own_models(self) -> list[str]:
-        return [name for name in self.rivals if not is_built_in(name)]
+        return [name for name in self.rivals if plain_name(name) not in self._baselines]
 
     @cached_property
     def opening(self) -> list[Outcome]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from recbench.consistency.grid import Grid
-from recbench.consistency.names import METRIC
+from recbench.consistency.names import METRIC, split_label
 from recbench.consistency.noise import without_copies
 from recbench.consistency.pairs import SIDES
 from recbench.consistency.rows import Row
@@ -157,6 +157,7 @@ def _untuned_among_tuned(grid: Grid) -> str | None:
         lambda row: (
             protocol(row) in tuned
             and row.recorded("fit", "tuning") == "default"
+            and split_label(row.model)[1].get("tuned") != "false"  # its name says so already
             and bool(row.recorded("fit", "seconds") and row.recorded("fit", "params"))
         ),  # an outside model has no fit to time, and one such as pop has nothing to tune
         "was untuned, beside tuned rivals",

@@ -3,9 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from recbench.config.built_in import BUILT_IN
-from recbench.models.settings import EXTERNAL
-
 AXES = ("data", "filter", "split", "sampling", "search", "stopping")
 REPLICATE_KEYS = ("seed", "split.seed", "sampling.seed", "split.fold")
 SPLIT_KEYS = [REPLICATE_KEYS.index(key) for key in ("split.seed", "split.fold")]
@@ -56,14 +53,13 @@ def split_loss(name: str) -> tuple[str, str | None]:
     return (base, loss) if base and loss in ("bpr", "bce") else (name, None)
 
 
-def is_built_in(model: str) -> bool:
-    """Whether this names one of recbench's own models, under either loss.
+def plain_name(model: str) -> str:
+    """A model's name in lower case, without its variant and its loss.
 
-    >>> [is_built_in(name) for name in ("EASE[reg=5]", "nais_bpr", "external", "mine")]
-    [True, True, False, False]
+    >>> [plain_name(name) for name in ("EASE[reg=5]", "nais_bpr", "my_model")]
+    ['ease', 'nais', 'my_model']
     """
-    name = split_loss(model.partition("[")[0].lower())[0]
-    return name != EXTERNAL and any(name == file.stem for file in BUILT_IN.glob("model/*.yaml"))
+    return split_loss(model.partition("[")[0].lower())[0]
 
 
 def ordered_metrics(metrics: Iterable[str]) -> list[str]:

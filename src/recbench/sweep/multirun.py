@@ -104,7 +104,7 @@ def _conclude(
     seconds: float,
     messages: Messages,
 ) -> int:
-    from recbench.analyse import report_sweep  # slow to import
+    from recbench.consistency.command import report_sweep  # slow to import
 
     failed = [cell for cell in cells if outcomes[cell.folder].error]
     fitted = sum(outcome.fit.get("fits", 0) for outcome in outcomes.values())
