@@ -50,6 +50,7 @@ class Case:
     users: int = 0  # with none, the runs are scores alone
     user_by_model: float = 0.04  # the deviation of the part that all seeds share
     user_noise: float = 0.114  # and of the part that each seed draws anew
+    hidden: str = ""  # the luck that the test is not shown: that of the "seeds" or of the "users"
 
 
 _PAIR = Case("claim", "", [[0.2, 0.2]], fit=0.0018, users=943)
@@ -94,6 +95,12 @@ CASES = [
     replace(_SHARED, test="headline", name="two identical protocols, a shared test set"),
     replace(_HEADLINE, name="the order is reversed", means=[SPREAD, SPREAD[::-1]], null=False),
 ]
+# These hold no rate. The report says of such verdicts that they rest on single fits or on scores.
+BLIND = [
+    replace(_PAIR, name="equal models, single fits, 6,040 users", users=6_040, hidden="seeds"),
+    replace(_PAIR, name="equal models, scores of a shared test set", users=66, hidden="users"),
+    replace(_SHARED, name="no change, scores of a shared test set", hidden="users"),
+]
 
 
 @dataclass(frozen=True)
@@ -106,6 +113,7 @@ class _InMemory(StoredRun):
 
 def alarm_rate(case: Case, replicates: int, trials: int, seed: int = 0) -> float:
     generator = np.random.default_rng(seed)
+    replicates = 1 if case.hidden == "seeds" else replicates
     values = np.size(case.means) * replicates * max(case.users, 1)
     batch = max(1, min(100, _VALUES // values))
     sizes = [min(batch, trials - start) for start in range(0, trials, batch)]
@@ -134,7 +142,8 @@ def simulate(case: Case, replicates: int, trials: int, generator: np.random.Gene
             own, run, found = values[protocol, model], None, scores[protocol, model, seed]
             if case.users:
                 table = pa.table({"user": ids, **dict(zip(metrics, own, strict=True))})
-                run = _InMemory("a simulation", {}, lambda _: None, table)
+                if case.hidden != "users":
+                    run = _InMemory("a simulation", {}, lambda _: None, table)
                 found = own.mean(axis=1, dtype=float)
             named = dict(zip(metrics, found.tolist(), strict=True))
             replicate = (str(seed), "0", "0", "")
@@ -205,10 +214,10 @@ def main() -> None:
                 print(f"{name}, {replicates} replicates: {rate:.1%}", flush=True)
         return
     print(f"{'replicates:':>84}", *(f"{count:6}" for count in options.replicates))
-    for case in CASES:
+    for case in CASES + BLIND:
         if not options.only or case.test in options.only:
             rates = (alarm_rate(case, count, options.trials) for count in options.replicates)
-            kind = "false" if case.null else "power"
+            kind = "blind" if case.hidden else "false" if case.null else "power"
             print(
                 f"{case.test:11}{kind:7}{case.name:66}", *map("{:6.1%}".format, rates), flush=True
             )

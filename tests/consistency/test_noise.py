@@ -119,7 +119,9 @@ def replicated(key, scores, fingerprints="AAA", noise=0.0, **labels):
 def test_copies_of_one_fit_measure_no_noise(key, as_table):
     analysis = analyse(replicated(key, SKILL) + replicated(key, SKILL[::-1], split="to_ls"))
     if as_table:
-        analysis = Analysis(gather(*rows_from_table(analysis.runs.frame(), "a table", [])), baselines=())
+        analysis = Analysis(
+            gather(*rows_from_table(analysis.runs.frame(), "a table", [])), baselines=()
+        )
     effect = analysis.effects.iloc[0]
     assert effect["verdict"] == "not measured"
     assert effect[["floor", "across", "p"]].isna().all()

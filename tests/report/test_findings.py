@@ -129,6 +129,15 @@ def test_a_missing_model_is_no_effect_of_the_protocol(boards, headline):
     assert said(records)[1].startswith(headline)
 
 
+def test_a_winner_is_not_doubted_for_the_protocols_that_it_did_not_run():
+    def truth(model, _):
+        return {"ease": 0.5, "itemknn": 0.3, "pop": 0.1}[model]
+
+    records = sweep(truth, ["ease", "pop"], seeds=range(3), split=["x", "y"])
+    records += sweep(truth, ["itemknn"], seeds=range(3), split=["z"])
+    assert said(records)[0].startswith("ease has the best ndcg@10 wherever it has a result. ")
+
+
 @pytest.mark.parametrize(
     ("gap", "seeds", "axis", "headline", "remedy"),
     [

@@ -24,7 +24,7 @@ class Winners:
     unbeaten: list[str]  # the winners that are first wherever they have a result
     leads: np.ndarray  # over the runner-up
     tested: int  # the conditions in which the lead was tested
-    clear: int  # and those in which it is significant over every other model
+    clear: Counter[str]  # by winner, those in which it is significant over every other model
     lead_bases: list[str]  # what those tests rest on
     upsets: Counter[tuple[str, str]]  # a model is ahead of the winner on the replicates they share
     uneven: bool  # the models' means cover different replicates
@@ -59,7 +59,7 @@ def find_winners(
     def joined(name: str) -> np.ndarray:
         return np.asarray(np.concatenate([getattr(board, name) for board in boards])[inside])
 
-    best, clear = joined("best"), joined("clear").any(axis=1)
+    best, clear = joined("best"), joined("clear")
     beaten = ~best & ~np.isnan(joined("scores"))
     wins_over = best.T @ beaten  # [models, rivals]
     scores = grid.means[list(conditions)] * grid.signs[list(conditions), None]
@@ -73,8 +73,8 @@ def find_winners(
         contested=bool((wins_over & wins_over.T).any()),
         unbeaten=[models[m] for m in np.flatnonzero(wins_over.any(axis=1) & ~beaten.any(axis=0))],
         leads=(first - second)[~np.isnan(second)],
-        tested=int((clear | joined("level").any(axis=1)).sum()),
-        clear=int(clear.sum()),
+        tested=int((clear | joined("level")).any(axis=1).sum()),
+        clear=Counter(models[model] for model in np.nonzero(clear)[1]),
         lead_bases=[basis for basis in BASES if basis in used],
         upsets=Counter(
             (models[model], models[best[column].argmax()])

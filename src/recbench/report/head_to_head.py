@@ -49,12 +49,17 @@ def claims_summary(outcomes: list[Outcome]) -> Table:
         flips = flips or ("several at once" if sides[0] and sides[1] else ABSENT)
         texts = [claim, verdicts.answer(outcome, qualified=False)[:-1], *map(whole, sides), flips]
         rows.append([Cell(text) for text in texts])
-    caption = "The number of protocols by mean score. Nothing was tested."
+    counts = "The table counts conditions, each a protocol and a metric,"
+    caption = f"{counts} by mean score. Nothing was tested."
     if tests:
-        caption = (
-            "The number of protocols with each verdict, at the 5% level with Holm's correction "
-            f"over {counted(tests, 'comparison')}. Equivalent means within "
-            f"{share(outcomes[0].margin)} of the rival's score. {rests_on(bases_of(outcomes))}"
+        holds, total = outcomes[0].count(HOLDS), len(outcomes[0].side)
+        caption = sentences(
+            f"The claim holds in {holds:,} of {counted(total, 'condition')}."
+            * (len(outcomes) == 1),
+            f"{counts} by their verdict at the 5% level, with Holm's correction over "
+            f"{counted(tests, 'comparison')}. Equivalent means within "
+            f"{share(outcomes[0].margin)} of the rival's score.",
+            rests_on(bases_of(outcomes)),
         )
     title, first = (
         (f"{models.pop()} against each rival", "rival") if len(models) == 1 else ("Claims", "claim")
@@ -132,7 +137,7 @@ def _survivors(analysis: Analysis) -> list[Finding]:
             continue
         name = kind(analysis, analysis.judged_on(data))
         kept = f"{count.kept} of {count.pairs} pairs of models keep their order with every {name}."
-        text = f"For {count.significant}, the gap is significant every time."
+        text = f"For {count.significant or 'none'} of them, the gap is significant every time."
         text = "That is by mean score, with no test." if count.significant is None else text
         found.append(Finding("head-to-head", on_data(analysis, data, kept), text))
     return found
@@ -161,10 +166,10 @@ def _wins_table(analysis: Analysis, data: str | None) -> Table:
         for head, model in zip(header, names, strict=True)
     ]
     conditions = analysis.judged_on(data)
+    better = "is significantly better" if bases else "has a better mean score"
     caption = sentences(
-        f"In how many of {counted(len(conditions), kind(analysis, conditions))} the row's model",
-        "is significantly better : worse" if bases else "has a better : worse mean score",
-        "than the column's.",
+        f"Of {counted(len(conditions), kind(analysis, conditions))}, the first number counts those",
+        f"where the row's model {better} than the column's, and the second counts the opposite.",
         rests_on(bases) or "Nothing was tested.",
     )
     title = "Every model" if len(names) == len(analysis.order) else f"Each of the best {len(names)}"

@@ -13,7 +13,7 @@ from recbench.consistency.names import ordered_labels
 from recbench.consistency.rows import Row
 from recbench.phrases import counted, listed
 from recbench.report.text import span
-from recbench.report.words import share
+from recbench.report.words import noun, share
 
 _ALL = 10**6
 _TUNING = {
@@ -86,7 +86,8 @@ def _axis(rows: list[Row], axis: str) -> str:
         else:
             phrases.append((f"{meaning} ({label})" if spelled else label) + _on(sets, rows))
     if not spelled:
-        return f"The {axis} was {listed(list(dict.fromkeys(phrases)), _ALL)}."
+        labels = list(dict.fromkeys(phrases))
+        return f"The {noun(axis)}{'s were' if len(labels) > 1 else ' was'} {listed(labels, _ALL)}."
     return f"{opening} {'; or '.join(phrases) if axis != 'data' else listed(phrases, _ALL)}."
 
 
@@ -115,7 +116,7 @@ def _filter(values: dict[str, Any], _: Row) -> str:
     users, items = values["min_user"], values["min_item"]
     if max(users, items) <= 1:
         return "no user or item"
-    return f"users with under {users} items and items with under {items} users, again and again"
+    return f"users with under {users} items and items with under {items} users, until none was left"
 
 
 def _split(values: dict[str, Any], _: Row) -> str:

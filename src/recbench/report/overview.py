@@ -20,8 +20,8 @@ from recbench.report.words import rests_on
 _MOST_OPEN = 3  # leaderboards
 _MOST_CHOICES = 20
 _NOISE = (
-    "The noise floor is the SRC between two seeds of one protocol, and across is the same between "
-    "the two protocols. Both describe, and decide nothing."
+    "The noise floor is the SRC between two seeds of one protocol, and across is the SRC between "
+    "different seeds of the two protocols. The verdict depends on neither."
 )
 _VERDICTS = {
     BEYOND: "a test rejects that one order of the models fits both sides",

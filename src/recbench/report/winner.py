@@ -32,11 +32,11 @@ def _headline(analysis: Analysis) -> str:
         where = f" {under(total, total, name)}" if total > 1 else ""
         if len(always) > 1:
             return f"{listed(always)} tie for the best {lead}{where}"
-        return f"{always[0]} has the best {lead}{where}{_doubt(overall)}"
+        return f"{always[0]} has the best {lead}{where}{_doubt(overall, always[0])}"
     if not overall.contested:
         if len(overall.unbeaten) == 1:
             model = overall.unbeaten[0]
-            return f"{model} has the best {lead} wherever it has a result{_doubt(overall)}"
+            return f"{model} has the best {lead} wherever it has a result{_doubt(overall, model)}"
         return f"The best model by {lead} cannot be named, as results are missing"
     if shown := [data for data, winners in by_data.items() if winners.depends]:
         where = f" on {listed(shown)}" if len(by_data) > 1 else ""
@@ -52,15 +52,15 @@ def _headline(analysis: Analysis) -> str:
     return f"{differ}, but this may be noise"
 
 
-def _doubt(winners: Winners) -> str:
+def _doubt(winners: Winners, model: str) -> str:
     if winners.upsets:
         return ", but the replicates differ"
     if not winners.tested:
         return ", but its lead was not tested"
-    if not winners.clear:
+    if not winners.clear[model]:
         return ", but its lead may be noise"
     fits = " among these fits" * (SINGLE_FITS in winners.lead_bases)
-    return fits + ", but not always significantly" * (winners.clear < winners.conditions)
+    return fits + ", but not always significantly" * (winners.clear[model] < winners.firsts[model])
 
 
 def _first_places(analysis: Analysis, data: str, winners: Winners) -> str:
@@ -76,16 +76,14 @@ def _first_places(analysis: Analysis, data: str, winners: Winners) -> str:
     if several:
         verb = "comes" if len(winners.always) == 1 else "come"
         where = f" {under(total, total, name)}" if total > 1 else f" by {leads}" * alone
-        doubt = _doubt(winners) * (alone and bool(analysis.winners.tested))
+        doubt = _doubt(winners, winners.always[0]) * (alone and bool(analysis.winners.tested))
         return f"{prefix(analysis, data)}{listed(winners.always)} {verb} first{where}{doubt}."
     if not alone:
         return ""
-    clear = (
-        f"It is significantly better than every other model {under(winners.clear, total, name)}."
-    )
-    if total == 1:
-        clear = "It is significantly better than every other model."
-    return sentences(f"Its lead over the runner-up is {leads}.", clear * bool(winners.clear))
+    count = winners.clear.total()
+    where = f" {under(count, total, name)}" if total > 1 else ""
+    clear = f"It is significantly better than every other model{where}."
+    return sentences(f"Its lead over the runner-up is {leads}.", clear * bool(count))
 
 
 def _upsets(analysis: Analysis) -> str:

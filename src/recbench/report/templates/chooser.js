@@ -55,11 +55,11 @@ function fillTable(rows, names) {
   // A column, and what the caption says of it, appear only where some row has a value.
   const optional = [
     ["interval", (row) => range(row.low, row.high),
-      "The interval is the gap's at 95%, widened by Holm's correction over this claim's rows, or over all the claims that were asked for where it is one of them. "
+      "The gap's 95% interval is widened by Holm's correction over this claim's rows. Claims that were asked for with --claim or --focus are corrected together. "
       + `Equivalent means that the plain 90% interval lies within ${data.margin} of the second model's score.`],
     ["single seeds", (row) => range(row.least, row.most), "Single seeds gives the smallest and the largest gap of one replicate."],
     ["seeds needed", (row) => (row.seeds < 0 ? "more users" : row.seeds ? row.seeds.toLocaleString("en") : ""),
-      `Seeds needed is about how many in all would find a gap of ${data.margin} four times in five.`],
+      `Seeds needed estimates how many seeds in all would detect a gap of ${data.margin} with 80% power.`],
   ].filter(([, text]) => rows.some(text));
   const head = table.createTHead().insertRow();
   [data.axes, "verdict"].forEach((text) => add(head, "th", text, "words"));
