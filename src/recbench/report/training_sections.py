@@ -8,7 +8,7 @@ from recbench.report.agreement_charts import heatmaps
 from recbench.report.section import Finding, Section
 from recbench.report.table import Column, Table, from_frame
 from recbench.report.text import percent, score, setting, whole
-from recbench.report.words import prefix, rests_on, sentences, share
+from recbench.report.words import on_data, prefix, rests_on, sentences, share
 
 
 def objectives(analysis: Analysis) -> Section | None:
@@ -54,10 +54,11 @@ def objectives(analysis: Analysis) -> Section | None:
 def _loss_finding(analysis: Analysis, data: str, losses: pd.DataFrame, bases: set[str]) -> Finding:
     bpr, bce, *rest = losses[["bpr_wins", "bce_wins", "untold", "equivalent"]].sum().tolist()
     better, worse = ("significantly better than", "worse") if bases else ("ahead of", "behind")
-    headline = (
-        f"{prefix(analysis, data)}BPR is {better} BCE in {bpr} of "
-        f"{counted(bpr + bce + sum(rest), 'comparison')}, and {worse} in {bce}."
-    )
+    total = counted(bpr + bce + sum(rest), "comparison")
+    headline = f"{prefix(analysis, data)}BPR is {better} BCE in {bpr} of {total}"
+    headline += f", and {worse} in {bce}."
+    if bases and not bpr + bce:
+        headline = on_data(analysis, data, f"neither loss is significantly better, in {total}.")
     text = [rests_on(bases) or "That is by mean score, with no test."]
     if losses["change"].notna().any():
         most = losses.loc[losses["change"].abs().idxmax()]
