@@ -6,6 +6,7 @@ Scores are [rankings, models], higher is better, and NaN marks a model that is l
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import rankdata
 
 from recbench.consistency.names import DEPTHS
 
@@ -17,13 +18,10 @@ class Ranking:
 
     @classmethod
     def of(cls, scores: np.ndarray) -> "Ranking":
-        above = np.zeros(scores.shape, dtype=np.int32)
-        tied = np.zeros(scores.shape, dtype=np.int32)
-        for model in range(scores.shape[-1]):
-            other = scores[..., model, None]
-            above += other > scores
-            tied += other == scores
-        return cls(above, tied)
+        present = ~np.isnan(scores)
+        best_first = np.where(present, -scores, np.inf)
+        first, last = (rankdata(best_first, end, axis=-1).astype(int) for end in ("min", "max"))
+        return cls((first - 1) * present, (last - first + 1) * present)
 
     @property
     def ranks(self) -> np.ndarray:

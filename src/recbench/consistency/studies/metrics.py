@@ -1,9 +1,10 @@
 """Groups of metrics that rank the models alike, and one from each to report."""
 
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 
 import pandas as pd
+from scipy.cluster.hierarchy import fcluster, linkage
 
 from recbench.consistency.names import METRIC, ordered_metrics
 from recbench.consistency.pairs import average
@@ -19,7 +20,7 @@ class MetricGroup:
 
 
 def group_metrics(pairs: pd.DataFrame, lead: str) -> list[MetricGroup]:
-    """Merge the two closest groups while every two of their metrics still rank alike."""
+    """By complete linkage, so that every two metrics of a group rank alike."""
     means = average(pairs[pairs["axis"] == METRIC], ["a", "b"], ["src"]).dropna()
     src = {frozenset((a, b)): value for a, b, value in means.itertuples(index=False)}
 
@@ -30,11 +31,9 @@ def group_metrics(pairs: pd.DataFrame, lead: str) -> list[MetricGroup]:
     def typical(metrics: list[str]) -> str:
         return max(metrics, key=lambda m: sum(src.get(frozenset((m, o)), 0) for o in metrics))
 
-    groups = [[metric] for metric in ordered_metrics([*means["a"], *means["b"]])]
-    while len(groups) > 1:
-        one, other = max(combinations(groups, 2), key=lambda two: weakest(two[0] + two[1]))
-        if weakest(one + other) < ALIKE - 1e-9:
-            break
-        groups.remove(other)
-        one[:] = ordered_metrics(one + other)
+    if not (names := ordered_metrics([*means["a"], *means["b"]])):
+        return []
+    distances = [1 - weakest(list(pair)) for pair in combinations(names, 2)]
+    labels = fcluster(linkage(distances, "complete"), 1 - ALIKE + 1e-9, "distance")
+    groups = [list(compress(names, labels == label)) for label in dict.fromkeys(labels)]
     return [MetricGroup(g, lead if lead in g else typical(g), weakest(g)) for g in groups]
