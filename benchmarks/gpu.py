@@ -52,8 +52,11 @@ def data_keys(name: str, options: argparse.Namespace) -> list[str]:
     return [f"data={name}", "split=ro_rs"]
 
 
-def timing(data: str, name: str, options: argparse.Namespace, *keys: str) -> Timing:
-    return time_model([*data_keys(data, options), f"model={name}", *keys], options.epochs)
+def timing(
+    data: str, name: str, options: argparse.Namespace, *keys: str, replay: str = "auto"
+) -> Timing:
+    chosen = [f"model={name}", f"trainer.replay={replay}", *keys]
+    return time_model([*data_keys(data, options), *chosen], options.epochs)
 
 
 def tests(options: argparse.Namespace) -> bool:
@@ -74,7 +77,7 @@ def models(options: argparse.Namespace) -> bool:
             try:
                 found, plain = timing(data, name, options, *keys), ""
                 if name in TRAINED.split():
-                    without = timing(data, name, options, *keys, "trainer.replay=false")
+                    without = timing(data, name, options, *keys, replay="false")
                     plain = f"{without.train:.3f}"
             except Exception:
                 traceback.print_exc()
@@ -144,7 +147,8 @@ def packing(options: argparse.Namespace) -> bool:
     header("A sweep on ML-100K", "workers", "fits", "seconds", "times as fast")
     times = []
     for workers in options.workers:
-        seconds, results = run_sweep(sweep_keys(options, workers, options.seeds), options)
+        keys = [*sweep_keys(options, workers, options.seeds), "trainer.replay=auto"]
+        seconds, results = run_sweep(keys, options)
         times.append(seconds)
         fits = sum(map(len, results.values()))
         row(workers, fits, f"{seconds:.1f}", f"{times[0] / seconds:.1f}")

@@ -21,7 +21,7 @@ trainer:
   valid_users: 20000  # validate on a fixed sample of at most this many users; null takes all
   accelerator: auto
   checkpoint_seconds: 120
-  replay: auto  # on a GPU, replay training steps as CUDA graphs; false launches every kernel anew
+  replay: false  # auto replays training steps as CUDA graphs, on a GPU
 
 hydra:
   job:

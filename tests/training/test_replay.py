@@ -170,7 +170,8 @@ def test_a_replayed_fit_resumes_as_if_never_stopped(name, tmp_path):
         if record.epochs == 2:
             raise InterruptedError
 
-    trainer = cases.trainer(max_epochs=EPOCHS, accelerator="gpu", checkpoint_seconds=0)
+    keys = {"accelerator": "gpu", "replay": "auto", "checkpoint_seconds": 0}
+    trainer = cases.trainer(max_epochs=EPOCHS, **keys)
     given = settings(name), FitData.of(cases.two_tastes()), trainer, 0
     with pytest.raises(InterruptedError):
         fit(*given, stop_after_two, tmp_path / "checkpoint")

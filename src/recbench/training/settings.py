@@ -15,7 +15,7 @@ class TrainerSettings(Settings):
     valid_users: int | None = Field(default=None, ge=1)
     accelerator: Literal["auto", "cpu", "gpu", "cuda"] = "auto"
     checkpoint_seconds: float = Field(default=120, ge=0)
-    replay: Literal["auto", False] = "auto"
+    replay: Literal["auto", False] = False
 
     @property
     def stopping_rule(self) -> dict[str, int | None]:
