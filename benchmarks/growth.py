@@ -1,11 +1,12 @@
-"""How each model's time and memory grow with the users, the items and the longest history.
+"""Each model's time and memory on one CPU thread, and how they grow with the data.
 
     python benchmarks/growth.py
-    python benchmarks/growth.py --models itemknn rp3beta --shapes base items
-    python benchmarks/growth.py --models nais --shapes heavy
+    python benchmarks/growth.py --models nais --data heavy
+    python benchmarks/growth.py --data ml1m gowalla
 
-The logs are synthetic. Each cell is a process of its own on the CPU, which runs one epoch
-or a closed form's solution, one validation and one test.
+Each cell is a process of its own, which runs one epoch or a closed form's solution, one validation
+and one test. The default logs are synthetic: a base, and ten times its users, its items and its
+longest history. `gowalla` is the LightGCN paper's train.txt and test.txt, in RECBENCH_DATA_DIR.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recbench.config.plan import make_plan
+from recbench.data.prepare import prepare
 from recbench.data.split import Part, Split
 from recbench.errors import RecbenchError
 
@@ -39,7 +41,10 @@ SHAPES = {
     "items": Shape(2_000, 100_000, 100, 800),
     "history": Shape(2_000, 10_000, 100, 8_000),
     "heavy": Shape(500, 55_000, 20, 50_000),
+    "large": Shape(200_000, 20_000, 10, 10),
 }
+REAL = {name: [f"data={name}", "split=ro_rs"] for name in ("ml1m", "lastfm", "amazon_toys_5core")}
+REAL["gowalla"] = ["data=presplit", "data.path=${oc.env:RECBENCH_DATA_DIR}/gowalla"]
 
 
 def synthetic_split(shape: Shape) -> Split:
@@ -57,12 +62,16 @@ def synthetic_split(shape: Shape) -> Split:
     return Split(*ids, part(slice(2, None)), part(slice(1)), part(slice(1, 2)))
 
 
-def measure(name: str, shape: str) -> str:
+def measure(name: str, data: str) -> str:
     from recbench.evaluation.evaluate import evaluate
     from recbench.training.fitting import FitData, fit
 
     keys = [f"model={name}", "tuned=false", "trainer.max_epochs=1", "trainer.accelerator=cpu"]
-    (job,), split = make_plan(keys).jobs, synthetic_split(SHAPES[shape])
+    (job,) = make_plan([*keys, *REAL.get(data, [])]).jobs
+    if data in REAL:
+        split = prepare(job.data, job.filter, job.split, None)
+    else:
+        split = synthetic_split(SHAPES[data])
     started = time.process_time()
     try:
         found = fit(job.model, FitData.of(split), job.trainer, 0)
@@ -76,9 +85,9 @@ def measure(name: str, shape: str) -> str:
     return f"{fitted - started:.1f} + {time.process_time() - fitted:.1f} s, {peak:.2f} GiB"
 
 
-def in_new_process(name: str, shape: str) -> str:
+def in_new_process(name: str, data: str) -> str:
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(measure, name, shape).result()
+        return process.submit(measure, name, data).result()
 
 
 def main() -> None:
@@ -86,17 +95,17 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--models", nargs="+", default=MODELS.split())
-    parser.add_argument("--shapes", nargs="+", choices=list(SHAPES), default=list(SHAPES)[:4])
+    parser.add_argument("--data", nargs="+", choices=[*SHAPES, *REAL], default=list(SHAPES)[:4])
     parser.add_argument("--jobs", type=int, default=1, help="cells to measure at once")
     parser.add_argument("--threads", type=int, default=1, help="of each cell")
     options = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = str(options.threads)
     print("CPU seconds of the fit with its validation + of the test, and peak memory\n")
-    print("| model |", " | ".join(options.shapes), "|")
-    print("|---|" + "---:|" * len(options.shapes))
+    print("| model |", " | ".join(options.data), "|")
+    print("|---|" + "---:|" * len(options.data))
     with ThreadPoolExecutor(options.jobs) as pool:
         rows = {
-            name: [pool.submit(in_new_process, name, shape) for shape in options.shapes]
+            name: [pool.submit(in_new_process, name, data) for data in options.data]
             for name in options.models
         }
         for name, cells in rows.items():

@@ -48,7 +48,7 @@ def test_commands_are_found_in_every_kind_of_block_and_really_run(reader):
         ("    python -m recbench.gone", "No module named recbench.gone"),
         ("    python -m recbench.consistency multirun/SWEEP --claim 'ease>gone'", "gone"),
         ("    python -m recbench.consistency wandb://ENTITY/PROJECT --gone", "--gone"),
-        ("    python benchmarks/scale_models.py ml1m --gone", "--gone"),
+        ("    python benchmarks/growth.py --gone", "--gone"),
         ("    pip install -e '.[gone]'", "gone"),
         ("```python\nimport recbench\nrecbench.gone\n```", "no attribute 'gone'"),
         ("```yaml\n# mine/data/shop.yaml\ndefaults: [gone]\n```", "gone"),
