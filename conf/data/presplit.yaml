@@ -6,8 +6,14 @@ defaults:
 source: presplit
 name: null # in results; by default the folder's name
 path: null
+files: # in that folder; by default found by their names
+  train: null
+  valid: null
+  test: null
 min_rating: null # keep rows rated this or higher
 min_timestamp: null # keep rows from this time on: in the column's unit, or Unix seconds for dates
+events: null # keep rows of these events, as in [click,purchase]
+incomplete: refuse # or drop: rows with no user, item or time
 
 # The rest is worked out from the file. A run that cannot tell names the key to set.
 columns: # a name, or a position from 0
@@ -15,7 +21,8 @@ columns: # a name, or a position from 0
   item: null
   rating: null # or none
   timestamp: null # or none, or row_order
-format: null # table, lists, netflix, json, parquet, xlsx
+  event: null # or none
+format: null # table, lists, counted, netflix, json, parquet, xlsx
 separator: null # comma, semicolon, tab, pipe, space, or the characters themselves
 header: null # true, false
 skip_rows: null # lines above the table

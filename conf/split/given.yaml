@@ -2,3 +2,4 @@
 name: given
 seed: ${seed}
 valid_ratio: 0.1 # cut from train, only where there is no validation file
+overlap: refuse # or drop: a pair in two files stays in the earlier part

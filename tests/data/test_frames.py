@@ -44,9 +44,9 @@ def test_a_frame_gives_what_its_file_gives(file, frame):
         (FRAME.assign(user=FRAME["user"].where(FRAME.index != 4)), r"row 5: the user .* empty"),
         (FRAME.assign(time=DATES.where(FRAME.index != 4)), r"row 5: the timestamp .* empty"),
         (FRAME.assign(item=FRAME["item"] + 2.0**60), "lost digits"),
-        (FRAME.assign(item=[[1, 2]] * 40), "one plain value"),
+        (FRAME.assign(user=[[1, 2]] * 40), "one plain value"),
         (FRAME.head(0), "empty"),
-        (pd.DataFrame(), "Cannot tell"),
+        (pd.DataFrame(), "empty"),
     ],
 )
 def test_refusals(frame, message):

@@ -64,7 +64,7 @@ def test_zero_labels_are_never_silently_positives(file, labels):
     ("rows", "expected"),
     [
         ([("u", "7", 1), ("u", "7.0", 2)], "look alike"),
-        ([("u", "Zo\u00eb", 1), ("u", "Zoe\u0308", 2)], "look alike"),
+        ([("u", "a b", 1), ("u", "a\u00a0b", 2)], "look alike"),
         ([("u", "9.78E+12", 1), ("u", "b", 2)], "spreadsheet"),
         ([("u", "a", 1_700_000_000), ("u", "b", 1_600_000_000_000)], "mix seconds"),
     ],

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from recbench.data.exporting import write_split
 from recbench.errors import RecbenchError
-from tests.data.configs import make_split
+from tests.data.configs import make_split, split_settings
 from tests.data.logs import everything, pairs, split_rows, write_rows
 
 
@@ -111,3 +111,81 @@ def test_zero_labels_in_only_some_files_are_counted(given_split):
 def test_refusals(given_split, files, message):
     with pytest.raises(RecbenchError, match=message):
         given_split(files)
+
+
+TRAIN, TEST = "1,a\n1,b\n", "1,c\n"
+
+
+@pytest.mark.parametrize(
+    ("train", "valid", "test", "unused"),
+    [
+        ("shop_train.txt", "shop_validate.txt", "shop_test.txt", "notes.txt"),
+        ("toy.train.rating", "toy.valid.rating", "toy.test.rating", "toy.test.negative"),
+        ("u1.base", "u1.dev", "u1.test", "u.item"),
+        ("base_train.csv", "base_val.csv", "base_test.csv", "base_items.csv"),
+    ],
+)
+def test_files_are_found_by_name_and_the_others_are_named(given_split, train, valid, test, unused):
+    split = given_split({train: TRAIN, valid: "1,d\n", test: TEST, unused: "(1,c)\t4\n"})
+    assert [len(part) for part in pairs(split).values()] == [2, 1, 1]
+    assert any(note.endswith(f"not used: {unused}.") for note in split.notes)
+
+
+def test_files_of_other_names_are_asked_for(given_split, tmp_path):
+    with pytest.raises(RecbenchError, match=r"s\.part1, s\.part2.*data\.files\.train"):
+        given_split({"s.part1": TRAIN, "s.part2": TEST})
+    files = {"train": "s.part1", "test": "s.part2"}
+    split = make_split("presplit", split="given", path=tmp_path, files=files)
+    assert pairs(split)["test"] == {("1", "c")}
+    with pytest.raises(RecbenchError, match="twice"):
+        make_split("presplit", split="given", path=tmp_path, files=files | {"valid": "s.part1"})
+
+
+def test_an_overlap_is_dropped_from_the_later_parts_on_request(given_split, tmp_path):
+    with pytest.raises(RecbenchError, match=r"split\.overlap=drop"):
+        given_split({"train": TRAIN, "valid": "1,a\n1,d\n", "test": "1,a\n1,c\n1,d\n"})
+    split = given_split({}, split=split_settings("given", overlap="drop"))
+    assert "Of 7 rows, dropped 3 whose pair is in an earlier part." in split.notes
+    assert everything(split) == everything(given_split({"valid": "1,d\n", "test": TEST}))
+
+
+def test_an_empty_validation_file_means_no_validation_part(given_split):
+    split = given_split({"train.txt": TRAIN, "valid.txt": "", "test.txt": TEST})
+    assert [len(part) for part in pairs(split).values()] == [2, 0, 1]
+
+
+@pytest.mark.parametrize(
+    ("test", "held_out"),
+    [
+        ("0 8 9\n1 7 8\n", "08 09 17 18"),
+        ("0 8\n1 7 9\n2\n", "08 17 19"),
+        ("0 8 1\n1 7 1\n", "08 17"),  # a label
+        ("0 8 4\n0 9 5\n", "08 09"),  # a user with two rows
+        ("0 8 978300009\n1 7 978300010\n", "08 17"),
+    ],
+)
+def test_held_out_lists_of_one_length_follow_the_train_file(given_split, test, held_out):
+    split = given_split({"train.txt": "0 1 2 3\n1 2 3 4 5\n2 1 5 6 7 8\n", "test.txt": test})
+    assert pairs(split)["test"] == set(map(tuple, held_out.split()))
+
+
+def test_train_lists_of_two_items_each_are_asked_about(given_split):
+    with pytest.raises(RecbenchError, match=r"data\.format=lists"):
+        given_split({"train.txt": "0 1 2\n1 2 3\n", "test.txt": "0 3\n"})
+    assert given_split({}, format="lists").counts["interactions"] == 5
+
+
+def test_sequential_files_keep_each_users_first_item(given_split):
+    header = "user_id:token\titem_id_list:token_seq\titem_id:token\n"
+    rows = {"train": "1\ta\tb\n1\ta b\tc\n", "valid": "1\ta b c\td\n", "test": "1\ta b c d\te\n"}
+    split = given_split({f"s.{part}.inter": header + text for part, text in rows.items()})
+    assert [sorted(i for _, i in part) for part in pairs(split).values()] == [
+        [*"abc"],
+        ["d"],
+        ["e"],
+    ]
+
+
+def test_held_out_users_are_refused_as_such(given_split):
+    with pytest.raises(RecbenchError, match=r"MultiVAE.*does not support"):
+        given_split(dict.fromkeys(["train.csv", "test_tr.csv", "test_te.csv"], "uid,sid\n0,0\n"))

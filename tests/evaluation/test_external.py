@@ -133,6 +133,11 @@ def test_sampling_is_refused_with_one_score_missing(judge):
         judge(lines, sampling=scheme(2))
 
 
+def test_a_seen_item_may_be_masked(judge):
+    result = judge("user,item,score u0,i0,-inf u0,i1,0.7 u0,i2,0.1", [[TRAIN, TEST, 0]])
+    assert (result.metrics["hit@1"], result.counts["list_rows_seen"]) == (1, 1)
+
+
 @pytest.mark.parametrize(
     ("lines", "message"),
     [

@@ -27,8 +27,10 @@ class Loaded:
     lacks_valid: bool = False  # presplit files with no validation file among them
 
 
-def load(log: Log, data: DataSettings, given: bool = False, lacks_valid: bool = False) -> Loaded:
-    interactions, counts = clean(log, data, given)
+def load(
+    log: Log, data: DataSettings, overlap: str | None = None, lacks_valid: bool = False
+) -> Loaded:
+    interactions, counts = clean(log, data, overlap)
     notes = (*log.notes, *doubts(log, data))
     return Loaded(interactions, counts, notes, interactions.fingerprint(), lacks_valid)
 
@@ -149,12 +151,15 @@ def _account(
     counts: Mapping[str, float], data: DataSettings, filter: FilterSettings
 ) -> Iterator[str]:
     reasons = {
+        "dropped_event": "of other events",
+        "dropped_incomplete": "with a missing value",
         "dropped_rating": f"rated below {data.min_rating or 0:g}",
         "dropped_timestamp": f"from before {data.min_timestamp}",
         "dropped_duplicates": "that repeat a (user, item) pair",
+        "dropped_overlap": "whose pair is in an earlier part",
         "dropped_filter": f"by filter={filter.name}",
     }
-    if dropped := [f"{counts[key]:,} {why}" for key, why in reasons.items() if counts[key]]:
+    if dropped := [f"{counts[key]:,} {why}" for key, why in reasons.items() if counts.get(key)]:
         yield f"Of {counts['rows_read']:,} rows, dropped {', '.join(dropped)}."
     if count := counts["users_without_train"]:
         yield f"Users with no training interaction, who are not evaluated: {count:,}."

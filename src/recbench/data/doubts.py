@@ -15,6 +15,11 @@ from recbench.data.settings import DataSettings
 def doubts(log: Log, data: DataSettings) -> Iterator[str]:
     yield from _about_ids(log.users, "user")
     yield from _about_ids(log.items, "item")
+    if len(log.events) > 1 and not data.events:
+        yield (
+            f"Warning: the rows are of several events, and all count as positives: "
+            f"{list_events(log)}. List those to keep in data.events."
+        )
     if log.ratings is not None and data.min_rating is None:
         yield from _about_ratings(log.ratings)
     if log.times is not None and _mixes_units(log.times):
@@ -22,6 +27,11 @@ def doubts(log: Log, data: DataSettings) -> Iterator[str]:
             "Warning: the timestamps seem to mix seconds and milliseconds. They are ordered as "
             "plain numbers, so write them in one unit."
         )
+
+
+def list_events(log: Log) -> str:
+    listed = [f"{excerpt(event)} ({count:,})" for event, count in log.events.most_common(10)]
+    return ", ".join(listed) + (", ..." if len(log.events) > 10 else "")
 
 
 def _about_ids(ids: Ids, role: str) -> Iterator[str]:

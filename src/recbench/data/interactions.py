@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from recbench.data.doubts import list_events
 from recbench.data.hashing import Index, fingerprint, index_ids
 from recbench.data.log import Log
 from recbench.data.settings import DataSettings, FilterSettings
@@ -42,15 +43,16 @@ class Interactions:
         return fingerprint(arrays)
 
 
-def clean(log: Log, data: DataSettings, given: bool) -> tuple[Interactions, dict[str, int]]:
+def clean(log: Log, data: DataSettings, overlap: str | None) -> tuple[Interactions, dict[str, int]]:
     """Apply the thresholds and keep each pair's earliest row. Also count what each step drops."""
+    _check_events(log, data)
     keep = _rated_enough(log, data)
     rated = int(keep.sum())
     if data.min_timestamp is not None:
         keep &= _late_enough(log, data, keep)
     user_index, users = index_ids(log.users)
     item_index, items = index_ids(log.items)
-    parts = log.parts if given else None
+    parts = log.parts if overlap else None
 
     rows = np.flatnonzero(keep)
     keys = users[rows].astype(np.int64) * len(item_index) + items[rows]
@@ -66,9 +68,13 @@ def clean(log: Log, data: DataSettings, given: bool) -> tuple[Interactions, dict
     item_index, items = item_index.only(items[first])
     parts = None if parts is None else parts[first]
     interactions = Interactions(user_index, item_index, users, items, earliest, parts)
-    _refuse_overlap(interactions)
+    dropped = dict(+log.dropped)
+    if parts is not None and len(repeats := _overlap(interactions, overlap)):
+        interactions = interactions.select(np.delete(np.arange(len(interactions)), repeats))
+        dropped["dropped_overlap"] = len(repeats)
     return interactions, {
-        "rows_read": len(log),
+        "rows_read": len(log) + log.dropped.total(),
+        **dropped,
         "dropped_rating": len(log) - rated,
         "dropped_timestamp": rated - len(rows),
         "dropped_duplicates": len(rows) - len(starts),
@@ -112,6 +118,16 @@ def _sort_by_key(
     return packed >> bits, packed & ((1 << bits) - 1)
 
 
+def _check_events(log: Log, data: DataSettings) -> None:
+    if absent := [event for event in data.events or () if event not in log.events]:
+        raise RecbenchError(
+            f"No row of {data.label} has the event {absent[0]!r}. Choose data.events from "
+            f"{list_events(log)}."
+        )
+    if len(log) == 0:
+        raise RecbenchError(f"Every row of {data.label} lacks a value. Check data.columns.")
+
+
 def _rated_enough(log: Log, data: DataSettings) -> NDArray[np.bool_]:
     if data.min_rating is None:
         return np.ones(len(log), bool)
@@ -145,18 +161,19 @@ def _late_enough(log: Log, data: DataSettings, kept: NDArray[np.bool_]) -> NDArr
     return log.times.ticks >= threshold
 
 
-def _refuse_overlap(rows: Interactions) -> None:
-    if rows.parts is None:
-        return
+def _overlap(rows: Interactions, overlap: str | None) -> NDArray[np.intp]:
+    """The rows whose pair is also in an earlier part, if they are to be dropped."""
+    assert rows.parts is not None
     repeats = np.flatnonzero((np.diff(rows.users) == 0) & (np.diff(rows.items) == 0))
-    if len(repeats) == 0:
-        return
+    if len(repeats) == 0 or overlap == "drop":
+        return repeats + 1
     count = 1 + int((np.diff(repeats) > 1).sum())  # a pair in all three parts counts once
     at = repeats[0]
     user, item = rows.user_index.ids[rows.users[at]], rows.item_index.ids[rows.items[at]]
     raise RecbenchError(
         f"The parts overlap: {count:,} (user, item) {'pair is' if count == 1 else 'pairs are'} in "
         f"more than one. For example, user {user.as_py()!r} has item {item.as_py()!r} in "
-        f"{PART_NAMES[rows.parts[at]]} and in {PART_NAMES[rows.parts[at + 1]]}. Keep each pair in "
-        "one file, or split the rows afresh with split=ro_rs."
+        f"{PART_NAMES[rows.parts[at]]} and in {PART_NAMES[rows.parts[at + 1]]}. Set "
+        "split.overlap=drop to keep each pair in its earliest part, or split the rows afresh with "
+        "split=ro_rs."
     )

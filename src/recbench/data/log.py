@@ -1,7 +1,8 @@
-"""A log: the rows of a source as they were read, before any is dropped."""
+"""A log: the rows of a source as they were read, before any threshold or filter."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -65,6 +66,9 @@ class Log:
     times: Times | None = None
     parts: NDArray[np.int8] | None = None  # of presplit files: TRAIN, VALID or TEST per row
     notes: tuple[str, ...] = ()
+    events: Counter[str] = field(default_factory=Counter)  # rows of each, kept or not
+    dropped: Counter[str] = field(default_factory=Counter)  # rows left out in reading, by reason
+    from_lists: bool = False  # each line was a user and its items
 
     def __len__(self) -> int:
         return len(self.users.codes)
@@ -81,4 +85,6 @@ class Log:
             np.concatenate(ratings) if len(ratings) == len(filled) else None,
             Times.join(times) if len(times) == len(filled) else None,
             notes=tuple(note for log in logs for note in log.notes),
+            events=sum((log.events for log in logs), Counter()),
+            dropped=sum((log.dropped for log in logs), Counter()),
         )

@@ -7,10 +7,11 @@ from recbench.data import cache
 from recbench.data.build import Loaded, build, needs_time, no_time_error
 from recbench.data.download import manual_error, present_files
 from recbench.data.named import NAMED_SETS
-from recbench.data.readers.formats import require_file
+from recbench.data.presplit import part_files
+from recbench.data.readers.formats import is_parquet_folder, require_file
 from recbench.data.readers.logs import file_has_time
 from recbench.data.settings import ROW_ORDER, DataSettings, FilterSettings, SplitSettings
-from recbench.data.sources import load_source, part_files, source_files
+from recbench.data.sources import load_source, source_files
 from recbench.data.split import Split
 from recbench.errors import RecbenchError
 
@@ -40,7 +41,8 @@ def prepare(
 
 def content_digest(data: DataSettings) -> str:
     _check_source(data)
-    return cache.files_digest(source_files(data))
+    files = [sorted(p.rglob("*")) if p.is_dir() else [p] for p in source_files(data)]
+    return cache.files_digest(file for group in files for file in group if not file.is_dir())
 
 
 def check(data: DataSettings, filter: FilterSettings, split: SplitSettings) -> None:
@@ -88,8 +90,8 @@ def _check_path(data: DataSettings) -> None:
         raise RecbenchError(f"data={data.source} needs a path: add data.path={what}.")
     try:
         if data.source == "presplit":
-            part_files(data.path)
-        elif data.path.is_dir():
+            part_files(data)
+        elif data.path.is_dir() and not is_parquet_folder(data.path):
             raise RecbenchError(
                 f"{data.path} is a folder. Name a file in it, or use data=presplit if it holds "
                 "train and test files."
@@ -111,15 +113,16 @@ def _prepare(
     entry = cache_dir and cache.entry(cache_dir, data, filter, split, content)
     if entry and (stored := cache.fetch(entry)):
         return stored
-    result = build(_load(data, split.name == "given", content), data, filter, split)
+    overlap = split.overlap if split.name == "given" else None
+    result = build(_load(data, overlap, content), data, filter, split)
     if entry:
         cache.store(entry, result)
     return result
 
 
 @lru_cache(maxsize=1)
-def _load(data: DataSettings, given: bool, content: str) -> Loaded:
-    loaded = load_source(data, given)
+def _load(data: DataSettings, overlap: str | None, content: str) -> Loaded:
+    loaded = load_source(data, overlap)
     if content_digest(data) != content:
         raise RecbenchError(
             f"{data.label} changed while it was being read. Run again once it is complete."

@@ -1,21 +1,24 @@
 """Read the lists or scores that another tool has written."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from recbench.data.readers import formats
-from recbench.data.readers.columns import choose, wanted_names
-from recbench.data.readers.logs import read_pairs
-from recbench.data.readers.names import is_number
+from recbench.data.readers.columns import Asked, choose, wanted_names
+from recbench.data.readers.names import USUAL_NAMES, is_number, plain_name
+from recbench.data.readers.rows import Rows
 from recbench.data.readers.table import Table, UnsettledError
 from recbench.data.readers.values import read_numbers
-from recbench.data.settings import Reading
+from recbench.data.settings import NO_COLUMN, Reading
 from recbench.errors import RecbenchError
 
 _ROLES = ("user", "item", "score", "rank")
+_KEY = "model.columns"
+_SHORTEST_LIST = 5  # cells. A line of four may be a user, an item, a rank and a score
 
 
 def read_recommendations(
@@ -23,13 +26,11 @@ def read_recommendations(
 ) -> tuple[pa.Table, tuple[str, ...]]:
     """The columns user and item, and score and rank where the file has them, in file order."""
     asked = {role: columns.get(role) for role in _ROLES}
-    wanted = wanted_names(asked)
+    lists_from = _SHORTEST_LIST if all(choice is None for choice in asked.values()) else None
     try:
-        lists = not any(choice is not None for choice in asked.values()) and formats.read(
-            path, Reading(), wanted, _holds_lists
+        return formats.read(
+            path, Reading(), wanted_names(asked), lambda table: _read(table, asked), lists_from
         )
-        reading = Reading(format="lists" if lists else None)
-        return formats.read(path, reading, wanted, lambda table: _read(table, asked))
     except UnsettledError as error:  # the keys that would settle it describe the data's files
         raise RecbenchError(
             f"{error.args[0]} Save the recommendations as a plain UTF-8 CSV file with the header "
@@ -37,28 +38,47 @@ def read_recommendations(
         ) from None
 
 
-def _holds_lists(table: Table) -> bool:
-    """Top-k lists, a user's on each line, are all of one length and so pass for a table."""
-    if table.names is not None or table.unit != "line" or table.width < 5:
-        return False
-    return not any(is_number(c) and not c.strip().isdecimal() for r in table.sample for c in r)
-
-
-def _read(table: Table, asked: Mapping[str, str | int | None]) -> tuple[pa.Table, tuple[str, ...]]:
+def _read(table: Table, asked: Asked) -> tuple[pa.Table, tuple[str, ...]]:
+    if not table.sample:
+        raise RecbenchError(f"{table.file} is empty: it has no recommendation to read.")
     # A column that the user has named is not to be overruled by one that was merely found.
     for role, other in (("score", "rank"), ("rank", "score")):
-        if asked[role] not in (None, "none") and asked[other] is None:
-            asked = {**asked, other: "none"}
-    choice = choose(table, asked, "model.columns")
-    columns, notes = choice.load()
-    users, items = read_pairs(choice, columns)
-    if len(users.codes) == 0:
-        raise RecbenchError(f"{table.file} is empty: it has no recommendation to read.")
+        if asked[role] not in (None, NO_COLUMN) and asked[other] is None:
+            asked = {**asked, other: NO_COLUMN}
+    positions = choose(table, asked, _KEY)
+    if len(positions) == 2 and asked["score"] is None:
+        _refuse_unnamed_scores(table, positions)
+        table.notes.append(f"The order of the items in {table.file} was taken as the ranking.")
+    rows = Rows.load(table, positions, _KEY)
+    if len(positions) == 2:
+        rows.unpack_lists(None)
+    users, items = rows.ids()
     result = {"user": users.text(), "item": items.text()}
-    if "score" in columns:
-        result["score"] = read_numbers(columns["score"], None, required=True)
-    if "rank" in columns:
-        ranks = read_numbers(columns["rank"], None, required=True)
-        columns["rank"].refuse((ranks % 1 != 0) | (ranks < 0) | (ranks > 2**53), "not a rank")
+    if "score" in positions:
+        result["score"] = read_numbers(rows["score"], None, required=True, masks=True)
+    if "rank" in positions:
+        ranks = read_numbers(rows["rank"], None, required=True)
+        rows["rank"].refuse((ranks % 1 != 0) | (ranks < 0) | (ranks > 2**53), "not a rank")
         result["rank"] = ranks.astype(np.int64)
-    return pa.table(result), notes
+    return pa.table(result), tuple(table.notes)
+
+
+def _refuse_unnamed_scores(table: Table, positions: dict[str, int]) -> None:
+    """The rows' order is the ranking only if no column of numbers would rank them otherwise."""
+    user, times = positions["user"], set().union(*USUAL_NAMES["timestamp"])
+    for at in set(range(table.width)) - set(positions.values()):
+        rows = [(row[user], row[at].replace(",", ".")) for row in table.sample]
+        if table.names and plain_name(table.names[at]) in times:
+            continue
+        if not all(is_number(cell) and cell.count(".") < 2 for _, cell in rows):
+            continue
+        rows.sort(key=lambda row: row[0])
+        steps = {float(b) - float(a) for (u, a), (v, b) in pairwise(rows) if u == v}
+        counts_up = all(cell.strip().isdecimal() for _, cell in rows) and steps == {1}
+        if max(steps, default=0) > 0 and not counts_up:
+            raise RecbenchError(
+                f"{table.file} has no column of scores or ranks that recbench knows by name, and "
+                f"{table.title(at)} is not in the order of the rows. Set {_KEY}.score={at} if "
+                f"higher is better, {_KEY}.rank={at} for ranks, or {_KEY}.score=none to take the "
+                "order of the rows."
+            )

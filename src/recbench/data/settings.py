@@ -1,9 +1,9 @@
 """The `data`, `filter` and `split` config groups."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from recbench.errors import RecbenchError
 from recbench.settings import Settings
@@ -15,6 +15,11 @@ Column = str | int | None
 Ratio = Annotated[float, Field(gt=0, lt=1)]
 
 
+def _later_key(default: object = None) -> Any:
+    """A key that format 1 lacks. At its default it is not recorded, so old and new runs meet."""
+    return Field(default=default, exclude_if=lambda value: value == default)
+
+
 class Columns(Settings):
     """Which column holds what, by name or by position from 0. Unset ones are found by name."""
 
@@ -22,12 +27,23 @@ class Columns(Settings):
     item: Column = None
     rating: Column = None
     timestamp: Column = None
+    event: Column = _later_key()
+
+
+class Files(Settings):
+    """The files of a presplit folder. Unset ones are found by name."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    train: str | None = None
+    valid: str | None = None
+    test: str | None = None
 
 
 class Reading(Settings):
     """The keys that settle what a file leaves open. Unset ones are worked out from the file."""
 
-    format: Literal["table", "lists", "netflix", "json", "parquet", "xlsx"] | None = None
+    format: Literal["table", "lists", "counted", "netflix", "json", "parquet", "xlsx"] | None = None
     separator: str | None = Field(default=None, min_length=1)
     header: bool | None = None
     skip_rows: int | None = Field(default=None, ge=0)
@@ -44,6 +60,21 @@ class Reading(Settings):
         """The command line reads a name such as 2024 as a number."""
         return str(value) if isinstance(value, int | float) else value
 
+    @model_validator(mode="after")
+    def _check_characters(self) -> Self:
+        if self.separator != "\\t" and set(self.separator or "") & set('"\r\n\\\0'):
+            raise RecbenchError(
+                f"{self.separator!r} cannot separate columns. Set data.separator to comma, "
+                "semicolon, tab, pipe, space or other characters."
+            )
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise RecbenchError(
+                f"data.encoding={self.encoding} is unknown. Use a name such as utf-8 or cp1251."
+            ) from None
+        return self
+
 
 class DataSettings(Reading):
     source: str  # demo, file, presplit, or a named data set
@@ -52,6 +83,15 @@ class DataSettings(Reading):
     columns: Columns = Columns()
     min_rating: float | None = None
     min_timestamp: int | None = None
+    events: tuple[str, ...] | None = _later_key()
+    incomplete: Literal["refuse", "drop"] = _later_key("refuse")
+    files: Files = _later_key(Files())
+
+    @field_validator("events", mode="before")
+    @classmethod
+    def _events_as_text(cls, value: object) -> object:
+        values = value if isinstance(value, list | tuple) else [value]
+        return None if value is None else [cls._as_text(event) for event in values]
 
     @field_validator("name", "path", mode="before")
     @classmethod
@@ -102,6 +142,7 @@ class SplitSettings(Settings):
     test_ratio: Ratio | None = None
     folds: int | None = Field(default=None, ge=2, le=1000)
     fold: int | None = Field(default=None, ge=0)
+    overlap: Literal["refuse", "drop"] = _later_key("refuse")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

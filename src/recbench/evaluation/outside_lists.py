@@ -1,7 +1,6 @@
 """Match another tool's recommendations to a split, and account for every row left out."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -45,9 +44,9 @@ def match_lists(table: pa.Table, split: Split, users: Ints, seen: ItemSets) -> O
             "None of the users in model.path is evaluated in this split. Make the lists for the "
             "users of test.tsv, which python -m recbench.export writes."
         )
-    scores = _numbers(table, "score") if "score" in table.column_names else None
+    scores = table["score"].to_numpy() if "score" in table.column_names else None
     if "rank" in table.column_names:
-        badness = _numbers(table, "rank")
+        badness = table["rank"].to_numpy()
     else:
         badness = np.arange(len(table)) if scores is None else -scores
 
@@ -71,6 +70,12 @@ def match_lists(table: pa.Table, split: Split, users: Ints, seen: ItemSets) -> O
     repeated = np.ones(len(kept), dtype=np.bool_)
     repeated[np.unique(pairs[kept], return_index=True)[1]] = False
     kept = drop("repeated", repeated)
+    if scores is not None and len(faulty := kept[~np.isfinite(scores[kept])]):
+        raise RecbenchError(
+            f"The score of {_pair(table, int(faulty.min()))} in model.path is "
+            f"{scores[faulty.min()]}. Only an item that the user has seen may be masked so: leave "
+            f"the other such rows out ({len(faulty):,} in all)."
+        )
     return OutsideLists(
         rows[kept], items[kept], None if scores is None else scores[kept], counts, notes
     )
@@ -87,17 +92,6 @@ def _indices(table: pa.Table, column: str, ids: NDArray[np.object_]) -> Ints:
             f"indices, or name the right column with model.columns.{column}."
         )
     return found.fill_null(-1).to_numpy().astype(np.int64)
-
-
-def _numbers(table: pa.Table, column: str) -> NDArray[Any]:
-    values = table[column].to_numpy()
-    faulty = np.flatnonzero(~np.isfinite(values))
-    if len(faulty):
-        raise RecbenchError(
-            f"The {column} of {_pair(table, int(faulty[0]))} in model.path is {values[faulty[0]]}. "
-            f"Every {column} must be a finite number: leave such rows out ({len(faulty):,} in all)."
-        )
-    return values
 
 
 def _pair(table: pa.Table, row: int) -> str:

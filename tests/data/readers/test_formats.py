@@ -11,7 +11,9 @@ import pandas as pd
 import pytest
 
 from recbench.data.readers import stream
-from tests.data.configs import make_split
+from recbench.data.readers.logs import read_log
+from recbench.errors import RecbenchError
+from tests.data.configs import data_settings, make_split
 from tests.data.logs import pairs, read_rows, split_rows, synthetic_rows
 
 NAMES = ["user", "item", "rating", "timestamp"]
@@ -79,6 +81,7 @@ WAYS = {
     "review text": lambda: table(LOG.assign(text='Fine; "really",\nfine')),
     "title rows": lambda: "Ratings export\nMade by, for example, us\n\n" + CSV,
     "blank rows": lambda: CSV.replace("\n", "\n\n,,,\n  \n", 9) + "\n\n",
+    "joined exports": lambda: table(LOG[:50]) + "\ufeff" + table(LOG[50:]),
     "crlf": lambda: CSV.replace("\n", "\r\n"),
     "cr": lambda: CSV.replace("\n", "\r").rstrip(),
     "bom": lambda: CSV.encode("utf-8-sig"),
@@ -205,3 +208,45 @@ def test_times_keep_every_digit(file):
 def test_skipped_lines_above_json_are_left_out(file, title, shape):
     records = shape.format('{"user": "u", "item": "a"}', '{"user": "u", "item": "b"}')
     assert read_rows(file(f"{title}\n{records}"), skip_rows=1) == [("u", "a"), ("u", "b")]
+
+
+def test_lines_that_start_with_their_count_are_each_a_user(file):
+    path = file("2 5 6\n2 6 7\n1 5\n3 5 7 8\n")
+    assert ["".join(row) for row in read_rows(path)] == [
+        "05",
+        "06",
+        "16",
+        "17",
+        "25",
+        "35",
+        "37",
+        "38",
+    ]
+    with pytest.raises(RecbenchError, match=r"line 2: .* number of its items"):
+        read_rows(file("2 5 6\n2 6\n"), format="counted")
+
+
+@pytest.mark.parametrize("content", ["user,item\n1,10 11\n2,10 12\n", "1\t10 11\n1\t10 12\n"])
+def test_ids_with_spaces_stay_whole_where_nothing_shows_a_list(file, content):
+    log = read_log(file(content), data_settings())
+    assert log.items.text().to_pylist() == ["10 11", "10 12"]
+    assert any("If they are lists" in note for note in log.notes)
+
+
+@pytest.mark.parametrize("by", [None, ["rating"]])
+def test_a_folder_of_parquet_parts_is_one_log(tmp_path, expected, by):
+    folder = tmp_path / "log"
+    folder.mkdir()
+    (folder / "_SUCCESS").touch()
+    if by:
+        LOG.to_parquet(folder, partition_cols=by)
+    else:
+        LOG[:50].to_parquet(folder / "part-0.snappy.parquet", index=False)
+        make_split(path=folder, min_rating=3)  # which the next part must outdate
+        LOG[50:].to_parquet(folder / "part-1.snappy.parquet", index=False)
+    assert make_split(path=folder, min_rating=3).fingerprint == expected.fingerprint
+
+
+def test_a_typed_column_of_lists_gives_a_row_for_each_item(file):
+    frame = pd.DataFrame({"user": [1, 2, 3], "items": [["a b", "c"], [], ["d"]]})
+    assert read_rows(file(binary(frame.to_parquet))) == [("1", "a b"), ("1", "c"), ("3", "d")]

@@ -1,80 +1,48 @@
 """Which column holds what: as the user says, else by its name, else by the usual order."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 
 from recbench.data.readers import names
 from recbench.data.readers.table import Table, excerpt
-from recbench.data.readers.values import Column
 from recbench.data.settings import NO_COLUMN, ROW_ORDER
 from recbench.errors import RecbenchError
 
 Asked = Mapping[str, str | int | None]  # by role: a name, a position, or nothing
 _IDS = ("user", "item")
+_OFF = (NO_COLUMN, ROW_ORDER)
 
 
 def wanted_names(asked: Asked) -> list[str]:
-    return [name for name in asked.values() if isinstance(name, str) and not _is_off(name)]
+    return [name for name in asked.values() if isinstance(name, str) and name not in _OFF]
 
 
-def _is_off(choice: str | int | None) -> bool:
-    return choice in (NO_COLUMN, ROW_ORDER)
-
-
-@dataclass(frozen=True)
-class Choice:
-    """The columns taken from a table."""
-
-    table: Table
-    positions: dict[str, int]  # by role
-    key: str  # of the settings, for messages: data.columns or model.columns
-
-    def load(self) -> tuple[dict[str, Column], tuple[str, ...]]:
-        cells = self.table.load(list(self.positions.values()))
-        place = f"{self.table.file}, {self.table.unit}"
-        columns = {
-            role: Column(values, cells.lines, place, role, _title(self.table, at), self.key)
-            for (role, at), values in zip(self.positions.items(), cells.columns, strict=True)
-        }
-        return columns, (*self.table.notes, self._note(), *cells.notes)
-
-    def _note(self) -> str:
-        table = self.table
-        taken = [f"{role} from {_title(table, at)}" for role, at in self.positions.items()]
-        note = f"From {table.file}, took {', '.join(taken)}."
-        if unused := [at for at in range(table.width) if at not in self.positions.values()]:
-            note += f" Not used: {_listing(table, unused)}."
-        if table.names is None:
-            note += f" It has no header; {self.key} sets another order."
-        return note
-
-
-def choose(table: Table, asked: Asked, key: str) -> Choice:
+def choose(table: Table, asked: Asked, key: str) -> dict[str, int]:
+    """The position of each role. `key` is for messages: data.columns or model.columns."""
     positions = {
         role: _locate(table, choice, f"{key}.{role}")
         for role, choice in asked.items()
-        if choice is not None and (role in _IDS or not _is_off(choice))
+        if choice is not None and (role in _IDS or choice not in _OFF)
     }
     if len(set(positions.values())) < len(positions):
         raise RecbenchError(f"{key} takes one column of {table.file} twice. Give each its own.")
     roles = [role for role, choice in asked.items() if choice is None]
-    if table.names is None:
-        _by_order(table, roles, positions, key)
-    else:
-        _by_name(table, roles, positions, key)
+    (_by_order if table.names is None else _by_name)(table, roles, positions, key)
     if missing := [role for role in _IDS if role not in positions]:
         raise _cannot_tell(table, missing, key)
-    return Choice(table, {role: positions[role] for role in asked if role in positions}, key)
+    return {role: positions[role] for role in asked if role in positions}
 
 
-def _title(table: Table, at: int) -> str:
-    return excerpt(table.names[at]) if table.names and table.names[at] else f"column {at}"
+def describe(table: Table, positions: dict[str, int], key: str) -> str:
+    taken = [f"{role} from {table.title(at)}" for role, at in positions.items()]
+    note = f"From {table.file}, took {', '.join(taken)}."
+    if unused := [at for at in range(table.width) if at not in positions.values()]:
+        note += f" Not used: {_listing(table, unused)}."
+    return note + f" It has no header; {key} sets another order." * (table.names is None)
 
 
-def _listing(table: Table, positions: list[int] | range) -> str:
-    more = ", ..." if len(positions) > 12 else ""
-    return ", ".join(_title(table, at) for at in positions[:12]) + more
+def _listing(table: Table, positions: Sequence[int]) -> str:
+    return ", ".join(map(table.title, positions[:12])) + (", ..." if len(positions) > 12 else "")
 
 
 def _overview(table: Table) -> str:
@@ -84,7 +52,7 @@ def _overview(table: Table) -> str:
     return f"It has no header, and its first row is {cells}."
 
 
-def _cannot_tell(table: Table, roles: list[str], key: str) -> RecbenchError:
+def _cannot_tell(table: Table, roles: Sequence[str], key: str) -> RecbenchError:
     keys = " and ".join(f"{key}.{role}" for role in roles)
     message = (
         f"Cannot tell which column of {table.file} is the {' and which the '.join(roles)}. "
@@ -96,40 +64,27 @@ def _cannot_tell(table: Table, roles: list[str], key: str) -> RecbenchError:
 
 
 def _locate(table: Table, choice: str | int, key: str) -> int:
-    header = table.names or []
-    if isinstance(choice, str):
-        plain = names.plain_name(choice)
-        found = [at for at, name in enumerate(header) if name == choice] or [
-            at for at, name in enumerate(header) if plain and names.plain_name(name) == plain
-        ]
-        if len(found) > 1:
-            raise RecbenchError(
-                f"{key}={choice} fits {len(found)} columns of {table.file}. Give a position "
-                f"instead: {' or '.join(map(str, found))}."
-            )
-        if found:
-            return found[0]
-    if str(choice).isdecimal() and int(choice) < table.width:
+    header = list(enumerate(table.names or ()))
+    plain = isinstance(choice, str) and names.plain_name(choice)
+    found = [at for at, name in header if name == choice]
+    found = found or [at for at, name in header if plain and names.plain_name(name) == plain]
+    if len(found) == 1:
+        return found[0]
+    if not found and str(choice).isdecimal() and int(choice) < table.width:
         return int(choice)
     raise RecbenchError(
-        f"{key}={choice} is not a column of {table.file}. {_overview(table)} "
-        f"Give a name, or a position from 0 to {table.width - 1}."
+        f"{key}={choice} {'fits several columns' if found else 'is not a column'} of {table.file}. "
+        f"{_overview(table)} Give a name, or a position from 0 to {table.width - 1}."
     )
-
-
-def _cells(table: Table, at: int) -> list[str]:
-    return [cell for row in table.sample if (cell := row[at].strip())]
 
 
 def _by_name(table: Table, roles: list[str], positions: dict[str, int], key: str) -> None:
     plain = [names.plain_name(name) for name in table.names or ()]
     for role in roles:
-        free = [at for at in range(table.width) if at not in positions.values()]
         for tier in names.USUAL_NAMES[role]:
-            found = [at for at in free if plain[at] in tier]
-            if role == "rating":  # a label may as well be a record label
-                found = [at for at in found if _may_be_rating(_cells(table, at))]
-            if len(found) > 1:
+            free = [at for at in range(table.width) if at not in positions.values()]
+            found = [at for at in free if plain[at] in tier and _fits(role, tier, table.cells(at))]
+            if len(found) > 1 and role != "event":  # which only brings a warning
                 raise RecbenchError(
                     f"{table.file} has {len(found)} likely {role} columns: "
                     f"{_listing(table, found)}. Choose one with {key}.{role}, by name or by "
@@ -140,49 +95,42 @@ def _by_name(table: Table, roles: list[str], positions: dict[str, int], key: str
                 break
 
 
-def _may_be_rating(cells: list[str]) -> bool:
-    return not cells or any(names.is_number(c) or c.lower() in names.BOOLEANS for c in cells)
-
-
-def _is_time(cell: str) -> bool:
-    """A date, or a number as large as Unix times have been since 1973."""
-    return names.is_date(cell) or (
-        names.is_number(cell)
-        and re.fullmatch(r"[1-9](\d{8,}.*|.*[eE]\+?0?(8|9|1\d))", cell) is not None
-    )
+def _fits(role: str, tier: set[str], cells: list[str]) -> bool:
+    """A label may as well be a record label, and a prediction may be a score."""
+    if role == "rating":
+        return not cells or any(names.is_number(c) or c.lower() in names.BOOLEANS for c in cells)
+    if tier is names.LIST_NAMES:
+        return all(re.fullmatch(rf"\[.*\]|{names.ID_LIST}", cell) for cell in cells)
+    return role != "event" or not any(cell[0] in "[{" for cell in cells)
 
 
 def _by_order(table: Table, roles: list[str], positions: dict[str, int], key: str) -> None:
     """With no header: user and item come first, and the rest are told by their values."""
 
     def mostly(test: Callable[[str], object], at: int) -> bool:
-        cells = _cells(table, at)
-        return 2 * sum(bool(test(cell)) for cell in cells) > len(cells)
+        return 2 * sum(bool(test(cell)) for cell in table.cells(at)) > len(table.cells(at))
 
     told = bool(positions.keys() & set(_IDS))
-    free = [at for at in range(table.width) if at not in positions.values()]
-    free = [at for at in free if _cells(table, at)]
+    free = [at for at in range(table.width) if at not in positions.values() and table.cells(at)]
     for role in _IDS:
         if role in roles and free:
             if mostly(names.is_date, free[0]) or mostly(re.compile(r"\d+\.\d+$").match, free[0]):
                 raise _cannot_tell(table, [role for role in _IDS if role in roles], key)
             positions[role] = free.pop(0)
-    times = [at for at in free if mostly(_is_time, at)]
+    times = [at for at in free if mostly(names.is_time, at)]
     numbers = [at for at in free if at not in times and mostly(names.is_number, at)]
-    if not told and "user" in positions:
-        time_first = not times and free and mostly(re.compile(r"1\d{9}(\d{3})*$").match, 0)
-        if time_first or len(free) > len(times[:1]) + len(numbers[:1]):
-            raise _cannot_tell(table, list(_IDS), key)
-
-    if "timestamp" in roles and len(times) > 1:
-        raise _cannot_tell(table, ["timestamp"], key)
+    time_first = not times and free and mostly(re.compile(r"1\d{9}(\d{3})*$").match, 0)
+    if not told and (time_first or len(free) > len(times[:1]) + len(numbers[:1])):
+        raise _cannot_tell(table, _IDS, key)
     if "timestamp" in roles and times:
+        if len(times) > 1:
+            raise _cannot_tell(table, ["timestamp"], key)
         positions["timestamp"] = times[0]
     if len(numbers) == 1 and {positions.get(role) for role in _IDS} == {0, 1}:
         if "rating" in roles:
             positions["rating"] = numbers[0]
         elif "score" in roles and "rank" not in positions:
-            if "rank" in roles and all(c.isdecimal() for c in _cells(table, numbers[0])):
+            if "rank" in roles and all(map(str.isdecimal, table.cells(numbers[0]))):
                 raise RecbenchError(
                     f"Column {numbers[0]} of {table.file} may hold scores or ranks. Set "
                     f"{key}.score={numbers[0]} or {key}.rank={numbers[0]}."

@@ -9,11 +9,9 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,21 +19,15 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from recbench.data.readers import stream
-from recbench.data.readers.layout import (
-    Layout,
-    Row,
-    filled_length,
-    find_layout,
-    header_strength,
-    not_blank,
-)
-from recbench.data.readers.table import Cells, Table, UnsettledError, excerpt
+from recbench.data.readers.layout import TITLE_ROWS, Layout, Row
+from recbench.data.readers.names import ID_LIST, header_strength
+from recbench.data.readers.table import Table, UnsettledError, block, excerpt
 from recbench.data.settings import Reading
 
-SEPARATORS = {"tab": "\t", "\\t": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
-_LIKELY = ("\t", "::", ";", "|", ",", " ")  # of two that fit equally, the earlier is meant
-_PARSED = 2**18  # bytes that Arrow takes at once: they fit the CPU's cache
+_NAMED = {"tab": "\t", "\\t": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
+_LIKELY = ("\t", "::", ";", "|", ",", " ")  # of two that fit equally, the earlier is likelier
 _STAND_IN = "\x1f"  # for a separator of several bytes, which neither parser takes
+_PARSED = 2**18  # bytes that Arrow takes at once: they fit the CPU's cache
 
 
 @dataclass(frozen=True)
@@ -47,137 +39,109 @@ class Dialect:
     def delimiter(self) -> str:
         return self.separator if len(self.separator.encode()) == 1 else _STAND_IN
 
-    def tidy(self, text: str) -> str:
-        """Make each gap between cells one delimiter. Quoted cells stay as they are."""
-        if self.separator != " " and self.separator == self.delimiter:
+    def delimited(self, text: str) -> str:
+        """The text with the delimiter for each separator outside quotes. Spaces include tabs."""
+        gap = "\t" if self.separator == " " else self.separator
+        if gap == self.delimiter:
             return text
-        if self.quoting != "none" and '"' in text:
-            return self._tidy_around_quotes(text)
-        if self.separator != " ":
-            return text.replace(self.separator, self.delimiter)
-        if text.startswith(" ") or any(gap in text for gap in ("  ", "\t", " \n", "\n ")):
-            text = re.sub(r"[ \t]+", " ", text).replace(" \n", "\n").replace("\n ", "\n")
-        return text.removeprefix(" ")
+        if self.quoting == "none" or '"' not in text:
+            return text.replace(gap, self.delimiter)
+        gap, escaped = re.escape(gap), r"\\.|" * (self.quoting == "backslash")
+        quoted = rf'(?:^|(?<={gap})|(?<=[ {_STAND_IN}]))"(?:{escaped}[^"]|"")*+"?'
+        return re.sub(f"(?ms)({quoted})|{gap}", lambda found: found[1] or self.delimiter, text)
 
-    def _tidy_around_quotes(self, text: str) -> str:
-        escaped = r"\\.|" if self.quoting == "backslash" else ""
-        quoted = f'"(?:{escaped}[^"]|"")*+"?'  # the next block may be the one to close it
-        if self.separator == " ":
-            pattern = rf"(?P<cell>(?<![^ \t\n]){quoted})|^[ \t]+|[ \t]+$|(?P<gap>[ \t]+)"
-        else:
-            gap = re.escape(self.separator)
-            pattern = f"(?P<cell>(?:^|(?<={gap})|(?<={_STAND_IN})) *{quoted})|(?P<gap>{gap})"
-        delimiter = self.delimiter
-        return re.sub(
-            pattern,
-            lambda found: found["cell"] or (delimiter if found["gap"] else ""),
-            text,
-            flags=re.MULTILINE | re.DOTALL,
-        )
-
-    def reader(self, text: str, strict: bool) -> Any:
+    def rows(self, text: str, line: int, strict: bool = True) -> tuple[list[Row], str]:
+        """The rows that are not blank, and the text from the first fault in its quotes on."""
         csv.field_size_limit(max(csv.field_size_limit(), 2 * stream.MAX_LINE))
-        return csv.reader(
-            io.StringIO(text, newline="\n"),
+        reader = csv.reader(
+            io.StringIO(self.delimited(text), newline="\n"),
             delimiter=self.delimiter,
             quoting=csv.QUOTE_NONE if self.quoting == "none" else csv.QUOTE_MINIMAL,
             escapechar="\\" if self.quoting == "backslash" else None,
-            skipinitialspace=self.delimiter != " ",
+            skipinitialspace=True,
             strict=strict,
         )
+        rows, used = [], 0
+        with suppress(csv.Error):
+            for cells in reader:
+                if "".join(cells).strip():
+                    rows.append((line + used, cells))
+                used = reader.line_num
+        return rows, text.split("\n", used)[-1]
 
-    def first_rows(self, head: str, reading: Reading) -> list[Row]:
-        reader = self.reader(self.tidy(head), strict=False)
-        return not_blank(((reader.line_num, row) for row in reader), reading)
+
+def find_dialect(head: str, reading: Reading, wanted: Collection[str], file: str) -> Dialect:
+    """The separator that gives known column names, or else the most rows of one width."""
+    if reading.separator:
+        return Dialect(_NAMED.get(reading.separator, reading.separator), reading.quoting)
+    named, share, width = {}, {}, {}
+    for gap in _LIKELY:
+        rows = [cells for _, cells in Dialect(gap, reading.quoting).rows(head, 1, strict=False)[0]]
+        wide = [row for row in rows if len(row) > 1]
+        [(width[gap], count)] = Counter(map(len, wide)).most_common(1) or [(1, 0)]
+        share[gap] = count / max(1, len(rows))
+        named[gap] = any(header_strength(row, wanted) > 1 for row in wide[:TITLE_ROWS])
+    # Dates and titles hold spaces, so those are the last resort.
+    fit = {gap: (named[gap], share[gap]) for gap in _LIKELY}
+    fit[" "] = named[" "] and share[" "] > 0.5, 0.25 * bool(share[" "])
+    best = max(_LIKELY, key=fit.__getitem__)
+    is_list = re.match(rf"\w+[:{best}]{ID_LIST}\n", head[:1000])
+    for gap in _LIKELY[2:] if best in ";|," and not (named[best] or is_list) else ():
+        fits = gap != best and share[gap] >= share[best] and width[gap] >= width[best]
+        if fits and (gap != " " or width[best] == 2):
+            raise UnsettledError(
+                f"The columns of {file} may be separated by {best!r} or by {gap!r}.",
+                "Set data.separator to comma, semicolon, pipe or space.",
+            )
+    return Dialect(best, reading.quoting)
 
 
-class _BackslashQuotes(Exception):
+class BackslashQuotes(Exception):
     """The quotes make no sense doubled, but there are backslashes before them."""
 
 
-def find_dialect(head: str, reading: Reading, wanted: Collection[str]) -> Dialect:
-    """The separator that gives known column names, or else the most rows of one width."""
-    if reading.separator:
-        separator = SEPARATORS.get(reading.separator, reading.separator)
-        if set(separator) & set('"\r\n\\\0'):
+def open_delimited(path: Path, reading: Reading, dialect: Dialect, layout: Layout) -> Table:
+    def blocks(taken: Sequence[int]) -> Iterator[pa.Table]:
+        rest, line, spans = "", 0, []  # `rest` is a row whose quotes are still open, from `line`
+        for start, lines in stream.text_blocks(path, reading, layout.first_line):
+            text, line = rest + lines, line if rest else start
+            if (regular := _parse_regular(text, line, dialect, layout.width, taken)) is not None:
+                yield regular
+                continue
+            rows, rest = dialect.rows(text, line)
+            spans = spans or [at for at, cells in rows if "\n" in "".join(cells)]
+            line += text.count("\n") - rest.count("\n")
+            yield layout.block(rows, taken)
+            if len(rest) > stream.MAX_LINE:
+                break
+        if faulty := rest.partition("\n")[0]:
+            if dialect.quoting is None and '\\"' in faulty:
+                raise BackslashQuotes
             raise UnsettledError(
-                f"{excerpt(separator)} cannot separate columns.",
-                "Set data.separator to comma, semicolon, tab, pipe, space or other characters.",
+                f"{path.name}, line {line:,}: a quote opens a cell and does not close it: "
+                f"{excerpt(faulty)}.",
+                "Mend the line, or set data.quoting=none if quotes are ordinary characters here.",
             )
-        return Dialect(separator, reading.quoting)
+        if spans:
+            layout.notes.append(
+                f"In {path.name}, quoted text runs over several lines, first at line {spans[0]:,}. "
+                "If quotes mean nothing there, set data.quoting=none."
+            )
 
-    def fit(dialect: Dialect) -> tuple[bool, float]:
-        rows = [cells for _, cells in dialect.first_rows(head, reading)]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        share = max(widths.values(), default=0) / max(1, len(rows))
-        named = any(len(row) > 1 and header_strength(row, wanted) > 1 for row in rows[:30])
-        if dialect.separator == " ":  # dates and titles hold spaces, so this is the last resort
-            return named and share > 0.5, 0.25 * bool(widths)
-        return named, share
-
-    return max((Dialect(separator, reading.quoting) for separator in _LIKELY), key=fit)
-
-
-def open_delimited(
-    path: Path, reading: Reading, wanted: Collection[str], dialect: Dialect, rows: list[Row]
-) -> Table:
-    layout = find_layout(rows, reading, wanted, path.name)
-    load = partial(_load, path, reading, dialect, layout)
-    return Table(path.name, layout.names, layout.sample, load, layout.notes)
-
-
-def _load(
-    path: Path, reading: Reading, dialect: Dialect, layout: Layout, taken: Sequence[int]
-) -> Cells:
-    notes: list[str] = []
-    try:
-        blocks = _blocks(path, reading, dialect, layout, taken, notes)
-        cells = Cells.join(blocks, len(taken), path.name)
-    except _BackslashQuotes:
-        return _load(path, reading, replace(dialect, quoting="backslash"), layout, taken)
-    return replace(cells, notes=tuple(notes[:1]))
-
-
-def _blocks(
-    path: Path,
-    reading: Reading,
-    dialect: Dialect,
-    layout: Layout,
-    taken: Sequence[int],
-    notes: list[str],
-) -> Iterator[Cells]:
-    open_row = ""  # the lines of a row whose quotes the last block did not close
-    open_line = 0
-    for line, block in chain(stream.text_blocks(path, reading), [(0, "")]):
-        at_end = not block
-        if not at_end and line < layout.first_line:
-            block, line = block.split("\n", layout.first_line - line)[-1], layout.first_line
-        text = dialect.tidy(open_row + block)
-        line = open_line if open_row else line
-        if not text:
-            continue
-        cells = _parse_regular(text, line, dialect, layout.width, taken)
-        open_row = ""
-        if cells is None:
-            cells, used = _parse_by_row(text, line, dialect, layout, taken, path.name)
-            notes += cells.notes
-            open_row, open_line = text.split("\n", used)[-1], line + used
-        if open_row and (at_end or len(open_row) > stream.MAX_LINE):
-            raise _quote_error(open_row, open_line, dialect, path.name)
-        yield cells
+    return Table(path.name, layout.names, layout.sample, blocks, layout.notes)
 
 
 def _parse_regular(
     text: str, line: int, dialect: Dialect, width: int, taken: Sequence[int]
-) -> Cells | None:
+) -> pa.Table | None:
     """The cells, if every line is one row of the right width with nothing odd about it."""
+    content, gap = dialect.delimited(text).encode(), f"\\x{ord(dialect.delimiter):02x}"
     quoted = dialect.quoting != "none" and '"' in text
-    if (dialect.quoting == "backslash" and "\\" in text) or text.startswith("\ufeff"):
+    if dialect.quoting == "backslash" and "\\" in text:
         return None
-    content = text.encode()
-    if quoted:
-        gap = f"\\x{ord(dialect.delimiter):02x}"
-        cell = f'(?:"(?:[^"\\n]|"")*"| *(?:[^" \\n{gap}][^\\n{gap}]*)?)'
+    if quoted or dialect.separator == " ":
+        plain = f'[^" \\n{gap}][^\\n{gap}]*'
+        cell = '(?:"(?:[^"\\n]|"")*"|' + (f"{plain})" if gap == "\\x20" else f" *(?:{plain})?)")
         lines = f"\\A(?:{cell}(?:{gap}{cell})*\\n)*\\z"
         if not pc.match_substring_regex(pa.scalar(content, pa.binary()), lines).as_py():
             return None
@@ -195,45 +159,9 @@ def _parse_regular(
         )
     except pa.ArrowInvalid:
         return None
-    if len(table) != np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")):
+    may_be_blank = pc.any(pc.equal(pc.utf8_trim_whitespace(table.column(0)), "")).as_py()
+    if may_be_blank or len(table) != np.count_nonzero(
+        np.frombuffer(content, np.uint8) == ord("\n")
+    ):
         return None
-    if pc.any(pc.equal(pc.utf8_trim_whitespace(table.column(0)), "")).as_py():
-        return None  # perhaps a row of empty cells
-    return Cells(table.columns, np.arange(line, line + len(table), dtype=np.uint32))
-
-
-def _parse_by_row(
-    text: str, line: int, dialect: Dialect, layout: Layout, taken: Sequence[int], file: str
-) -> tuple[Cells, int]:
-    """The cells of the complete rows, and how many lines those take up."""
-    reader = dialect.reader(text, strict=True)
-    columns: list[list[str]] = [[] for _ in taken]
-    notes: list[str] = []
-    lines, used = [], 0
-    try:
-        for row in reader:
-            if filled_length(row):
-                cells = row if len(row) == layout.width else layout.fit(row, line + used, file)
-                for column, at in zip(columns, taken, strict=True):
-                    column.append(cells[at])
-                lines.append(line + used)
-            if reader.line_num > used + 1 and not notes:
-                notes.append(
-                    f"In {file}, quoted text runs over several lines, first at line "
-                    f"{line + used:,}. If quotes mean nothing there, set data.quoting=none."
-                )
-            used = reader.line_num
-    except csv.Error as error:
-        if "end of data" not in str(error):
-            raise _quote_error(text.split("\n", used)[-1], line + used, dialect, file) from None
-    return replace(Cells.of_text(columns, lines), notes=tuple(notes)), used
-
-
-def _quote_error(rest: str, line: int, dialect: Dialect, file: str) -> Exception:
-    first = rest.partition("\n")[0]
-    if dialect.quoting is None and '\\"' in first:
-        return _BackslashQuotes()
-    return UnsettledError(
-        f"{file}, line {line:,}: a quote opens a cell and does not close it: {excerpt(first)}.",
-        "Mend the line, or set data.quoting=none if quotes are ordinary characters in this file.",
-    )
+    return block(table.columns, np.arange(line, line + len(table)))

@@ -2,107 +2,122 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from recbench.data.readers.delimited import Dialect
-from recbench.data.readers.layout import Row, filled_length, header_strength
-from recbench.data.readers.names import USUAL_NAMES, is_date, is_value, plain_name
+from recbench.data.readers.layout import TITLE_ROWS, Row, filled_length
+from recbench.data.readers.names import (
+    USUAL_NAMES,
+    header_strength,
+    is_date,
+    is_time,
+    is_value,
+    plain_name,
+)
 from recbench.data.readers.stream import text_blocks
-from recbench.data.readers.table import Cells, Table, excerpt
+from recbench.data.readers.table import Table, UnsettledError, block, excerpt
 from recbench.data.settings import Reading
 from recbench.errors import RecbenchError
 
 
-def looks_like_netflix(head: str) -> bool:
-    return re.match(r"\s*\d+: *\n\s*\d+(,|\n)", head) is not None
+def has_user_colons(head: str) -> bool:
+    """Whether each line is as in "7:10 11 12", with a user of its own."""
+    lines = [re.fullmatch(r"([^\s:,;|]+):[^:]*", line) for line in head.split("\n") if line.strip()]
+    return 1 < len({line and line[1] for line in lines}) == len(lines) and all(lines)
 
 
-def looks_like_lists(rows: list[Row], dialect: Dialect) -> bool:
-    """Lines of many lengths, with no header. A table with a few broken lines is not that."""
-    if dialect.separator not in " \t" or any(header_strength(row, ()) > 1 for _, row in rows[:30]):
-        return False
-    if any(is_date(cell) or re.fullmatch(r"\d+\.\d+", cell) for _, r in rows for cell in r[:5]):
-        return False
-    lengths = Counter(filled_length(cells) for _, cells in rows)
-    return len(lengths) > 2 and max(lengths.values()) <= 0.8 * len(rows)
+def list_format(rows: list[Row], separator: str, least: int | None, file: str) -> str | None:
+    """The format, if these are lists. With `least`, so are lines of one length, that or more."""
+    lines = [[cell.strip() for cell in cells[: filled_length(cells)]] for _, cells in rows]
+    if any(header_strength(cells, ()) > 1 for cells in lines[:TITLE_ROWS]):
+        return None
+    if any(is_date(c) or re.fullmatch(r"-?\d+[.,]\d+(e.*)?", c) for row in lines for c in row[:9]):
+        return None
+    lengths, distinct = Counter(map(len, lines)), len({row[0] for row in lines}) == len(lines)
+    if separator in " \t" and len(lengths) > 2 and max(lengths.values()) <= 0.8 * len(lines):
+        counted = all(row[0] == str(len(row) - 1) for row in lines)
+        if counted and distinct:
+            raise UnsettledError(
+                f"Each line of {file} may start with a user, or with the number of its items.",
+                "Set data.format=lists for the first, or data.format=counted for the second.",
+            )
+        return "counted" if counted else "lists"
+    if least is None or max(lengths) < least or not distinct:
+        return None
+    if not all(any(map(str.isdigit, "".join(row))) for row in lines[:1]):  # an unusual header
+        return None
+    extra = [cell for row in lines for cell in row[2:]]  # which a table's label or time would be
+    is_table = max(lengths) < 5 and (len(set(extra)) == 1 < len(extra) or any(map(is_time, extra)))
+    return None if len(lengths) == 1 and is_table else "lists"
 
 
-def open_lists(path: Path, reading: Reading, dialect: Dialect, rows: list[Row]) -> Table:
-    note = f"Each line of {path.name} was read as a user and then its items."
-    if rows and (reading.header or (reading.header is None and _is_header(rows[0][1]))):
-        note += f" Line {rows[0][0]} was taken for a header."
-        reading = reading.model_copy(update={"skip_rows": rows[0][0], "header": False})
+def open_lists(path: Path, reading: Reading, gap: str, rows: list[Row], colons: bool) -> Table:
+    counted, (first, top) = reading.format == "counted", rows[0]
+    start = "the number of one user's items" if counted else "a user"
+    notes = [f"Each line of {path.name} was read as {start} and then its items."]
+    named = plain_name(top[0]) in USUAL_NAMES["user"][0] and not any(map(is_value, top))
+    if reading.header or (reading.header is None and named):
+        notes.append(f"Line {first} of {path.name} was taken for a header.")
+        first += 1
 
-    def blocks(notes: list[str]) -> Iterator[Cells]:
-        gap = " " if dialect.separator in " \t" else dialect.separator
+    def blocks(taken: Sequence[int]) -> Iterator[pa.Table]:
         alone = 0
-        for text, lines in _lines(path, reading):
-            words = pc.utf8_split_whitespace(text) if gap == " " else pc.split_pattern(text, gap)
-            items = pc.list_slice(words, 1)
-            owner = pc.list_parent_indices(items).to_numpy()
-            items = pc.list_flatten(items)
-            filled = pc.not_equal(pc.utf8_trim_whitespace(items), "")
-            owner = owner[filled.to_numpy(zero_copy_only=False)]
-            alone += len(text) - len(np.unique(owner))
-            columns = (pc.list_element(words, 0).take(owner), items.filter(filled))
-            yield Cells([pa.chunked_array([column]) for column in columns], lines[owner])
+        for text, lines in _lines(path, reading, first):
+            if colons:
+                text = pc.replace_substring(text, ":", gap, max_replacements=1)
+            words = pc.utf8_split_whitespace(text) if gap in " \t" else pc.split_pattern(text, gap)
+            users, items = pc.list_element(words, 0), pc.list_slice(words, 1)
+            if counted:
+                wrong = pc.not_equal(users, pc.list_value_length(items).cast(pa.string()))
+                _refuse(path, text, lines, wrong, "does not start with the number of its items")
+                users = pa.array(lines - first).cast(pa.string())
+            owners = pc.list_parent_indices(items).to_numpy()
+            found = block([users.take(owners), pc.list_flatten(items)], lines[owners])
+            found = found.filter(pc.not_equal(pc.utf8_trim_whitespace(found[1]), ""))
+            alone += len(text) - pc.count_distinct(found["line"]).as_py()
+            yield found.select([*taken, 2])
         if alone:
             notes.append(f"Lines of {path.name} with a user and no item, left out: {alone:,}.")
 
-    return _table(path, ["user", "item"], blocks, note)
-
-
-def _is_header(cells: list[str]) -> bool:
-    """Such as "user_id item_list"."""
-    return plain_name(cells[0]) in USUAL_NAMES["user"][0] and not any(map(is_value, cells))
+    return Table(path.name, ["user", "item"], [["0", "0"]], blocks, notes, from_lists=True)
 
 
 def open_netflix(path: Path, reading: Reading) -> Table:
-    def blocks(_: list[str]) -> Iterator[Cells]:
-        item = pa.array([""])  # the item whose block runs on from the last lines
-        for text, lines in _lines(path, reading):
+    def blocks(taken: Sequence[int]) -> Iterator[pa.Table]:
+        items = pa.array([""])  # the last is the item whose block runs on from the lines before
+        for text, lines in _lines(
+            path, reading, 1 + (reading.skip_rows or 0) + bool(reading.header)
+        ):
             opens = pc.ends_with(text, ":").to_numpy(zero_copy_only=False)
-            items = pa.concat_arrays([item, pc.utf8_rtrim(text.filter(opens), ":")])
+            items = pa.concat_arrays([items[-1:], pc.utf8_rtrim(text.filter(opens), ":")])
             text, lines = text.filter(~opens), lines[~opens]
             cells = pc.split_pattern(text, ",")
-            for at in np.flatnonzero(pc.list_value_length(cells).to_numpy() != 3)[:1]:
-                raise RecbenchError(
-                    f"{path.name}, line {lines[at]:,}: {excerpt(text[at])} is neither an item's "
-                    "line, such as '17:', nor 'user,rating,date'. Mend the line."
-                )
+            wrong = pc.not_equal(pc.list_value_length(cells), 3)
+            _refuse(
+                path, text, lines, wrong, "is neither an item, as in '17:', nor user,rating,date"
+            )
             users, ratings, dates = (pc.list_element(cells, at) for at in range(3))
-            columns = (users, items.take(np.cumsum(opens)[~opens]), ratings, dates)
-            yield Cells([pa.chunked_array([column]) for column in columns], lines)
-            item = items[-1:]
+            columns = users, items.take(np.cumsum(opens)[~opens]), ratings, dates
+            yield block([columns[at] for at in taken], lines)
 
     note = f"{path.name} was read as Netflix's blocks: an item's line, then user, rating and date."
-    return _table(path, ["user", "item", "rating", "date"], blocks, note)
+    return Table(path.name, ["user", "item", "rating", "date"], [["0"] * 4], blocks, [note])
 
 
-def _table(
-    path: Path, names: list[str], blocks: Callable[[list[str]], Iterator[Cells]], note: str
-) -> Table:
-    def load(taken: Sequence[int]) -> Cells:
-        notes: list[str] = []
-        cells = Cells.join(blocks(notes), len(names), path.name)
-        return Cells([cells.columns[at] for at in taken], cells.lines, tuple(notes))
-
-    first = next((block for block in blocks([]) if len(block.lines)), None)
-    sample = [[column[0].as_py() for column in first.columns]] if first else []
-    return Table(path.name, names, sample, load, (note,))
-
-
-def _lines(path: Path, reading: Reading) -> Iterator[tuple[pa.Array, NDArray[np.uint32]]]:
+def _lines(path: Path, reading: Reading, first: int) -> Iterator[tuple[pa.Array, np.ndarray]]:
     """Blocks of lines that are not blank, trimmed, with their numbers."""
-    skipped = (reading.skip_rows or 0) + bool(reading.header)
-    for line, block in text_blocks(path, reading):
-        text = pc.utf8_trim_whitespace(pc.split_pattern(pa.array([block]), "\n").flatten())
-        lines = np.arange(line, line + len(text), dtype=np.uint32)
-        keep = (pc.binary_length(text).to_numpy() > 0) & (lines > skipped)
-        yield text.filter(keep), lines[keep]
+    for line, lines in text_blocks(path, reading, first):
+        text = pc.utf8_trim_whitespace(pc.split_pattern(pa.array([lines]), "\n").flatten())
+        filled = np.flatnonzero(pc.binary_length(text).to_numpy())
+        yield text.take(filled), line + filled
+
+
+def _refuse(path: Path, text: pa.Array, lines: np.ndarray, wrong: pa.Array, fault: str) -> None:
+    if (at := pc.index(wrong, True).as_py()) >= 0:
+        raise RecbenchError(
+            f"{path.name}, line {lines[at]:,}: {excerpt(text[at])} {fault}. Mend the line."
+        )

@@ -1,104 +1,77 @@
 """Where a grid's table starts: the title rows above it, and its header, if it has one."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from recbench.data.readers.names import MISSING, is_value, plain_name, roles_named
-from recbench.data.readers.table import UnsettledError, excerpt
+import pyarrow as pa
+
+from recbench.data.readers.names import MISSING, header_strength, is_value
+from recbench.data.readers.table import UnsettledError, block, excerpt
 from recbench.data.settings import Reading
-from recbench.errors import RecbenchError
 
 Row = tuple[int, list[str]]  # a line's number and its cells
-_TITLE_ROWS = 30
+TITLE_ROWS = 30
 MAX_COLUMNS = 10_000
+_OR_LISTS = "If each line is a user and its items, set data.format=lists."
 
 
 @dataclass(frozen=True)
 class Layout:
+    file: str
     names: list[str] | None
     first_line: int  # of the data
     width: int
     sample: list[list[str]]
-    notes: tuple[str, ...]
+    notes: list[str]
 
-    def fit(self, row: list[str], line: int, file: str) -> list[str]:
-        """A row at the table's width. Under a header, empty cells at the end may be left out."""
-        length = filled_length(row)
-        if length > self.width or (self.names is None and len(row) < self.width):
-            raise UnsettledError(
-                f"{file}, line {line:,}: the table has {self.width} cells in a row, and this one "
-                f"has {len(row)}: {excerpt(' '.join(row))}.",
-                "Mend the line, or set data.separator. If it is a title, set data.skip_rows. If "
-                "each line is a user and its items, set data.format=lists.",
-            )
-        return (row + [""] * self.width)[: self.width]
+    def block(self, rows: Sequence[Row], taken: Sequence[int]) -> pa.Table:
+        """Under a header, a row may leave out empty cells at its end."""
+        for line, row in rows:
+            is_short = self.names is None and len(row) < self.width
+            if is_short or (len(row) > self.width and filled_length(row) > self.width):
+                raise UnsettledError(
+                    f"{self.file}, line {line:,}: the table has {self.width} cells in a row, and "
+                    f"this one has {len(row)}: {excerpt(' '.join(row))}.",
+                    "Mend the line, or set data.separator. If it is a title, set data.skip_rows. "
+                    + _OR_LISTS,
+                )
+        columns = [[row[at] if at < len(row) else "" for _, row in rows] for at in taken]
+        return block([pa.array(cells, pa.string()) for cells in columns], [at for at, _ in rows])
 
 
 def filled_length(row: Sequence[str]) -> int:
     """The length of a row without the empty cells at its end."""
-    length = len(row)
-    while length and not row[length - 1].strip():
-        length -= 1
-    return length
-
-
-def not_blank(rows: Iterable[Row], reading: Reading) -> list[Row]:
-    return [row for row in rows if filled_length(row[1]) and row[0] > (reading.skip_rows or 0)]
-
-
-def header_strength(row: Sequence[str], wanted: Collection[str]) -> int:
-    """How many of a row's cells are usual column names, or ones that the user asked for."""
-    names = {plain_name(cell) or cell.strip() for cell in row}
-    asked = sum((plain_name(name) or name) in names for name in wanted)
-    usual = roles_named(row)
-    if usual + asked < 2 and any(is_value(cell) for cell in row):
-        return 0
-    return usual + asked
+    return next((at for at in range(len(row), 0, -1) if row[at - 1].strip()), 0)
 
 
 def find_layout(rows: list[Row], reading: Reading, wanted: Collection[str], file: str) -> Layout:
     """`rows` are the first that are not blank; `wanted`, the column names that the user set."""
-    if not rows:
-        raise RecbenchError(f"{file} is empty: it has no rows to read.")
-    for line, cells in rows:
-        if len(cells) > MAX_COLUMNS:
-            raise UnsettledError(
-                f"{file}, line {line}: more than the limit of {MAX_COLUMNS:,} columns.",
-                "Write one interaction per line. If each line is a user and its items, set "
-                "data.format=lists.",
-            )
+    if any(len(cells) > MAX_COLUMNS for _, cells in rows):
+        raise UnsettledError(f"{file} is past the limit of {MAX_COLUMNS:,} columns.", _OR_LISTS)
     start, named = _find_start(rows, reading, wanted, file)
-    line, first = rows[start]
-    has_header = reading.header
+    (line, first), has_header = rows[start], reading.header
     if has_header is None:
         has_header = named or _has_header(rows[start:], file)
     body = [cells for _, cells in rows[start + has_header :]]
-
-    notes = []
-    if start or reading.skip_rows:
-        notes.append(f"The table in {file} starts at line {line}; the lines above were skipped.")
-    if has_header:
-        width = len(first)
-        names = [cell.strip() for cell in first]
-    else:
-        lengths = Counter(len(cells) for cells in body)
-        width = min(lengths.most_common(1)[0][0], max(map(filled_length, body)))
-        names = None
+    names, width = [cell.strip() for cell in first], len(first)
+    if not has_header:
+        width = min(Counter(map(len, body)).most_common(1)[0][0], max(map(filled_length, body)))
     sample = [(cells + [""] * width)[:width] for cells in body]
-    return Layout(names, line + has_header, width, sample, tuple(notes))
+    note = f"The table in {file} starts at line {line}; the lines above were skipped."
+    notes = [note] if start or reading.skip_rows else []
+    return Layout(file, names if has_header else None, line + has_header, width, sample, notes)
 
 
 def _find_start(
     rows: list[Row], reading: Reading, wanted: Collection[str], file: str
 ) -> tuple[int, bool]:
     """The table's first row, and whether that holds known column names."""
-    top = [cells for _, cells in rows[: _TITLE_ROWS if reading.skip_rows is None else 1]]
+    top = [cells for _, cells in rows[: TITLE_ROWS if reading.skip_rows is None else 1]]
     wide = [at for at, cells in enumerate(top) if not _is_title(cells, rows[-1][1])]
     if not wide:
         raise UnsettledError(
-            f"{file} has one column, and needs a user and an item: line {rows[0][0]} is "
-            f"{excerpt(''.join(top[0]))}.",
+            f"{file} has only one column.",
             "Set data.separator if the columns were not told apart, or data.skip_rows if the "
             "table starts further down.",
         )
@@ -107,7 +80,7 @@ def _find_start(
     named = strength >= (1 if best == wide[0] else 2)
     start = best if named else wide[0]
     for line, cells in rows[:start]:
-        if _may_be_data(cells, rows[-1][1], named):
+        if _may_be_data(cells, rows[-1][1]) if named else cells[0].strip().isdecimal():
             raise UnsettledError(
                 f"{file}, line {line}: {excerpt(' '.join(cells))} may be data, but the table "
                 f"seems to start at line {rows[start][0]}.",
@@ -118,17 +91,13 @@ def _find_start(
 
 def _is_title(row: list[str], data: list[str]) -> bool:
     """One cell of text, or a comment that does not fit the data, as "# user,item" would."""
-    if row[0].partition(" ")[0] in ("#", "%", "//") and len(row) != len(data):
-        return True
-    return sum(bool(cell.strip()) for cell in row) < 2
+    is_comment = row[0].partition(" ")[0] in ("#", "%", "//") and len(row) != len(data)
+    return is_comment or sum(bool(cell.strip()) for cell in row) < 2
 
 
-def _may_be_data(row: list[str], data: list[str], above_header: bool) -> bool:
-    if not above_header:  # a lone id: a row that has lost its other cells
-        return bool(row[0].strip()) and row[0].strip().isdecimal()
-    shape = [is_value(cell) for cell in data[: filled_length(data)]]
-    is_prose = not any(shape) and " " in row[0].strip()
-    return not is_prose and shape == [is_value(cell) for cell in row[: filled_length(row)]]
+def _may_be_data(row: list[str], data: list[str]) -> bool:
+    shape, usual = ([is_value(c) for c in cells[: filled_length(cells)]] for cells in (row, data))
+    return shape == usual and (any(shape) or " " not in row[0].strip())
 
 
 def _has_header(rows: list[Row], file: str) -> bool:

@@ -1,7 +1,8 @@
 """From a table to a log."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -10,37 +11,106 @@ import pyarrow.compute as pc
 
 from recbench.data.log import Ids, Log, Times
 from recbench.data.readers import formats
-from recbench.data.readers.columns import Choice, choose, wanted_names
+from recbench.data.readers.columns import choose, wanted_names
+from recbench.data.readers.names import HISTORY_NAMES, MISSING, plain_name
+from recbench.data.readers.rows import Rows
 from recbench.data.readers.table import Table
 from recbench.data.readers.times import read_times
-from recbench.data.readers.values import Column, read_ids, read_numbers
+from recbench.data.readers.values import read_numbers
 from recbench.data.settings import ROW_ORDER, DataSettings
 from recbench.errors import RecbenchError
 
+_KEY = "data.columns"
 
-def read_log(path: Path, data: DataSettings) -> Log:
-    wanted = wanted_names(data.columns.model_dump())
-    log = formats.read(path, data, wanted, lambda table: table_log(table, data))
+
+def read_log(path: Path, data: DataSettings, train: Log | None = None) -> Log:
+    """With `train`, this is a held-out part of the same split, and likely laid out alike."""
+    wanted, held_out = wanted_names(dict(data.columns)), train is not None
+    lists_from = 3 if train is not None and train.from_lists else None
+    log = formats.read(path, data, wanted, lambda t: table_log(t, data, held_out), lists_from)
     pa.default_memory_pool().release_unused()  # the text's memory, which NumPy is about to need
     return log
 
 
 def file_has_time(path: Path, data: DataSettings) -> bool:
-    """Looks at the first rows only."""
-    wanted = wanted_names(data.columns.model_dump())
-    return formats.read(path, data, wanted, lambda t: "timestamp" in _choose(t, data).positions)
+    """Looks at the first rows only. An empty file lacks nothing."""
+
+    def has_time(table: Table) -> bool:
+        return not table.sample or "timestamp" in choose(table, dict(data.columns), _KEY)
+
+    return formats.read(path, data, wanted_names(dict(data.columns)), has_time)
 
 
-def table_log(table: Table, data: DataSettings) -> Log:
-    choice = _choose(table, data)
-    columns, notes = choice.load()
-    users, items = read_pairs(choice, columns)
+def table_log(table: Table, data: DataSettings, held_out: bool = False) -> Log:
+    if not table.sample:
+        return Log(*[Ids.of(pa.array([], pa.string()))] * 2)
+    positions = choose(table, dict(data.columns), _KEY)
+    histories = [
+        at for at, name in enumerate(table.names or ()) if plain_name(name) in HISTORY_NAMES
+    ]
+    if not held_out and data.columns.item is None and positions["item"] not in histories:
+        positions |= {"history": histories[0]} if histories else {}
+    rows = Rows.load(table, positions, _KEY)
+    if "history" in positions:
+        _add_histories(rows)
+    rows.unpack_lists(data.format)
+    events, dropped = _keep_events(rows, data)
+    if data.incomplete == "drop":
+        dropped["dropped_incomplete"] = _drop_incomplete(rows, data)
+    users, items = rows.ids()
     ratings = times = None
-    if "rating" in columns:
-        ratings = read_numbers(columns["rating"], data.decimal, data.min_rating is not None)
-    if "timestamp" in columns:
-        times = read_times(columns["timestamp"], data)
-    return Log(users, items, ratings, times, notes=notes)
+    if "rating" in positions:
+        ratings = read_numbers(rows["rating"], data.decimal, data.min_rating is not None)
+    if "timestamp" in positions:
+        times = read_times(rows["timestamp"], data)
+    return Log(
+        users, items, ratings, times, None, tuple(table.notes), events, dropped, table.from_lists
+    )
+
+
+def _add_histories(rows: Rows) -> None:
+    """RecBole's sequential files name a user's first item only in the history before a target."""
+    if rows.positions.keys() & {"rating", "timestamp"}:
+        rows.table.notes.append(
+            f"Warning: items that {rows.table.file} has only in {rows['history'].title} are left "
+            "out, as they have no rating or time. data.columns.rating=none and "
+            "data.columns.timestamp=none take them in."
+        )
+        return
+    cells = pc.binary_join_element_wise(rows["history"].text(), rows["item"].text(), " ")
+    items = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(cells))
+    rows.cells = rows.cells.drop_columns("item").append_column("item", items)
+
+
+def _keep_events(rows: Rows, data: DataSettings) -> tuple[Counter[str], Counter[str]]:
+    """How many rows each event has, and how many were dropped."""
+    if "event" not in rows.positions:
+        if data.events:
+            raise RecbenchError(
+                f"data.events is set, but {rows.table.file} has no event column. Name it with "
+                "data.columns.event."
+            )
+        return Counter(), Counter()
+    events = pc.utf8_trim_whitespace(rows["event"].text())
+    counts = Counter(
+        dict(zip(*(f.to_pylist() for f in events.value_counts().flatten()), strict=True))
+    )
+    if not data.events:
+        return counts, Counter()
+    return counts, Counter(
+        dropped_event=rows.drop(pc.invert(pc.is_in(events, pa.array(data.events))))
+    )
+
+
+def _drop_incomplete(rows: Rows, data: DataSettings) -> int:
+    gaps = {"user": ("",), "item": ("",), "timestamp": MISSING}
+    gaps |= {"rating": MISSING} if data.min_rating is not None else {}
+    lacking = [
+        pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(rows[role].text())), pa.array(spellings))
+        for role, spellings in gaps.items()
+        if role in rows.positions
+    ]
+    return rows.drop(reduce(pc.or_, lacking))
 
 
 def with_row_order(log: Log, data: DataSettings) -> Log:
@@ -48,29 +118,10 @@ def with_row_order(log: Log, data: DataSettings) -> Log:
     if data.columns.timestamp != ROW_ORDER:
         return log
     notes = (*log.notes, "The order of the rows stands for time.")
-    times = Times(np.arange(len(log), dtype=np.int64))
-    return replace(log, times=times, notes=notes)
-
-
-def read_pairs(choice: Choice, columns: dict[str, Column]) -> tuple[Ids, Ids]:
-    """The users and the items. Files joined end to end would turn a header into ids."""
-    with ThreadPoolExecutor(2) as pool:  # the costliest step of reading, and Arrow frees the GIL
-        users, items = pool.map(read_ids, (columns["user"], columns["item"]))
-    if names := choice.table.names:
-        is_header = np.ones(len(users.codes), bool)
-        for role, ids in (("user", users), ("item", items)):
-            name = names[choice.positions[role]]
-            same = pc.is_in(ids.distinct, pa.array([name, "\ufeff" + name]))
-            is_header &= same.to_numpy(zero_copy_only=False)[ids.codes]
-        columns["user"].refuse(is_header, "which repeats the header")
-    return users, items
+    return replace(log, times=Times(np.arange(len(log), dtype=np.int64)), notes=notes)
 
 
 def require_rows(log: Log, name: str) -> Log:
-    if len(log) == 0:
+    if len(log) + log.dropped.total() == 0:
         raise RecbenchError(f"{name} is empty: it has no interaction to read.")
     return log
-
-
-def _choose(table: Table, data: DataSettings) -> Choice:
-    return choose(table, data.columns.model_dump(), "data.columns")

@@ -2,57 +2,58 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 
-def _with_ids(nouns: str) -> set[str]:
-    endings = ("", "id", "idx", "index", "key", "no", "code")
-    return {noun + ending for noun in nouns.split() for ending in endings} | {
-        "id" + noun for noun in nouns.split()
-    }
+def _names(plain: str, nouns: str = "") -> set[str]:
+    """Each of the `nouns` may also be an id: user, userid, iduser and so on."""
+    shapes = ("{}", "{}id", "{}idx", "{}index", "{}key", "{}no", "{}code", "id{}")
+    return {*plain.split(), *(shape.format(noun) for noun in nouns.split() for shape in shapes)}
 
 
+HISTORY_NAMES = _names("itemidlist itemlist")  # beside a column with one item
+LIST_NAMES = HISTORY_NAMES | _names("items itemids recommendations recs prediction predictions")
 # For each role, tiers of names. The first tier with a match decides, and two in it are ambiguous.
 USUAL_NAMES: dict[str, list[set[str]]] = {
     "user": [
-        _with_ids("user customer visitor reviewer member client") | {"uid", "custid"},
-        _with_ids("account person profile player reader listener student buyer")
-        | {"username", "customername", "users"},
-        _with_ids("session visit"),
+        _names("uid custid", "user customer visitor reviewer member client"),
+        _names("users", "account person profile player reader listener student buyer")
+        | _names("username customername"),
+        _names("", "session visit"),
+        _names("queryid"),
     ],
     "item": [
-        _with_ids("item movie product business book track song artist article video game anime")
-        | _with_ids("film news recipe venue app content course")
-        | {"iid", "asin", "parentasin", "isbn", "sku", "stockcode"},
-        {"title", "itemname", "productname", "movietitle", "artistname", "trackname"},
+        _names("iid asin parentasin isbn sku stockcode", "item movie product business book track")
+        | _names("", "song artist article video game anime film news recipe venue app content")
+        | _names("", "course"),
+        _names("title itemname productname movietitle artistname trackname"),
+        LIST_NAMES,
     ],
     "rating": [
-        {
-            "rating",
-            "ratings",
-            "bookrating",
-            "userrating",
-            "stars",
-            "starrating",
-            "overall",
-            "label",
-        },
-        {"score", "rate", "click", "clicked", "isclick", "liked", "target", "relevance"},
-        {"weight", "playcount", "plays", "count"},
+        _names("rating ratings bookrating userrating stars starrating overall label"),
+        _names("score rate click clicked isclick liked target relevance"),
+        _names("weight playcount plays count"),
     ],
     "timestamp": [
-        {"timestamp", "ts", "unixtime", "unixtimestamp", "unixreviewtime", "epoch", "timems"}
-        | {"timestampms", "timestamputc", "eventtimestamp"},
-        {"time", "date", "datetime", "createdat", "eventtime", "eventdate", "ratedat", "tdat"}
-        | {"reviewtime", "reviewdate", "orderdate", "purchasedate", "invoicedate", "created"},
+        _names("timestamp ts unixtime unixtimestamp unixreviewtime epoch timems timestampms")
+        | _names("timestamputc eventtimestamp"),
+        _names("time date datetime createdat eventtime eventdate ratedat tdat reviewtime")
+        | _names("reviewdate orderdate purchasedate invoicedate created"),
+    ],
+    "event": [
+        _names("event eventtype eventname action actiontype interaction interactiontype")
+        | _names("behavior behaviortype behaviour behaviourtype activity activitytype"),
     ],
     "score": [
-        {"score", "scores", "prediction", "pred", "predictedrating", "est", "relevance"},
-        {"probability", "prob", "logit", "rating", "weight"},
+        _names("score scores prediction pred predictedrating est relevance"),
+        _names("probability prob logit rating weight"),
+        _names("predscore predictedscore predictionscore"),
     ],
-    "rank": [{"rank", "ranks", "ranking", "position", "pos"}],
+    "rank": [_names("rank ranks ranking position pos")],
 }
 
+_ID = r"""['"]?[\w-]*\d[\w-]*['"]?"""
+ID_LIST = rf"""['"]?\[?\s*({_ID}([\s,;|]+{_ID})*)?\s*\]?['"]?"""  # such as 7 12, or ['a7', 'a12']
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-")
 BOOLEANS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -74,10 +75,12 @@ def plain_name(name: str) -> str:
     return "".join(letter for letter in name.casefold() if letter.isalnum())
 
 
-def roles_named(row: Sequence[str]) -> int:
-    """How many roles have a usual name among these cells."""
-    names = {plain_name(cell) for cell in row if len(cell) < 100}
-    return sum(any(tier & names for tier in tiers) for tiers in USUAL_NAMES.values())
+def header_strength(row: Sequence[str], wanted: Collection[str]) -> int:
+    """How many roles have a usual name in this row, plus how many `wanted` names it has."""
+    names = {plain_name(cell) or cell.strip() for cell in row if len(cell) < 200}
+    found = sum(any(tier & names for tier in tiers) for tiers in USUAL_NAMES.values())
+    found += sum((plain_name(name) or name) in names for name in wanted)
+    return 0 if found < 2 and any(map(is_value, row)) else found
 
 
 def is_date(cell: str) -> bool:
@@ -86,6 +89,12 @@ def is_date(cell: str) -> bool:
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell.strip()) is not None and not is_date(cell)
+
+
+def is_time(cell: str) -> bool:
+    """A date, or a number as large as Unix times have been since 1973."""
+    large = re.fullmatch(r"[1-9](\d{8,}.*|.*[eE]\+?0?(8|9|1\d))", cell)
+    return is_date(cell) or (is_number(cell) and large is not None)
 
 
 def is_value(cell: str) -> bool:

@@ -1,13 +1,12 @@
 """What every format's reader offers: a look at the table, then the columns asked for."""
 
-import datetime
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from recbench.errors import RecbenchError
 from recbench.memory import free_host_bytes
@@ -24,52 +23,44 @@ class UnsettledError(RecbenchError):
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
-    columns: Sequence[pa.ChunkedArray]
-    lines: NDArray[np.uint32]  # where each row is in the file, from 1
-    notes: tuple[str, ...] = ()
-
-    @classmethod
-    def join(cls, blocks: Iterable["Cells"], width: int, file: str) -> "Cells":
-        """Blocks of text cells, one after another."""
-        kept, rows = [], 0
-        for block in blocks:
-            kept.append(block)
-            rows += len(block.lines)
-            require_memory(rows, file)
-        columns = [
-            pa.chunked_array([c for block in kept for c in block.columns[at].chunks], pa.string())
-            for at in range(width)
-        ]
-        return cls(columns, np.concatenate([np.empty(0, np.uint32), *(b.lines for b in kept)]))
-
-    @classmethod
-    def of_text(cls, columns: Iterable[Sequence[str | None]], lines: Sequence[int]) -> "Cells":
-        arrays = [pa.chunked_array([column], pa.string()) for column in columns]
-        return cls(arrays, np.array(lines, np.uint32))
-
-
-@dataclass(frozen=True, eq=False)
 class Table:
     file: str  # for messages
     names: Sequence[str] | None  # None without a header
     sample: Sequence[Sequence[str]]  # the first rows, all of one width
-    load: Callable[[Sequence[int]], Cells]  # the columns at these positions
-    notes: tuple[str, ...] = ()
+    blocks: Callable[[Sequence[int]], Iterable[pa.Table]]  # of the columns at these positions
+    notes: list[str] = field(default_factory=list)  # loading may add to them
     unit: str = "line"
+    from_lists: bool = False
 
     @property
     def width(self) -> int:
         return len(self.sample[0] if self.names is None else self.names)
 
+    def title(self, at: int) -> str:
+        return excerpt(self.names[at]) if self.names and self.names[at] else f"column {at}"
 
-def require_memory(rows: int, file: str) -> None:
-    needed, free = rows * _BYTES_PER_ROW, free_host_bytes()
-    if needed > free:
-        raise RecbenchError(
-            f"Too little memory for {file}: {rows:,} rows need {needed / 2**30:.1f} GiB more, "
-            f"and {free / 2**30:.1f} GiB is free. Use a larger machine, or a part of the log."
-        )
+    def cells(self, at: int) -> list[str]:
+        """The first values of a column."""
+        return [cell for row in self.sample if (cell := row[at].strip())]
+
+    def load(self, taken: Sequence[int]) -> pa.Table:
+        """These columns, and last the number of each row's line."""
+        blocks, rows = [], 0
+        for found in self.blocks(taken):
+            blocks.append(found)
+            rows += len(found)
+            if (needed := rows * _BYTES_PER_ROW) > (free := free_host_bytes()):
+                raise RecbenchError(
+                    f"Too little memory for {self.file}: {rows:,} rows need {needed / 2**30:.1f} "
+                    f"GiB more, and {free / 2**30:.1f} GiB is free. Use a larger machine, or a "
+                    "part of the log."
+                )
+        return pa.concat_tables(blocks or [block([pa.array([], pa.string())] * len(taken), [])])
+
+
+def block(columns: Sequence[Any], lines: Any) -> pa.Table:
+    names = [*map(str, range(len(columns))), "line"]
+    return pa.table([*columns, np.asarray(lines, np.uint32)], names=names)
 
 
 def cell_text(value: object) -> str:
@@ -82,8 +73,6 @@ def cell_text(value: object) -> str:
         return ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
-    if isinstance(value, datetime.date):
-        return value.isoformat()
     return str(value).encode(errors="backslashreplace").decode()  # JSON allows lone surrogates
 
 

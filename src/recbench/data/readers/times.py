@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recbench.data.log import Ids, Times
-from recbench.data.readers.names import is_number
+from recbench.data.readers.names import MISSING, is_number
 from recbench.data.readers.table import UnsettledError
 from recbench.data.readers.values import NUMBER, Column, matches, plain_numbers
 from recbench.data.settings import Reading
@@ -37,7 +37,7 @@ def read_times(column: Column, reading: Reading) -> Times:
     with suppress(pa.ArrowInvalid):
         return Times(text.cast(pa.int64()).to_numpy())
     text = pc.utf8_trim_whitespace(text)
-    column.refuse(pc.equal(text, "").to_numpy(), fix=_OTHERWISE)
+    column.refuse(pc.is_in(pc.utf8_lower(text), pa.array(MISSING)).to_numpy(), fix=_OTHERWISE)
     first = text[:100].to_pylist()
     if 2 * sum(is_number("".join(cell.split())) for cell in first) > len(first):
         typed = pa.types.is_floating(values.type) or pa.types.is_decimal(values.type)

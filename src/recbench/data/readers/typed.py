@@ -7,20 +7,11 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from recbench.data.readers.layout import Row, filled_length, find_layout
-from recbench.data.readers.stream import all_bytes
-from recbench.data.readers.table import (
-    SAMPLE_ROWS,
-    Cells,
-    Table,
-    UnsettledError,
-    cell_text,
-    require_memory,
-)
+from recbench.data.readers.stream import unpacked
+from recbench.data.readers.table import SAMPLE_ROWS, Table, UnsettledError, block, cell_text
 from recbench.data.settings import Reading
 from recbench.errors import RecbenchError
 
@@ -42,30 +33,37 @@ def _damage(path: Path, kind: str) -> Iterator[None]:
         ) from None
 
 
-def _numbered(columns: Sequence[pa.ChunkedArray]) -> Cells:
+def _numbered(columns: Sequence[Any], first: int = 1) -> pa.Table:
     """With categorical columns decoded, so that they are read by the type of their values."""
     plain = [c.cast(c.type.value_type) if pa.types.is_dictionary(c.type) else c for c in columns]
-    return Cells(plain, np.arange(1, len(columns[0]) + 1, dtype=np.uint32))
+    return block(plain, pa.arange(first, first + len(columns[0])))
 
 
 def open_parquet(path: Path, reading: Reading) -> Table:
-    with _damage(path, "Parquet"):
-        with path.open("rb") as file:
-            packed = file.read(4) != b"PAR1"
-        source = pa.py_buffer(all_bytes(path, reading)) if packed else path
-        with pq.ParquetFile(source) as parquet:
-            require_memory(parquet.metadata.num_rows, path.name)
-            names = parquet.schema_arrow.names
-            first = next(parquet.iter_batches(SAMPLE_ROWS), None)
-        columns = [] if first is None else [column.to_pylist() for column in first.columns]
-    sample = [[cell_text(value) for value in row] for row in zip(*columns, strict=True)]
+    """A file, or a folder of parts as Spark writes them."""
+    import pyarrow.dataset  # slow to import
 
-    def load(taken: Sequence[int]) -> Cells:
-        with _damage(path, "Parquet"), pq.ParquetFile(source) as parquet:
-            table = parquet.read([names[at] for at in taken])
-            return _numbered([table[names[at]] for at in taken])
+    @contextmanager
+    def opened() -> Iterator[Any]:
+        if path.is_dir():
+            with _damage(path, "Parquet"):
+                yield pyarrow.dataset.dataset(path.absolute(), partitioning="hive")
+        else:
+            with unpacked(path, reading) as (stream, _), _damage(path, "Parquet"):
+                yield pyarrow.dataset.ParquetFileFormat().make_fragment(stream)
 
-    return Table(path.name, names, sample, load, unit="row")
+    with opened() as source:
+        head = source.head(SAMPLE_ROWS, use_threads=False)
+        sample = [[cell_text(value) for value in row.values()] for row in head.to_pylist()]
+
+    def blocks(taken: Sequence[int]) -> Iterator[pa.Table]:
+        first, names = 1, [head.column_names[at] for at in taken]
+        with opened() as source:
+            for batch in source.to_batches(columns=names, use_threads=False):
+                yield _numbered(batch.columns, first)
+                first += len(batch)
+
+    return Table(path.name, head.column_names, sample, blocks, unit="row")
 
 
 def open_frame(frame: "pd.DataFrame") -> Table:
@@ -75,57 +73,41 @@ def open_frame(frame: "pd.DataFrame") -> Table:
     names = None if unnamed else [str(name) for name in frame.columns]
     sample = [[cell_text(v) for v in row] for row in frame.head(SAMPLE_ROWS).to_numpy(object)]
 
-    def column(at: int) -> pa.ChunkedArray:
-        series = frame.iloc[:, at]
+    def column(series: "pd.Series") -> Any:
         try:
-            array = pa.array(series, from_pandas=True)
+            return pa.array(series, from_pandas=True)
         except (pa.ArrowException, OverflowError, UnicodeError):  # mixed types, or huge integers
-            cells = [cell_text(value) for value in series]
-            array = pa.array(cells, pa.string(), mask=series.isna().to_numpy())
-        return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+            return pa.array(map(cell_text, series.where(series.notna(), None)), pa.string())
 
-    def load(taken: Sequence[int]) -> Cells:
-        return _numbered([column(at) for at in taken])
+    def blocks(taken: Sequence[int]) -> Iterator[pa.Table]:
+        yield _numbered([column(frame.iloc[:, at]) for at in taken])
 
-    return Table("the DataFrame", names, sample, load, unit="row")
+    return Table("the DataFrame", names, sample, blocks, unit="row")
 
 
 def open_workbook(path: Path, reading: Reading, wanted: Collection[str]) -> Table:
     with _workbook(path) as book:
-        sheets = {
-            sheet.title: list(islice(_rows(sheet, reading), SAMPLE_ROWS))
-            for sheet in book.worksheets
-        }
-    filled = [title for title, rows in sheets.items() if rows]
-    if not filled:
-        raise RecbenchError(f"{path.name} is empty: it has no rows to read.")
-    tables = [t for t in filled if any(filled_length(row) > 1 for _, row in sheets[t])] or filled
-    found = tables if reading.sheet is None else [t for t in filled if t == reading.sheet]
+        sheets = {s.title: list(islice(_rows(s, reading), SAMPLE_ROWS)) for s in book.worksheets}
+    widths = {name: max((filled_length(r) for _, r in sheets[name]), default=0) for name in sheets}
+    found = [name for name in sheets if widths[name] > 1 and reading.sheet in (None, name)]
     if len(found) != 1:
         raise UnsettledError(
-            f"{path.name} has the sheets {', '.join(filled)}.",
-            "Name the one to read with data.sheet.",
+            f"{path.name} has the sheets {', '.join(sheets)}.",
+            "Name one that holds a table with data.sheet.",
         )
-    widest = max(len(cells) for _, cells in sheets[found[0]])
-    first = [(line, _padded(cells, widest)) for line, cells in sheets[found[0]]]
-    layout = find_layout(first, reading, wanted, path.name)
 
-    def load(taken: Sequence[int]) -> Cells:
+    def padded(rows: Any) -> list[Row]:
+        return [(line, cells + [""] * (widths[found[0]] - len(cells))) for line, cells in rows]
+
+    layout = find_layout(padded(sheets[found[0]]), reading, wanted, path.name)
+
+    def blocks(taken: Sequence[int]) -> Iterator[pa.Table]:
         with _workbook(path) as book:
-            rows = [
-                (line, layout.fit(_padded(cells, widest), line, path.name))
-                for line, cells in _rows(book[found[0]], reading)
-                if line >= layout.first_line
-            ]
-        columns = [[cells[at] for _, cells in rows] for at in taken]
-        return Cells.of_text(columns, [line for line, _ in rows])
+            rows = (row for row in _rows(book[found[0]], reading) if row[0] >= layout.first_line)
+            yield layout.block(padded(rows), taken)
 
-    notes = (f"Read the sheet {found[0]!r} of {path.name}.",) if len(sheets) > 1 else ()
-    return Table(path.name, layout.names, layout.sample, load, notes + layout.notes, "row")
-
-
-def _padded(cells: list[str], width: int) -> list[str]:
-    return cells + [""] * (width - len(cells))
+    notes = [f"Read the sheet {found[0]!r} of {path.name}."] if len(sheets) > 1 else []
+    return Table(path.name, layout.names, layout.sample, blocks, notes + layout.notes, "row")
 
 
 @contextmanager
@@ -148,9 +130,7 @@ def _rows(sheet: Any, reading: Reading) -> Iterator[Row]:
 
 def _shown(cell: Any) -> str:
     """A cell's text. A failed formula has none, and a format such as 000 gives leading zeros."""
-    if cell.data_type == "e":
-        return ""
-    text = cell_text(cell.value)
+    text = "" if cell.data_type == "e" else cell_text(cell.value)
     if cell.data_type == "n" and text.isdecimal() and set(cell.number_format or "") == {"0"}:
         return text.zfill(len(cell.number_format))
     return text

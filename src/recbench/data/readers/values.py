@@ -1,5 +1,6 @@
 """From a column's cells to ids or numbers. A bad cell is refused with its line."""
 
+import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -28,7 +29,7 @@ _ANY = {
 @dataclass(frozen=True, eq=False)
 class Column:
     values: pa.ChunkedArray
-    lines: NDArray[np.uint32]
+    lines: pa.ChunkedArray
     place: str  # such as "log.csv, line"
     role: str
     title: str
@@ -47,19 +48,20 @@ class Column:
         """Where a row is, and what this column holds there."""
         cell = as_text(self.values[row : row + 1])[0].as_py()
         shown = excerpt(cell) if cell.strip() else "empty"
-        return f"{self.place} {self.lines[row]:,}: the {self.role} ({self.title}) is {shown}"
+        return (
+            f"{self.place} {self.lines[row].as_py():,}: the {self.role} ({self.title}) is {shown}"
+        )
 
     def refuse(self, bad: NDArray[np.bool_], problem: str = "", fix: str = "") -> None:
-        """Raise if any row is bad, naming the first."""
+        """Raise if any row is bad, naming the first. With no `problem`, its value is missing."""
         if count := int(bad.sum()):
-            others = f" There are {count:,} such rows." if count > 1 else ""
             found = self.at(int(bad.argmax()))
             if problem and not found.endswith("empty"):
                 found += f", {problem}"
-            raise RecbenchError(
-                f"{found}.{others} Mend or "
-                f"remove {'them' if others else 'that row'}{fix and ', or ' + fix}."
-            )
+            elif self.key.startswith("data"):
+                fix = "set data.incomplete=drop to leave such rows out" + (fix and f", or {fix}")
+            others = f"There are {count:,} such rows. Mend them" if count > 1 else "Mend that row"
+            raise RecbenchError(f"{found}. {others}{fix and ', or ' + fix}.")
 
 
 def matches(text: pa.Array | pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
@@ -86,7 +88,11 @@ def read_ids(column: Column) -> Ids:
         too_long = np.abs(column.values.to_numpy()) >= exact
         column.refuse(too_long, "which has lost digits as a float", "store the ids as text")
     raw = Ids.of(column.text())
-    trimmed = Ids.of(pc.utf8_trim_whitespace(raw.distinct))
+    text = pc.utf8_trim_whitespace(raw.distinct)
+    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():  # macOS stores accents apart
+        composed = [unicodedata.normalize("NFC", cell) for cell in text.to_pylist()]
+        text = pa.array([cell.replace("\ufeff", "").strip() for cell in composed])
+    trimmed = Ids.of(text)
     codes = trimmed.codes[raw.codes]
     column.refuse(matches(trimmed.distinct, "^$")[codes])
     column.refuse(
@@ -118,8 +124,10 @@ def plain_numbers(column: Column, text: pa.ChunkedArray, decimal: str | None) ->
     return pc.if_else(pc.match_substring_regex(text, _ANY[decimal]), plain, "?")
 
 
-def read_numbers(column: Column, decimal: str | None, required: bool) -> NDArray[np.float64]:
-    """Finite numbers. Unless they are `required`, an empty cell or an NA gives NaN."""
+def read_numbers(
+    column: Column, decimal: str | None, required: bool, masks: bool = False
+) -> NDArray[np.float64]:
+    """Finite numbers, or with `masks` also -inf. Unless they are `required`, a gap gives NaN."""
     values = column.values
     if values.type == pa.float32():  # widened as it is, 3.1 would fall below min_rating=3.1
         values = values.cast(pa.string()).cast(pa.float64())
@@ -131,10 +139,11 @@ def read_numbers(column: Column, decimal: str | None, required: bool) -> NDArray
                 return numbers
     text = pc.utf8_lower(pc.utf8_trim_whitespace(column.text()))
     missing = pc.is_in(text, pa.array(MISSING)).to_numpy()
+    masked = masks & matches(text, "^-inf(inity)?$")
     words = pa.array(BOOLEANS.values()).take(pc.index_in(text, pa.array(BOOLEANS)))
     text = plain_numbers(column, pc.coalesce(words, text), decimal if is_text else "point")
     numbers = pc.if_else(pc.match_substring_regex(text, NUMBER), text, None)
-    numbers = numbers.cast(pa.float64()).to_numpy()
-    bad = ~np.isfinite(numbers) & (required | ~missing)
+    numbers = np.where(masked, -np.inf, numbers.cast(pa.float64()).to_numpy())
+    bad = ~np.isfinite(numbers) & ~masked & (required | ~missing)
     column.refuse(bad, "not a finite number", f"set {column.key}.{column.role}=none")
     return numbers

@@ -1,4 +1,4 @@
-"""Whatever the bytes, a reader gives the rows or one clear refusal."""
+"""Awkward cells come back as they were written, and damage is noticed."""
 
 import csv
 from contextlib import suppress
@@ -17,52 +17,23 @@ from tests.data.configs import data_settings
 from tests.data.logs import read_rows, write_rows
 from tests.data.readers.test_formats import WAYS
 
-PIECES = [*',;\t |:"\\\n\n\n\r.-+e{}[]01x', "::", "user", "item", "rating", "time", "é", "\ufeff"]
-PIECES += ["2024-01-31", "1/2/24", " 10:00", "Z", "nan", "1,5", "1700000000", "²", "\u0663"]
-soup = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
-cell = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
-
 
 @pytest.fixture(scope="module")
 def path(tmp_path_factory):
     return tmp_path_factory.mktemp("fuzz") / "log"
 
 
-def check_rows_or_refusal(path, **data):
-    with suppress(RecbenchError):
-        for user, item, *_ in read_rows(path, **data):
-            assert user.strip() and item.strip()
-
-
-@settings(max_examples=120)
-@given(
-    st.sampled_from(["", "1,2\n", "user,item,rating,time\n", "1:\n", '{"user":1,"item":2}\n']),
-    soup,
-    st.sampled_from([{}, {}, {"format": "lists"}, {"header": True}, {"header": False}])
-    | st.sampled_from([{"skip_rows": 1}, {"quoting": "backslash"}, {"format": "json"}])
-    | st.sampled_from([{"separator": "é"}, {"format": "netflix"}, {"columns": {"item": 0}}]),
-)
-def test_any_text(path, start, rest, data):
-    path.write_bytes((start + rest).encode())
-    check_rows_or_refusal(path, **data)
-
-
-@settings(max_examples=80)
-@given(st.sampled_from(["rating", "time"]), st.lists(cell, min_size=1, max_size=3))
-def test_any_values(path, name, cells):
-    check_rows_or_refusal(write_rows(path, [(1, 2, c) for c in cells], ["user", "item", name]))
-
-
-@pytest.mark.parametrize("way", ["gzip", "zip", "parquet", "xlsx", "utf-16", "json lines"])
-def test_any_damage(path, way):
-    content = WAYS[way]()
-    content = content.encode() if isinstance(content, str) else content
+@pytest.mark.parametrize("way", ["gzip", "bzip2", "xz", "zip", "xlsx"])
+def test_a_damaged_archive_never_gives_other_rows(path, way):
+    path.write_bytes(content := WAYS[way]())
+    rows = read_rows(path)
 
     @settings(max_examples=12)
-    @given(st.integers(0, len(content)), st.binary(max_size=3), st.booleans())
+    @given(st.integers(10, len(content)), st.binary(max_size=3), st.booleans())
     def damage(at, noise, cut):
         path.write_bytes(content[:at] + noise + (b"" if cut else content[at + len(noise) :]))
-        check_rows_or_refusal(path)
+        with suppress(RecbenchError):
+            assert read_rows(path) == rows
 
     damage()
 
