@@ -72,7 +72,8 @@ class Rows:
         if format == "table" or not several.any() or not matches(first, f"^{ID_LIST}$").all():
             return False
         if table.names is None:
-            certain = pc.count_distinct(self.cells["user"]).as_py() == len(self.cells)
+            users = pc.count_distinct(self.cells["user"]).as_py()
+            certain = table.width == 2 and users == len(self.cells)
         else:
             certain = format == "lists" or plain_name(table.names[at]) in LIST_NAMES
         if not certain and several.mean() > 0.5:
