@@ -8,6 +8,8 @@ defaults:
   - logger: wandb
   - data: demo  # after filter and split, so that a data set can change their defaults
   - study: null
+  - override hydra/sweeper: fits
+  - override hydra/job_logging: stdout  # which a job sends to its run.log
 
 seed: 0
 cutoffs: [10]
@@ -30,3 +32,9 @@ hydra:
     dir: outputs/${now:%Y-%m-%d_%H-%M-%S}
   sweep:
     dir: multirun/${now:%Y-%m-%d_%H-%M-%S}
+  hydra_logging:
+    loggers:  # a sweep shows its own progress, so launchers need not list their jobs
+      hydra: {level: WARNING}
+      hydra_plugins: {level: WARNING}
+      fontTools: {level: WARNING}  # it would list every glyph of the report's figures
+      matplotlib: {level: WARNING}

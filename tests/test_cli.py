@@ -52,7 +52,7 @@ def test_a_single_run_prints_its_results_and_fills_its_folder(run):
     status, output = run("model=bprmf model.name=[red]mine cutoffs=[5,10]")
     assert status == 0, output
     (folder,) = Path("outputs").iterdir()
-    files = {"config.yaml", "history.csv", "result.json", "run.log", "users.parquet"}
+    files = {".hydra", "config.yaml", "history.csv", "result.json", "run.log", "users.parquet"}
     assert {path.name for path in folder.iterdir()} == files
     metrics = json.loads((folder / "result.json").read_text())["metrics"]
     rows = [line.split() for line in output.splitlines()]
@@ -64,7 +64,10 @@ def test_a_single_run_prints_its_results_and_fills_its_folder(run):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("--config-name other", "unrecognized arguments"),
+        ("--config-path other", "unrecognized arguments"),
+        ("--config-name other", "Cannot find primary config 'other'"),
+        ("+hydra.callbacks.mine._target_=absent.Callback", "absent.Callback"),
+        ("-m model=pop,eas", "Did you mean model=ease?"),
         ("--config-dir nowhere", "nowhere does not exist"),
         ("log.csv", "data=file data.path=log.csv"),
         ("data.path=nothing.csv", "nothing.csv"),

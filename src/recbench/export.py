@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from recbench.config.overrides import read_overrides, typed_path
 from recbench.config.plan import make_plan
 from recbench.errors import RecbenchError
-from recbench.sweep.ending import exit_status
+from recbench.exit_status import exit_status
 
 _KEYS = ("data", "filter", "split", "seed", "cache")
 

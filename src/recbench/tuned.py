@@ -14,10 +14,10 @@ from typing import Any
 import yaml
 
 from recbench.errors import RecbenchError
+from recbench.exit_status import exit_status
 from recbench.files import atomic
 from recbench.models.settings import Tuned
 from recbench.runs.folder import read_runs
-from recbench.sweep.ending import exit_status
 
 _THRESHOLDS = re.compile(r"\[min_(rating|timestamp)=[^\]]*\]$")  # a label less these is the name
 _AXES = ("data", "filter", "split", "stopping")  # those that a fit depends on

@@ -1,4 +1,4 @@
-"""The cached composition against Hydra's public one."""
+"""The shared compositions against Hydra's public one."""
 
 import hydra
 import pytest
@@ -8,7 +8,7 @@ from omegaconf import OmegaConf
 
 from recbench.config.built_in import BUILT_IN
 from recbench.config.composer import Composer
-from recbench.config.overrides import parse
+from recbench.config.overrides import parse, read_overrides
 from recbench.config.tree import merge
 
 GROUPS = ("data", "filter", "split", "sampling", "search", "model", "logger", "study")
@@ -58,6 +58,9 @@ def test_any_choices_and_values_compose_as_in_hydra(choices, values):
         ["+experiment=mine", "split=ro_ls"],
         ["filter=by_model", "model=ease"],
         ["filter=by_model", "model=pop"],
+        ["+experiment=narrow", "model=ials", "sampling=uni100"],
+        ["+experiment=by_two", "model=ease", "split=ro_ls"],
+        ["data=presplit", "filter=core10", "split=given"],
     ],
 )
 def test_users_configs_compose_as_in_hydra(user_conf, lines):
@@ -73,9 +76,31 @@ def test_users_configs_compose_as_in_hydra(user_conf, lines):
         seed: 4
         """,
     )
+    user_conf("experiment/narrow.yaml", "# @package _global_\nmodel: {dim: 64, reg: 9}")
+    user_conf("experiment/by_two.yaml", "defaults:\n- optional /x: ${model}_${split}")
+    user_conf("x/ease_ro_ls.yaml", "# @package _global_\nseed: 8")
     user_conf("filter/by_model.yaml", "defaults:\n- core5\n- optional /x: ${model}")
     folder = user_conf("x/ease.yaml", "# @package _global_\nseed: 9")
     assert by_us(lines, Composer([folder])) == by_hydra(lines, folder)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "+study=quick +seed=2 model=ease model.name=mine model.space.reg=[1,2] tuned=false",
+        "data=file ~data.sheet ++model.lr=0.5 ~model.space.lr tuned=0 +hydra.job.env_set.A=b",
+    ],
+)
+def test_hydra_composes_the_same_from_the_overrides_that_it_is_handed(line):
+    config = COMPOSER.compose(read_overrides(line.split()))
+    assert by_hydra(config.overrides) == config.values | {"tuned": False}
+
+
+def test_a_hydra_that_the_caller_runs_is_left_alone(tmp_path):
+    (tmp_path / "theirs.yaml").write_text("a: 1")
+    with hydra.initialize_config_dir(str(tmp_path), version_base="1.3"):
+        assert Composer().compose([]).values["seed"] == 0
+        assert hydra.compose("theirs") == {"a": 1}
 
 
 trees = st.recursive(

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from recbench.config.launchers import ParallelSettings
 from recbench.config.plan import make_plan
 from recbench.errors import RecbenchError
-from recbench.sweep.settings import LocalLauncher
 
 
 def launch(line, multirun=False):
@@ -23,6 +23,8 @@ def test_folders():
     assert launch("hydra.run.dir=one", True).folder == Path("one")
     named = launch("hydra.run.dir=runs/${split.name}-${seed} seed=3")
     assert (named.folder, named.folder_is_default) == (Path("runs/to_rs-3"), False)
+    by_hydra = "hydra.run.dir=${hydra:runtime.choices.model}/${hydra.job.override_dirname}"
+    assert launch(f"{by_hydra} seed=3 model=pop").folder == Path("pop/model=pop,seed=3")
 
 
 @pytest.mark.parametrize(
@@ -35,8 +37,9 @@ def test_the_hydra_node_can_ask_for_a_sweep(line):
 
 
 def test_launchers():
-    assert launch("", True).launcher == LocalLauncher(n_jobs=1)
-    assert launch("hydra/launcher=parallel hydra.launcher.n_jobs=3").launcher.n_jobs == 3
+    parallel = launch("hydra/launcher=parallel hydra.launcher.n_jobs=3")
+    assert parallel.launcher == ParallelSettings(n_jobs=3)
+    assert launch("hydra/launcher=joblib hydra.launcher.verbose=5").is_sweep
     slurm = launch(
         "hydra/launcher=slurm hydra.launcher.account=42 hydra.job.name=mine"
         " +hydra.launcher.additional_parameters.mail-type=END"
@@ -44,22 +47,12 @@ def test_launchers():
     assert slurm.is_sweep
     assert (slurm.launcher.account, slurm.launcher.name) == ("42", "mine")
     assert slurm.launcher.additional_parameters == {"mail-type": "END"}
-    assert slurm.launcher.submitit_folder == Path(".submitit/%j")
-
-
-def test_settings_that_ask_for_what_happens_anyway_are_accepted():
-    assert not launch(
-        "hydra.job.chdir=false hydra.output_subdir=null hydra/job_logging=disabled"
-    ).is_sweep
 
 
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("hydra.job.chdir=true", "hydra.job.chdir has no effect"),
-        ("hydra.sweep.subdir=${hydra.job.num}", "hydra.sweep.subdir has no effect"),
-        ("hydra.searchpath=[x]", "use --config-dir"),
-        ("hydra/job_logging=stdout", "run.log"),
+        ("hydra.searchpath=[x]", "Use --config-dir"),
         ("hydra.run.dirr=x", "Did you mean hydra.run.dir?"),
         ("~hydra.launcher", "Cannot delete hydra.launcher"),
         ("hydra.run.dir=", "hydra.run.dir is empty"),
@@ -68,7 +61,7 @@ def test_settings_that_ask_for_what_happens_anyway_are_accepted():
         ("hydra/launcher=parallel hydra.launcher.prefer=threads", "prefer has no effect"),
         ("hydra/launcher=slurm hydra.launcher.nodes=2", "hydra.launcher.nodes=2 is not allowed"),
         ("hydra/launcher=slurm hydra.launcher.partiton=a", "mean hydra.launcher.partition?"),
-        ("hydra/launcher=submitit_local", "basic, parallel, slurm"),
+        ("hydra/launcher=slurm +hydra.launcher.partiton=a", "mean hydra.launcher.partition?"),
         ("hydra/launcher=paralel", "Did you mean hydra/launcher=parallel?"),
         ("hydra/launcher=basic,parallel", "Cannot sweep over hydra/launcher"),
     ],

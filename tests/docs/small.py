@@ -1,12 +1,12 @@
 """What makes the manual's commands cheap. Each is planned as typed, and only then cut down."""
 
-from contextlib import AbstractContextManager
 from dataclasses import replace
 
-from recbench.config.plan import make_plan
+from hydra.core.utils import env_override
+
+from recbench.config.plan import plan_with
 from recbench.data.named import NAMED_SETS
 from recbench.report.canvas import Picture
-from recbench.sweep.cell import run_cell
 from recbench.sweep.slurm import sbatch_parameters
 from tests.sweep.lab import synthetic_log
 
@@ -31,18 +31,21 @@ def write_named_sets(folder):
 
 
 def cut_down(patch):
-    patch.setattr("recbench.cli.make_plan", _small_plan)
-    patch.setattr("recbench.api.make_plan", _small_plan)
-    patch.setattr("recbench.sweep.multirun.LocalWorkers", _InProcess)
-    patch.setattr("recbench.sweep.multirun.SlurmQueue", _instead_of_slurm)
+    for module in ("cli", "config.plan"):
+        patch.setattr(f"recbench.{module}.plan_with", _small_plan)
+    for module in ("launching", "workers"):
+        patch.setattr(f"recbench.sweep.{module}.run_in_workers", _in_process)
+    patch.setattr("recbench.sweep.slurm.require_slurm", lambda: None)
+    patch.setattr("recbench.sweep.slurm.run_on_slurm", _instead_of_slurm)
     # Figures are most of a small sweep's cost, and tests/report draws every kind.
     patch.setattr("recbench.report.document.render", lambda chart: Picture(b"<svg/>", b"", 1))
 
 
 def _small_plan(*arguments, **options):
-    plan = make_plan(*arguments, **options)
+    plan = plan_with(*arguments, **options)
     jobs = plan.jobs if len(plan.jobs) <= _MOST_JOBS else [plan.jobs[0], plan.jobs[-1]]
-    return replace(plan, jobs=[_small_job(job) for job in jobs])
+    overrides = {_small_job(job).identity: plan.overrides[job.identity] for job in jobs}
+    return replace(plan, jobs=[_small_job(job) for job in jobs], overrides=overrides)
 
 
 def _small_job(job):
@@ -52,23 +55,12 @@ def _small_job(job):
     return job.model_copy(update=changes)
 
 
-class _InProcess(AbstractContextManager):
-    """A launcher with no worker, which would import torch again. tests/sweep has the real ones."""
-
-    where = ""
-
-    def __init__(self, *settings):
-        pass
-
-    def __exit__(self, *exception):
-        pass
-
-    def run(self, tasks, folder, monitor):
-        for task in tasks:
-            for cell in task:
-                monitor.finish(cell, run_cell(cell, lambda *step: None))
+def _in_process(jobs, places):
+    """No worker, which would import torch again. tests/sweep has the real ones."""
+    return [job() for job in jobs]
 
 
-def _instead_of_slurm(settings, config_dirs):
-    assert sbatch_parameters(settings, 1)
-    return _InProcess()
+def _instead_of_slurm(jobs, settings, sweep_dir):
+    assert sbatch_parameters(settings)
+    with env_override({"SUBMITIT_EXECUTOR": "slurm", "SLURM_JOB_ID": "1"}):
+        return [job() for job in jobs]

@@ -15,7 +15,8 @@ def lab(tmp_path, monkeypatch, capfd):
     monkeypatch.setattr(sys, "path", [*sys.path])
     lab = Lab(capfd)
     yield lab
-    sys.modules.pop("lab_models", None)
+    for name in ("lab_models", "lab_hydra"):
+        sys.modules.pop(name, None)
     for process in lab.processes:
         if process.poll() is None:
             with suppress(ProcessLookupError):

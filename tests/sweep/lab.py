@@ -13,6 +13,10 @@ import pandas as pd
 from recbench.cli import main
 
 COMMON = "data=file data.path=log.csv trainer.max_epochs=6 trainer.checkpoint_seconds=0"
+RECORDED = (
+    "+hydra.callbacks.log._target_=lab_hydra.Recorder"
+    " +hydra.callbacks.log.file=${hydra.runtime.cwd}/events"
+)
 
 
 def synthetic_log(users=40, items=30, each=12):
@@ -36,6 +40,34 @@ def wait_for(condition, seconds=300):
     return found
 
 
+def events():
+    """What the callback of RECORDED has seen."""
+    return [json.loads(line) for line in Path("events").read_text().splitlines()]
+
+
+def check_sweep(lab, run, folder="out"):
+    """The one sweep that every launcher must run alike. `run` gives its status and output."""
+    cells = "model=held,ease sampling=full,uni100"
+    status, output = run(f"-m {cells} hydra.sweep.dir={folder} {RECORDED}")
+    assert status == 0, output
+    first, *jobs, last = events()
+    assert [first, last] == [["multirun_start"], ["multirun_end"]]
+    assert sorted(jobs) == [["job_end", model, "COMPLETED"] for model in ("ease", "held")]
+    assert len(list(Path(folder).glob("*/.hydra/config.yaml"))) == 2
+    assert Path(folder, "consistency/report.html").exists()
+    results = [json.loads(path.read_text()) for path in Path(folder).glob("*/result.json")]
+    assert sorted(result["fit"]["fits"] for result in results) == [0, 0, 1, 1]
+    for result in results:
+        line = f"model={result['model']} sampling={result['protocol']['sampling']['name']}"
+        if line not in _UNDISTURBED:
+            _UNDISTURBED[line] = lab.undisturbed(line)
+        assert result["metrics"] == _UNDISTURBED[line]
+    return output
+
+
+_UNDISTURBED = {}
+
+
 class Lab:
     """Its folder is the current one."""
 
@@ -44,7 +76,8 @@ class Lab:
         self.processes = []
         synthetic_log().to_csv("log.csv", index=False)
         Path("conf/model").mkdir(parents=True)
-        shutil.copy(Path(__file__).with_name("lab_models.py"), "conf")
+        for name in ("lab_models.py", "lab_hydra.py"):
+            shutil.copy(Path(__file__).with_name(name), "conf")
         Path("conf/model/faulty.yaml").write_text("_target_: lab_models.Faulty\nfault: never")
         Path("conf/model/held.yaml").write_text(
             "defaults: [bprmf, _self_]\n_target_: lab_models.Held"

@@ -11,6 +11,7 @@ PACKED = "hydra/launcher=parallel hydra.launcher.workers_per_gpu=2 hydra.sweep.d
 def test_a_fit_too_large_for_its_share_runs_alone_before_it_counts_as_failed(lab, monkeypatch):
     if not torch.cuda.is_available():
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+        monkeypatch.setattr("recbench.sweep.hardware.torch_has_cuda", lambda: True)
     Path("conf/model/hungry.yaml").write_text("_target_: lab_models.Hungry\nshare: 0")
     status, output = lab.run(f"model=hungry model.share=0.1,0.6,1.5 sampling=full,uni100 {PACKED}")
 

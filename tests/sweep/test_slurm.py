@@ -113,11 +113,11 @@ def test_arrays_stay_below_the_limit():
 
 
 def test_one_gpu_is_asked_for_once_and_rival_defaults_give_way():
-    def request(*keys, arrays=1):
+    def request(*keys, share=1):
         plan = make_plan(["hydra/launcher=slurm", *(f"hydra.launcher.{key}" for key in keys)])
-        return sbatch_parameters(plan.launch.launcher, arrays)
+        return sbatch_parameters(plan.launch.launcher, share)
 
     assert (request()["gpus_per_node"], request()["mem"], request()["time"]) == (1, "15360M", 240)
     assert "gpus_per_node" not in request("gres=gpu:a100:1")
     assert "mem" not in request("mem_per_cpu=4G")
-    assert request("array_parallelism=10", arrays=2)["array_parallelism"] == 5
+    assert request("array_parallelism=10", share=0.5)["array_parallelism"] == 5

@@ -1,14 +1,18 @@
 """Folders, tasks, and the sharing of a machine."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import torch
 
+from recbench.config.hydra_main import claimed_folder
 from recbench.config.plan import make_plan
+from recbench.sweep import hardware
 from recbench.sweep.checks import skip_temporal
-from recbench.sweep.hardware import count_workers, environments, visible_gpus
-from recbench.sweep.tasks import claim_folder, count_fits, group_by_fit, lay_out, slowest_first
+from recbench.sweep.hardware import Places, count_workers, usable_gpus
+from recbench.sweep.tasks import count_fits, group_by_fit, lay_out, slowest_first
 
 
 def cells(line):
@@ -58,8 +62,12 @@ def test_titles_show_what_varies():
 
 def test_commands_started_in_one_second_get_their_own_folders(tmp_path):
     launch = replace(make_plan([]).launch, folder=tmp_path / "now")
-    assert [claim_folder(launch).name for _ in range(3)] == ["now", "now_2", "now_3"]
-    assert claim_folder(replace(launch, folder_is_default=False)).name == "now"
+    launches = [launch] * 3 + [replace(launch, folder_is_default=False)]
+    with ExitStack() as stack:
+        names = [stack.enter_context(claimed_folder(each)).name for each in launches]
+        (tmp_path / "now_2/result.json").touch()
+    assert names == ["now", "now_2", "now_3", "now"]
+    assert [folder.name for folder in tmp_path.iterdir()] == ["now_2"]
 
 
 def test_a_study_skips_the_temporal_splits_of_data_without_times():
@@ -80,9 +88,34 @@ def test_the_number_of_workers(n_jobs, n_tasks, gpus, workers):
 def test_cores_and_gpus_are_shared_out(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4, 6")
-    shares = environments(3, 8, visible_gpus())
+    monkeypatch.setattr(hardware, "torch_has_cuda", lambda: True)
+    shares = Places(3, 8, usable_gpus()).environments()
     assert [share["OMP_NUM_THREADS"] for share in shares] == ["3", "3", "2"]
     assert [share["CUDA_VISIBLE_DEVICES"] for share in shares] == ["4", "6", "4"]
     assert [share["RECBENCH_WORKERS_ON_GPU"] for share in shares] == ["2", "1", "2"]
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert [share["OMP_NUM_THREADS"] for share in environments(2, 8, [])] == ["1", "1"]
+    assert [share["OMP_NUM_THREADS"] for share in Places(2, 8).environments()] == ["1", "1"]
+
+
+@pytest.mark.parametrize(("has_cuda", "gpus"), [(True, ("MIG-a", "MIG-b", "GPU-1")), (False, ())])
+def test_workers_follow_the_slices_and_cards_that_torch_can_use(
+    has_cuda, gpus, tmp_path, monkeypatch
+):
+    program = tmp_path / "nvidia-smi"
+    program.write_text(
+        "#!/bin/sh\n"
+        "echo 'GPU 0: NVIDIA A100-SXM4-40GB (UUID: GPU-0)'\n"
+        "echo '  MIG 3g.20gb     Device  0: (UUID: MIG-a)'\n"
+        "echo '  MIG 3g.20gb     Device  1: (UUID: MIG-b)'\n"
+        "echo 'GPU 1: NVIDIA A100-SXM4-40GB (UUID: GPU-1)'\n"
+    )
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(hardware, "torch_has_cuda", lambda: has_cuda)
+    monkeypatch.setattr(hardware, "cpu_count", lambda: 8)
+    assert hardware.local_places(-1, 1, 99, "auto") == Places(len(gpus) or 8, 8, gpus)
+
+
+def test_torch_is_asked_whether_it_has_cuda():
+    assert hardware.torch_has_cuda() == torch.cuda.is_available()

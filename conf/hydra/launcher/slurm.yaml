@@ -1,10 +1,32 @@
-# One Slurm job per fit. Every key of Hydra's submitit launcher works: partition, account, qos ...
-defaults:
-  - submitit_slurm
+# One Slurm job per fit. The keys are those of Hydra's submitit launcher, and workers_per_gpu.
+_target_: hydra_plugins.recbench_launchers.SlurmLauncher
+
+partition: null
+account: null
+qos: null
+constraint: null
+exclude: null
 
 gpus_per_node: 1  # 0 on a cluster without GPUs
 workers_per_gpu: 1  # fits that share one job and its GPU. Raise the next two with it
 cpus_per_task: 2
 mem_gb: 15
+gres: null
+gpus_per_task: null
+cpus_per_gpu: null
+mem_per_gpu: null
+mem_per_cpu: null
+nodes: 1
+tasks_per_node: 1
+
 timeout_min: 240
 max_num_timeout: 20  # how often a job is requeued at its time limit
+signal_delay_s: 120  # how long before that limit it is requeued
+array_parallelism: 256  # the most jobs that run at once
+
+name: ${hydra.job.name}
+comment: null
+setup: null  # shell lines to run first
+additional_parameters: {}  # any other option of sbatch
+submitit_folder: ${hydra.sweep.dir}/.submitit/%j
+stderr_to_stdout: false

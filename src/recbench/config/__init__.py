@@ -1,1 +1,1 @@
-"""From a command line to checked jobs. Hydra stops here. No torch."""
+"""From a command line to checked jobs. No torch."""

@@ -1,223 +1,201 @@
-"""Compose configs as Hydra does, fast enough for thousands of jobs.
+"""Hydra's composition of a cell, with every override checked.
 
-`hydra.compose` reads and merges its own large config again for every job. Here Hydra works out
-which files apply and in what order, each file is read once, and plain dicts are merged. This is
-the only module that uses Hydra's internals. A test holds it equal to `hydra.compose`.
+Composing takes Hydra 0.2 s, and a sweep has thousands of cells. So cells share one composition
+where they differ only in values, or in files that nothing else adds to. A test holds the outcome
+equal to `hydra.compose`, and the launcher composes each job again.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cache, cached_property, reduce
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import yaml
-from hydra import version
-from hydra._internal.config_repository import CachingConfigRepository, ConfigRepository
-from hydra._internal.defaults_list import create_defaults_list
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
+from hydra import initialize_config_dir
+from hydra.core.config_loader import ConfigLoader
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Override
-from hydra.core.utils import setup_globals
-from hydra.errors import ConfigCompositionException, HydraException, MissingConfigException
-from hydra.plugins.config_source import ConfigResult
-from omegaconf import OmegaConf
+from hydra.core.utils import JobRuntime
+from hydra.errors import HydraException, MissingConfigException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from recbench.config.built_in import BUILT_IN, LAUNCHERS
-from recbench.config.overrides import parse, typed_path
-from recbench.config.refusals import did_you_mean, shown, unknown_key
-from recbench.config.tree import Tree, leaves, merge, nest, resolve, without
+from recbench.config.built_in import BUILT_IN
+from recbench.config.messages import no_such_config, shown
+from recbench.config.overrides import parse, quote, typed_path
+from recbench.config.search_path import searching
+from recbench.config.tree import Tree, leaves, nest, resolve, without
+from recbench.config.values import apply_value, for_hydra
 from recbench.errors import RecbenchError
 
-_OPEN = ("hydra.launcher.additional_parameters.", "hydra.sweeper.params.", "model.space.")
+PRIMARY = "config"
+VERSION_BASE = "1.3"
 
 
 @dataclass(frozen=True)
 class Composed:
-    """One job's config."""
+    """One cell's config."""
 
     raw: Tree  # with its interpolations
     choices: dict[str, Any]  # the config that each group took
-    files: tuple[tuple[str, Tree], ...]  # each config's name and content, in the order merged
+    files: tuple[str, ...]  # the names of the configs that it is made of
     assigned: tuple[str, ...] = ()  # the dotted keys that overrides set
+    overrides: tuple[str, ...] = ()  # from which Hydra composes the same
 
     @cached_property
     def values(self) -> Tree:
         """Resolved, and without Hydra's own node."""
-        return resolve(without(self.raw, "hydra"))
-
-    def only(self, *groups: str) -> Tree:
-        """What the files of these groups give by themselves."""
-        trees = [tree for name, tree in self.files if name.split("/")[0] in groups]
-        return reduce(merge, trees, {})
+        return resolve(self.raw)
 
 
 class Composer:
-    def __init__(self, config_dirs: Sequence[str | Path] = ()) -> None:
+    def __init__(self, config_dirs: Sequence[str | Path] = (), config_name: str = PRIMARY) -> None:
         self.config_dirs = tuple(typed_path(folder).absolute() for folder in config_dirs)
-        version.setbase("1.3")
-        setup_globals()
-        search_path = create_config_search_path(f"file://{BUILT_IN}")
+        self.config_name = config_name
         for folder in self.config_dirs:
             if not folder.is_dir():
                 raise RecbenchError(f"The config folder {folder} does not exist.")
-            search_path.prepend("user", f"file://{folder}", SearchPathQuery(provider="schema"))
-        self._repository = _Repository(ConfigRepository(search_path))
-        self._content = cache(self._read)
+        self._loader = _start_loader(self.config_dirs)
+        self.options = cache(self._loader.get_group_options)
+        self._is_group = cache(self._find_group)
+        self._file = cache(self._read)
         self._selection = cache(self._select)
+        self._composition = cache(self._compose_choices)
 
-    def options(self, group: str) -> list[str]:
-        return self._repository.get_group_options(group)
-
-    def compose(self, overrides: Sequence[Override], with_hydra: bool = False) -> Composed:
+    def compose(self, overrides: Sequence[Override], with_hydra: bool = True) -> Composed:
         """Compose one config. No override may be a sweep."""
-        groups = [override for override in overrides if self._names_a_config(override)]
-        base = self._selection(tuple(map(self._group_line, groups)), with_hydra)
-        raw = base.raw
-        assigned: list[str] = []
+        lines = tuple(self._choice_line(o) for o in overrides if self.is_choice(o))
+        base = self._selection(self.config_name, lines)
+        raw, assigned, written = base.raw, [], [*lines]
         for override in overrides:
-            if not self._names_a_config(override):
-                raw = _apply(override, raw, base.choices)
+            if not self.is_choice(override):
+                written += for_hydra(override, raw)
+                raw = apply_value(override, raw, base.choices)
                 assigned += leaves(nest(override.key_or_group, override.value()))
-        return Composed(raw, base.choices, base.files, tuple(assigned))
+        raw = raw if with_hydra else without(raw, "hydra")
+        return Composed(raw, base.choices, base.files, tuple(assigned), tuple(written))
 
-    def _names_a_config(self, override: Override) -> bool:
-        is_group = self._repository.group_exists(override.key_or_group)
-        # `tuned` is both a folder and a switch.
-        return (
-            is_group and override.key_or_group != "tuned" and not isinstance(override.value(), dict)
-        )
+    def default(self, group: str = "", name: str | None = None) -> Tree:
+        """The config that this choice gives when nothing else is chosen or set."""
+        return self._selection(PRIMARY, (f"{group}={quote(name)}",) if name else ()).raw
 
-    def _group_line(self, override: Override) -> str:
-        group, value = override.key_or_group, override.value()
-        if override.is_delete():
-            return str(override.input_line)
-        if not isinstance(value, str):
-            raise _no_such_config(group, shown(value), self.options(group))
+    def by_hydra(self, lines: Sequence[str], config_name: str | None = None) -> DictConfig:
+        with explained():
+            name = config_name or self.config_name
+            return self._loader.load_configuration(name, list(lines), RunMode.RUN)
+
+    def is_choice(self, override: Override) -> bool:
+        """Whether it chooses a config from a group. `tuned` is both a folder and a switch."""
+        key = override.key_or_group
+        return self._is_group(key) and key != "tuned" and not isinstance(override.value(), dict)
+
+    def written_for_hydra(self, override: Override) -> list[str]:
+        """As Hydra accepts it, whichever configs a sweep chooses."""
+        if self.is_choice(override):
+            return [self._choice_line(override)]
+        return for_hydra(override, self.default())
+
+    def _choice_line(self, override: Override) -> str:
+        group, value, line = override.key_or_group, override.value(), str(override.input_line)
+        if not (BUILT_IN / group).is_dir() or override.is_delete():
+            return line
+        if not isinstance(value, str) and not override.is_sweep_override():
+            raise no_such_config(group, shown(value), self.options(group))
         # Users of Hydra write +study=quick. A built-in group is always there to replace.
-        line = str(override.input_line)
-        return line.lstrip("+") if (BUILT_IN / group).is_dir() else line
+        return line if override.package else line.lstrip("+")
 
-    def _select(self, lines: tuple[str, ...], with_hydra: bool) -> Composed:
-        with _refusing():
-            if swapped := self._swap_one_file(lines, with_hydra):
-                return swapped
-            overrides = [parse(line) for line in lines]
+    def _select(self, config_name: str, lines: tuple[str, ...]) -> Composed:
+        """Compose without the choices of self-contained files, and put those in afterwards."""
+        last = {parse(line).get_key_element().lstrip("+~"): line for line in lines}
+        plain = {group: line for group, line in last.items() if self._is_plain_choice(line)}
+        while True:
+            rest = tuple(line for line in last.values() if line not in plain.values())
             try:
-                found = create_defaults_list(
-                    self._repository, "config", overrides, with_hydra, skip_missing=False
-                )
-            except ConfigCompositionException:
-                if with_hydra:
-                    raise
-                return self._selection(lines, True)  # a user's file may choose a launcher
-            names = [(str(entry.config_path), entry.package) for entry in found.defaults]
-            files = tuple((name, self._content(name, package)) for name, package in names)
-        return _merged(found.overrides.known_choices, files)
-
-    def _swap_one_file(self, lines: tuple[str, ...], with_hydra: bool) -> Composed | None:
-        """Spare Hydra's 10 ms where a choice only puts one plain file in the place of another."""
-        for position, line in enumerate(lines):
-            group, name = line.partition("=")[0], parse(line).value()
-            new = f"{group}/{name}"
-            repeated = sum(other.startswith(f"{group}=") for other in lines) > 1
-            if repeated or not self._repository.is_plain(new):
-                continue
-            try:
-                rest = self._selection(lines[:position] + lines[position + 1 :], with_hydra)
+                base, shared = self._composition(config_name, rest)
             except RecbenchError:
-                return None  # the other choices may need this one
-            old = f"{group}/{rest.choices.get(group)}"
-            if self._repository.is_plain(old) and not self._repository.has_dependent_defaults:
-                file = (new, self._content(new, group.replace("/", ".")))
-                files = tuple(file if entry[0] == old else entry for entry in rest.files)
-                return _merged({**rest.choices, group: name}, files)
-        return None
+                if not plain:
+                    raise
+                plain = {}  # the other choices may need these
+                continue
+            own = [group for group in plain if group not in shared and base.choices.get(group)]
+            if len(own) == len(plain):
+                break
+            plain = {group: plain[group] for group in own}
+        names = {group: parse(line).value() for group, line in plain.items()}
+        nodes = {group: self._file(f"{group}/{name}")[0] for group, name in names.items()}
+        choices = base.choices | names
+        raw = {**base.raw, **nodes}
+        raw["hydra"] = {**raw["hydra"], "runtime": {**raw["hydra"]["runtime"], "choices": choices}}
+        files = [file for file in base.files if file.partition("/")[0] not in names]
+        files += [f"{group}/{name}" for group, name in names.items()]
+        return replace(base, raw=raw, choices=choices, files=tuple(files))
 
-    def _read(self, name: str, package: str | None) -> Tree:
-        loaded = self._repository.load_config(name)
-        assert loaded is not None  # it is in the defaults list
+    def _compose_choices(self, name: str, lines: tuple[str, ...]) -> tuple[Composed, set[str]]:
+        """Also gives the groups whose node is more than one plain file, or that others refer to."""
+        raw: Any = OmegaConf.to_container(self.by_hydra(lines, name), enum_to_str=True)
+        with explained():
+            entries = self._loader.compute_defaults_list(name, list(lines), RunMode.RUN).defaults
+        shared = set()
+        for entry in entries:
+            group = entry.config_path.partition("/")[0]
+            if group != "hydra" or not entry.package.startswith("hydra"):
+                content, is_plain = self._file(entry.config_path)
+                written = {entry.package.partition(".")[0]} if entry.package else set(content)
+                shared |= set() if is_plain and entry.package == group else written | {group}
+                shared |= set(re.findall(r"\$\{(\w+)", repr(content.get("defaults"))))
+        files = tuple(entry.config_path for entry in entries)
+        return Composed(raw, raw["hydra"]["runtime"]["choices"], files), shared
+
+    def _is_plain_choice(self, line: str) -> bool:
+        choice = parse(line)
+        group = choice.key_or_group
+        if choice.get_key_element() != group or "/" in group:
+            return False
+        return self._file(f"{group}/{choice.value()}")[1]
+
+    def _read(self, name: str) -> tuple[Tree, bool]:
+        """A file's content, and whether it stays in its group's node and pulls in no other."""
+        with explained():
+            source = next((s for s in self._loader.get_sources() if s.is_config(name)), None)
+            if source is None:
+                return {}, False
+            loaded = source.load_config(name)
         content: Any = OmegaConf.to_container(loaded.config, enum_to_str=True)
         if not isinstance(content, dict):
             raise RecbenchError(f"The config {name} should hold keys and values, not a list.")
-        content.pop("defaults", None)
-        return nest(package, content) if package else content
+        return content, "defaults" not in content and not loaded.header["package"]
+
+    def _find_group(self, name: str) -> bool:
+        return "." not in name and any(s.is_group(name) for s in self._loader.get_sources())
 
 
-class _Repository(CachingConfigRepository):
-    """Also remembers what exists, which Hydra asks the disk again and again."""
-
-    def __init__(self, delegate: ConfigRepository) -> None:
-        super().__init__(delegate)
-        self._group_exists = cache(self.delegate.group_exists)
-        self._config_exists = cache(self.delegate.config_exists)
-        self.has_dependent_defaults = False  # whether a file so far has `group: ${other_group}`
-
-    def load_config(self, config_path: str) -> ConfigResult | None:
-        loaded = super().load_config(config_path)
-        if loaded and "${" in repr(loaded.defaults_list):
-            self.has_dependent_defaults = True
-        return loaded
-
-    def is_plain(self, config_path: str) -> bool:
-        """Whether this file exists, stays in its own group's package and pulls in no other."""
-        loaded = self.load_config(config_path)
-        return bool(loaded and not loaded.defaults_list and not loaded.header["package"])
-
-    def group_exists(self, config_path: str) -> bool:
-        return self._group_exists(config_path)
-
-    def config_exists(self, config_path: str) -> bool:
-        return self._config_exists(config_path)
-
-
-def _merged(choices: dict[str, Any], files: tuple[tuple[str, Tree], ...]) -> Composed:
-    return Composed(reduce(merge, [tree for _, tree in files], {}), choices, files)
-
-
-def _apply(override: Override, tree: Tree, choices: dict[str, Any]) -> Tree:
-    """Apply a value. Unlike in Hydra, a + does not make an unknown key acceptable."""
-    key = override.key_or_group
-    known = leaves(tree)
-    if override.is_delete():
-        if not any(name == key or name.startswith(f"{key}.") for name in known):
-            raise unknown_key(key, tree, choices)
-        return without(tree, key)
-    if key.startswith("hydra.sweeper.params."):  # an axis may have dots in its name
-        axis = key.removeprefix("hydra.sweeper.params.")
-        return merge(tree, nest("hydra.sweeper.params", {axis: override.value()}))
-    update = nest(key, override.value())
-    for name in leaves(update):
-        if name in known or name == "model.name" or f"{name}.".startswith(_OPEN):
-            continue
-        if below := [other for other in known if other.startswith(f"{name}.")]:
-            raise RecbenchError(f"{name} holds several keys. Set one of them, such as {below[0]}.")
-        if not any(name.startswith(f"{other}.") and known[other] == {} for other in known):
-            raise unknown_key(name, tree, choices)
-    return merge(tree, update)
+def _start_loader(config_dirs: Sequence[Path]) -> ConfigLoader:
+    """Leaves alone a Hydra that is running, be it ours or that of the API's caller."""
+    running = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with searching(config_dirs):
+            initialize_config_dir(str(BUILT_IN), JobRuntime().get("name"), VERSION_BASE)
+        return GlobalHydra.instance().config_loader()
+    finally:
+        GlobalHydra.instance().hydra = running
 
 
 @contextmanager
-def _refusing() -> Iterator[None]:
+def explained() -> Iterator[None]:
+    """Turn Hydra's refusal of a config into one message."""
     try:
         yield
     except MissingConfigException as error:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
         if error.options:
-            raise _no_such_config(group, name, error.options) from None
+            raise no_such_config(group, name, error.options) from None
         raise RecbenchError(str(error).partition("\nConfig search path")[0].strip()) from None
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
-        raise RecbenchError(f"Cannot compose the config: {error}") from None
-
-
-def _no_such_config(group: str, name: str, options: Sequence[str]) -> RecbenchError:
-    hint = did_you_mean(name, options, f"{group}=")
-    if group == "data" and not hint:
-        hint = " For a file of your own, write data=file data.path=FILE."
-    if name.startswith("["):
-        hint = f" To sweep, leave out the brackets: -m {group}={name.strip('[]')}."
-    if group == "hydra/launcher":
-        options = LAUNCHERS
-    return RecbenchError(f"There is no {group}={name}.{hint} Choose from: {', '.join(options)}.")
+        cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else ""
+        reason = " ".join([str(error), str(cause).partition("\n")[0]]).strip()
+        raise RecbenchError(f"Cannot compose the config: {reason}") from None

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import yaml
 
-from recbench.config.built_in import LAUNCHERS
-from recbench.config.cells import expand, first_cell
+from recbench.config.axes import expand, first_cell
 from recbench.config.composer import Composer
 from recbench.config.jobs import build_job
 from recbench.config.overrides import read_overrides
@@ -40,7 +39,9 @@ Options:
   --config-dir DIR   add a folder of your own configs, models and tuned settings
   -c, --cfg job      print every key and its value, and run nothing (also: hydra, all)
   -p, --package KEY  with --cfg, print only that part
-  --version
+  -i, --info         show where Hydra finds each config, and its plug-ins
+  -sc install=bash   print the shell completion, for eval (also: zsh, fish)
+  --config-name NAME, --hydra-help, --version
 
 Environment:
   RECBENCH_DATA_DIR   where named data sets are kept
@@ -49,10 +50,9 @@ Environment:
 
 
 def help_text(composer: Composer) -> str:
-    defaults = composer.compose([], with_hydra=True).choices
+    defaults = composer.compose([]).choices
     groups = ("data", "filter", "split", "sampling", "model", "search", "study", "logger")
-    options = {group: composer.options(group) for group in groups}
-    options["hydra/launcher"] = list(LAUNCHERS)
+    options = {group: composer.options(group) for group in (*groups, "hydra/launcher")}
     lines = [
         textwrap.fill(
             " ".join(f"[{name}]" if name == defaults[group] else name for name in names),
@@ -69,10 +69,9 @@ def config_text(
     composer: Composer, arguments: Sequence[str], part: str, package: str | None
 ) -> str:
     """One YAML document per distinct job, with the tuned values that it would use."""
-    overrides = read_overrides(arguments)
-    hydra = first_cell(composer, overrides).raw["hydra"]
-    node = {"hydra": {key: hydra[key] for key in ("run", "sweep", "launcher", "sweeper", "mode")}}
-    trees = [node] if part == "hydra" else _job_trees(composer, arguments)
+    hydra = first_cell(composer, read_overrides(arguments)).raw["hydra"]
+    node = {"hydra": {key: value for key, value in hydra.items() if "help" not in key}}
+    trees = _job_trees(composer, arguments)
     documents = [
         yaml.safe_dump(
             _part(tree | node if part == "all" else tree, package),

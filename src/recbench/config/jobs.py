@@ -1,15 +1,15 @@
-"""From a composed config to a checked job, and back."""
+"""From a composed config to a checked job."""
 
 import os
 from pathlib import Path
 
-from omegaconf import MISSING
+from omegaconf import MISSING, DictConfig, OmegaConf
 
 from recbench.config.composer import Composed, Composer
 from recbench.config.labels import protocol_labels
+from recbench.config.messages import checked, did_you_mean
 from recbench.config.model import model_settings
-from recbench.config.refusals import checked, did_you_mean
-from recbench.config.tree import Tree, leaves
+from recbench.config.tree import JOB_REFERENCE, Tree, leaves, map_text
 from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
 from recbench.errors import RecbenchError
 from recbench.evaluation.settings import SamplingSettings
@@ -44,9 +44,9 @@ def build_job(composer: Composer, config: Composed) -> Job:
         raise RecbenchError(f"seed={seed} is not allowed: it should be a whole number from 0.")
     groups: Tree = {key: checked(kind, values[key], key) for key, kind in _GROUPS.items()}
     model = model_settings(
+        composer,
         config,
         groups["data"],
-        composer.config_dirs,
         use_tuned=switches.tuned,
         searching=groups["search"].name != "none",
     )
@@ -59,6 +59,21 @@ def build_job(composer: Composer, config: Composed) -> Job:
         "labels": protocol_labels(composer, config, groups),
     }
     return checked(Job, fields)
+
+
+def with_job_values(job: Job, hydra: DictConfig) -> Job:
+    """Fill in the references, such as ${hydra:runtime.output_dir}, that wait for a running job."""
+
+    def fill(text: str) -> str:
+        return JOB_REFERENCE.sub(lambda match: str(OmegaConf.select(hydra, match[1])), text)
+
+    changes: Tree = {}
+    for group in ("trainer", "logger"):
+        settings = getattr(job, group)
+        if JOB_REFERENCE.search(repr(settings)):
+            changes[group] = checked(type(settings), map_text(settings.model_dump(), fill), group)
+    changes["model"] = job.model.model_copy(update={"params": map_text(job.model.params, fill)})
+    return job.model_copy(update=changes)
 
 
 def _check_keys(values: Tree) -> None:

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 
 from recbench.config.composer import Composed, Composer
-from recbench.config.overrides import parse, quote
-from recbench.config.refusals import shown
+from recbench.config.messages import shown
 from recbench.config.tree import Tree
 
 _NOT_AN_AXIS = ("name", "seed", "fold")  # seeds and folds mark replicates
@@ -14,16 +13,14 @@ _SELECTING_ROWS = ("min_rating", "min_timestamp")  # data's other keys only say 
 def protocol_labels(composer: Composer, config: Composed, groups: Tree) -> dict[str, str]:
     """`groups` holds each group's checked settings."""
     data, trainer = groups["data"], groups["trainer"]
-    own = config.only("config", "data")  # a data set may have a stopping rule of its own
+    own = composer.default("data", config.choices.get("data"))  # it may have its own stopping rule
     labels = {"data": _label(data.label, data.model_dump(), own["data"], _SELECTING_ROWS)}
     for group in ("filter", "split", "sampling", "search"):
         name, values = groups[group].name, groups[group].model_dump()
         # Compare with the config of that name, so that equal values get equal labels.
-        named = config
-        if name != config.choices.get(group) and name in composer.options(group):
-            named = composer.compose([parse(f"{group}={quote(name)}")])
+        named = name if name in composer.options(group) else config.choices.get(group)
         keys = config.raw[group].keys() - _NOT_AN_AXIS
-        labels[group] = _label(name, values, named.only(group).get(group, {}), keys)
+        labels[group] = _label(name, values, composer.default(group, named).get(group, {}), keys)
     rule = trainer.stopping_rule
     labels["stopping"] = _label("early", rule, own["trainer"], rule)
     return labels

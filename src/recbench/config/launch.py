@@ -4,35 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from omegaconf import MISSING, OmegaConf
 from pydantic import Field
 
-from recbench.config.built_in import LAUNCHERS
-from recbench.config.composer import Composed, Composer
-from recbench.config.overrides import parse, typed_path
-from recbench.config.refusals import checked, shown
+from recbench.config.composer import Composed, Composer, explained
+from recbench.config.launchers import ParallelSettings, SlurmSettings
+from recbench.config.messages import checked, shown
+from recbench.config.overrides import typed_path
 from recbench.config.tree import leaves, merge, nest, resolve, without
 from recbench.errors import RecbenchError
 from recbench.settings import Settings
-from recbench.sweep.settings import LocalLauncher, SlurmLauncher
-
-_HONOURED = (
-    "hydra.run.dir",
-    "hydra.sweep.dir",
-    "hydra.mode",
-    "hydra.job.name",
-    "hydra.sweeper.params",
-    "hydra.launcher",
-)
-# Settings that ask for what recbench does anyway.
-_AS_IT_IS = {"hydra.job.chdir": False, "hydra.output_subdir": None, "hydra.verbose": False}
-_WHY_NOT = {
-    "hydra.sweep.subdir": "a job's folder is named by its model and a hash of its settings",
-    "hydra.searchpath": "use --config-dir",
-    "hydra.job.chdir": "jobs run in the current folder",
-    "hydra.job.env_set": "jobs inherit your environment",
-    "hydra.job_logging": "each job logs to its run.log",
-    "hydra.verbose": "each job logs to its run.log",
-}
 
 
 @dataclass(frozen=True)
@@ -40,7 +21,8 @@ class Launch:
     is_sweep: bool
     folder: Path
     folder_is_default: bool  # named by the clock, so another command may want the same name
-    launcher: LocalLauncher | SlurmLauncher
+    subdir_is_default: bool  # whether recbench chooses the folder that gets a job's .hydra/
+    launcher: ParallelSettings | SlurmSettings | None  # None for a launcher that is not ours
 
 
 class _Axes(Settings):
@@ -49,79 +31,75 @@ class _Axes(Settings):
 
 def sweep_axes(config: Composed) -> list[str]:
     """The overrides that a study, or anything else, lists in hydra.sweeper.params."""
-    params = checked(_Axes, {"params": resolve(config.raw, "hydra.sweeper.params")}).params
+    params = config.raw["hydra"]["sweeper"].get("params")
+    if "${" in repr(params):
+        params = resolve(config.raw, "hydra.sweeper.params")
+    params = checked(_Axes, {"params": params}, "hydra.sweeper").params
     return [f"{key}={shown(value)}" for key, value in leaves(params or {}).items()]
 
 
 def read_launch(composer: Composer, config: Composed, multirun: bool) -> Launch:
-    """Read a config that was composed with its hydra node."""
-    changed = _changed_keys(composer, config)
-    mode = str(config.raw["hydra"]["mode"]).upper()
+    hydra, default = config.raw["hydra"], composer.default()["hydra"]
+    mode = str(hydra["mode"]).upper()
     if mode not in ("NONE", "RUN", "MULTIRUN"):
         raise RecbenchError(f"hydra.mode={mode} is neither RUN nor MULTIRUN.")
+    if "hydra.searchpath" in config.assigned:
+        raise RecbenchError("recbench does not read hydra.searchpath. Use --config-dir instead.")
+    if (sweeper := config.choices["hydra/sweeper"]) not in ("fits", "basic"):
+        raise RecbenchError(
+            f"hydra/sweeper={sweeper} would neither share fits nor write the report. Leave it "
+            "out. To search hyperparameters, use search=tpe."
+        )
 
     is_sweep = bool(
         multirun
         or mode == "MULTIRUN"
         or config.choices.get("study")
         or sweep_axes(config)
-        or config.choices.get("hydra/launcher") != "basic"
+        or config.choices["hydra/launcher"] != "basic"
     )
-    keys = (
-        ["hydra.sweep.dir", "hydra.run.dir"] if is_sweep else ["hydra.run.dir", "hydra.sweep.dir"]
-    )
-    key = next((key for key in keys if key in changed), keys[0])
-    folder = resolve(config.raw, key)
-    if folder is None or folder == "":
-        raise RecbenchError(f"{key} is empty. Name a folder.")
+
+    def is_set(node: str, key: str) -> bool:
+        return hydra[node][key] != default[node][key] or f"hydra.{node}.{key}" in config.assigned
+
+    nodes = ["sweep", "run"] if is_sweep else ["run", "sweep"]
+    node = next((node for node in nodes if is_set(node, "dir")), nodes[0])
     return Launch(
-        is_sweep, typed_path(str(folder)), key not in changed, _launcher(composer, config)
+        is_sweep,
+        _folder(composer, config, node),
+        folder_is_default=not is_set(node, "dir"),
+        subdir_is_default=not is_set("sweep", "subdir"),
+        launcher=_launcher(composer, config),
     )
 
 
-def _changed_keys(composer: Composer, config: Composed) -> list[str]:
-    """The hydra.* keys that the user set. One that would do nothing is refused."""
-    default = leaves(composer.compose([], with_hydra=True).raw["hydra"], "hydra.")
-    current = leaves(config.raw["hydra"], "hydra.")
-    changed = [key for key in current if current[key] != default.get(key) or key in config.assigned]
-    silenced = tuple(
-        f"hydra.{group}."
-        for group in ("job_logging", "hydra_logging")
-        if config.choices.get(f"hydra/{group}") in ("none", "disabled")
-    )
-    for key in changed:
-        is_met = key.startswith(_HONOURED + silenced) or (key, current[key]) in _AS_IT_IS.items()
-        if not is_met:
-            raise _not_honoured(key)
-    return changed
+def _folder(composer: Composer, config: Composed, node: str) -> Path:
+    key, raw = f"hydra.{node}.dir", config.raw
+    if "override_dirname" in str(raw["hydra"][node]["dir"]):
+        with explained():
+            name = OmegaConf.select(
+                composer.by_hydra(config.overrides), "hydra.job.override_dirname"
+            )
+        raw = merge(raw, nest("hydra.job.override_dirname", name))
+        raw = merge(raw, nest(key, raw["hydra"][node]["dir"].replace("${hydra:", "${hydra.")))
+    folder = resolve(raw, key)
+    if folder in (None, "", MISSING):
+        raise RecbenchError(f"{key} is empty. Name a folder.")
+    return typed_path(str(folder))
 
 
-def _launcher(composer: Composer, config: Composed) -> LocalLauncher | SlurmLauncher:
-    kind = str(config.raw["hydra"]["launcher"].get("_target_")).rpartition(".")[2]
-    if kind == "BasicLauncher":
-        return LocalLauncher(n_jobs=1)
-    if kind == "JoblibLauncher":
-        node = resolve(config.raw, "hydra.launcher")
-        own = [key for key in LocalLauncher.model_fields if key in node]
-        stock = composer.compose([parse("hydra/launcher=joblib")], with_hydra=True)
-        for key, value in node.items():
-            if key not in own and value != stock.raw["hydra"]["launcher"].get(key):
-                raise _not_honoured(f"hydra.launcher.{key}")
-        return checked(LocalLauncher, {key: node[key] for key in own}, "hydra.launcher")
-    if kind == "SlurmLauncher":
-        # The default submitit_folder follows the sweep's folder, which is not settled yet.
-        raw = merge(config.raw, nest("hydra.sweep.dir", "."))
-        node = without(resolve(raw, "hydra.launcher"), "_target_")
-        written = config.raw["hydra"]["launcher"]["submitit_folder"]
-        if not str(written).startswith("${hydra.sweep.dir}"):
-            node["submitit_folder"] = typed_path(node["submitit_folder"]).absolute()
-        return checked(SlurmLauncher, node, "hydra.launcher")
-    raise RecbenchError(
-        f"recbench cannot run hydra/launcher={config.choices.get('hydra/launcher')}. "
-        f"Choose from: {', '.join(LAUNCHERS)}."
-    )
-
-
-def _not_honoured(key: str) -> RecbenchError:
-    why = next((f": {why}" for start, why in _WHY_NOT.items() if key.startswith(start)), "")
-    return RecbenchError(f"{key} has no effect in recbench{why}. Leave it out.")
+def _launcher(composer: Composer, config: Composed) -> ParallelSettings | SlurmSettings | None:
+    target = str(config.raw["hydra"]["launcher"].get("_target_"))
+    if not target.startswith("hydra_plugins.recbench_"):
+        return None
+    node = without(resolve(config.raw, "hydra.launcher"), "_target_")
+    if target.endswith("SlurmLauncher"):
+        return checked(SlurmSettings, node, "hydra.launcher")
+    stock = composer.default("hydra/launcher", "parallel")["hydra"]["launcher"]
+    for key in (node.keys() & stock.keys()) - ParallelSettings.model_fields.keys():
+        if node.pop(key) != stock[key]:
+            raise RecbenchError(
+                f"hydra.launcher.{key} has no effect under hydra/launcher=parallel. Leave it out, "
+                "or choose hydra/launcher=joblib."
+            )
+    return checked(ParallelSettings, node, "hydra.launcher")

@@ -9,27 +9,27 @@ import yaml
 from omegaconf import OmegaConf
 
 from recbench.config.built_in import BUILT_IN
-from recbench.config.composer import Composed
+from recbench.config.composer import Composed, Composer
+from recbench.config.messages import checked
 from recbench.config.overrides import typed_path
-from recbench.config.refusals import checked
 from recbench.data.settings import DataSettings
 from recbench.errors import RecbenchError
 from recbench.models.settings import EXTERNAL, ModelSettings, Tuned
 
 _NOT_PARAMS = ("_target_", "name", "space")
-_REFERENCE = re.compile(r"\$\{[\w.]+\}")  # to another key, unlike ${oc.env:NAME}
+_REFERENCE = re.compile(r"\$\{(hydra:)?[\w.]+\}")  # to another key, unlike ${oc.env:NAME}
 
 
 def model_settings(
+    composer: Composer,
     config: Composed,
     data: DataSettings,
-    config_dirs: Sequence[Path],
     *,
     use_tuned: bool,
     searching: bool,
 ) -> ModelSettings:
-    node, own = config.values["model"], config.only("model").get("model", {})
-    choice = config.choices.get("model")
+    node, choice = config.values["model"], config.choices.get("model")
+    own = composer.default("model", choice).get("model", {}) if choice else {}
     if "_target_" not in node:
         raise RecbenchError(f"model/{choice}.yaml needs `_target_`, its class's import path.")
     params = {key: value for key, value in node.items() if key not in _NOT_PARAMS}
@@ -44,7 +44,8 @@ def model_settings(
     if node["_target_"] == EXTERNAL:
         params["path"] = str(typed_path(str(params["path"])))
     elif use_tuned:
-        path = next(filter(Path.is_file, _tuned_paths(data, name, own_name, config_dirs)), None)
+        paths = _tuned_paths(data, name, own_name, composer.config_dirs)
+        path = next(filter(Path.is_file, paths), None)
         tuned = path and _read_tuned(path, path.stat().st_mtime_ns)
         if tuned and (unknown := tuned.model.keys() - params.keys()):
             raise RecbenchError(

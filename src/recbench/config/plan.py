@@ -4,15 +4,18 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from hydra.core.override_parser.types import Override
+from omegaconf import DictConfig, OmegaConf
 
+from recbench.config.axes import expand, first_cell
 from recbench.config.built_in import BUILT_IN
-from recbench.config.cells import expand, first_cell
 from recbench.config.composer import Composed, Composer
 from recbench.config.jobs import build_job
 from recbench.config.launch import Launch, read_launch
 from recbench.config.overrides import quote, read_overrides
+from recbench.config.search_path import config_dirs_of
 from recbench.errors import RecbenchError
 from recbench.job import Job
 
@@ -20,6 +23,7 @@ from recbench.job import Job
 @dataclass(frozen=True)
 class Plan:
     jobs: list[Job]  # all distinct
+    overrides: dict[str, tuple[str, ...]]  # for Hydra, by the job's identity
     launch: Launch
     is_study: bool
     config_dirs: tuple[Path, ...]
@@ -29,7 +33,17 @@ class Plan:
 def make_plan(
     arguments: Sequence[str], multirun: bool = False, config_dirs: Sequence[str | Path] = ()
 ) -> Plan:
-    composer = Composer(config_dirs)
+    return plan_with(Composer(config_dirs), arguments, multirun)
+
+
+def plan_of_sweep(config: DictConfig, arguments: Sequence[str]) -> Plan:
+    """From what Hydra hands to a sweeper."""
+    composer = Composer(config_dirs_of(config.hydra), config.hydra.job.config_name)
+    hydra_lines: Any = OmegaConf.to_container(config.hydra.overrides.hydra)
+    return plan_with(composer, [*hydra_lines, *arguments], multirun=True)
+
+
+def plan_with(composer: Composer, arguments: Sequence[str], multirun: bool) -> Plan:
     overrides = read_overrides(arguments)
     first = first_cell(composer, overrides)
     launch = read_launch(composer, first, multirun)
@@ -41,14 +55,18 @@ def make_plan(
     if is_study and 0 < len(kept := list(filter(_can_be_corrected, configs))) < len(configs):
         configs = kept
         notes.append("Skipping sampling.correction=mle under popularity: it needs uniform draws.")
-    jobs = {job.identity: job for job in (build_job(composer, config) for config in configs)}
+    jobs, lines = {}, {}
+    for config in configs:
+        job = build_job(composer, config)
+        identity = job.identity
+        jobs[identity], lines[identity] = job, config.overrides
     if all(job.sampling.distribution == "full" for job in jobs.values()):
         notes += [
             f"Warning: {key} has no effect under full ranking. Add sampling=uni100 to sample."
             for key in (override.key_or_group for override in overrides)
             if key.startswith("sampling.")
         ]
-    return Plan(list(jobs.values()), launch, is_study, composer.config_dirs, notes)
+    return Plan(list(jobs.values()), lines, launch, is_study, composer.config_dirs, notes)
 
 
 def _refuse_sweeps(overrides: Sequence[Override]) -> None:
@@ -73,7 +91,7 @@ def _can_be_corrected(config: Composed) -> bool:
 
 def _shadowed(config_dirs: Sequence[Path], configs: Sequence[Composed]) -> Iterator[str]:
     """Refuse to run a built-in config in place of the user's. Warn of those not in use."""
-    used = {f"{name}.yaml" for config in configs for name, _ in config.files} - {"config.yaml"}
+    used = {f"{name}.yaml" for config in configs for name in config.files} - {"config.yaml"}
     for folder in config_dirs:
         for built_in in sorted(BUILT_IN.rglob("*.yaml")):
             name = built_in.relative_to(BUILT_IN).as_posix()

@@ -1,7 +1,7 @@
-"""Configs as nested plain dicts, which merge a hundred times faster than OmegaConf's nodes."""
+"""Configs as nested plain dicts, which are light enough to keep for every cell of a sweep."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from omegaconf import MISSING, OmegaConf
@@ -12,6 +12,11 @@ from recbench.errors import RecbenchError
 Tree = dict[str, Any]
 
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
+_HYDRA_REFERENCE = re.compile(r"(?<!\\)\$\{hydra:")
+# What Hydra knows only once a job has started. These stay as written until then.
+JOB_REFERENCE = re.compile(
+    r"\$\{hydra:(runtime\.output_dir|job\.(?:id|num|override_dirname)|run\.dir|sweep\.(?:sub)?dir)\}"
+)
 
 
 def merge(base: Mapping[str, Any], update: Mapping[str, Any]) -> Tree:
@@ -55,25 +60,51 @@ def leaves(tree: Mapping[str, Any], prefix: str = "") -> Tree:
     return flat
 
 
-def resolve(tree: Tree, key: str | None = None) -> Any:
-    """Fill in the interpolations of the whole tree, or of the value at one dotted key."""
-    try:
-        if key is not None:
-            value = OmegaConf.select(OmegaConf.create(tree), key, throw_on_missing=True)
-        else:
-            # Most configs refer only to ${seed}, which needs no OmegaConf.
-            tree = _follow_references(tree, tree)
-            if "${" not in repr(tree):
-                return tree
-            value = OmegaConf.create(tree)
-        return OmegaConf.to_container(value, resolve=True) if OmegaConf.is_config(value) else value
-    except OmegaConfBaseException as error:
-        reason = str(error).splitlines()[0]
-        raise RecbenchError(f"Cannot resolve {error.full_key or key}: {reason}.") from None
-
-
-def _follow_references(value: Any, root: Tree) -> Any:
+def map_text(value: Any, change: Callable[[str], Any]) -> Any:
+    """
+    >>> map_text({"a": ["b", 1]}, str.upper)
+    {'a': ['B', 1]}
+    """
     if isinstance(value, dict):
-        return {key: _follow_references(item, root) for key, item in value.items()}
-    match = isinstance(value, str) and _REFERENCE.fullmatch(value)
-    return root[match[1]] if match and isinstance(root.get(match[1]), int | float) else value
+        return {key: map_text(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [map_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def resolve(tree: Tree, key: str | None = None) -> Any:
+    """Fill in the interpolations of one dotted key, or of everything but the hydra node."""
+
+    def follow(text: str) -> Any:
+        match = _REFERENCE.fullmatch(text)
+        return tree[match[1]] if match and isinstance(tree.get(match[1]), int | float) else text
+
+    if key is None:
+        # Most configs refer only to ${seed}, which needs no OmegaConf.
+        values = map_text(without(tree, "hydra"), follow)
+        if "${" not in repr(values):
+            return values
+        return _resolved(tree if "hydra" in repr(values) else values, list(values))
+    return _resolved(tree, [key])[key]
+
+
+def _resolved(tree: Tree, keys: list[str]) -> Tree:
+    config = OmegaConf.create(map_text(tree, _before_the_job))
+    found = {}
+    for key in keys:
+        try:
+            value = OmegaConf.select(config, key, default=MISSING)
+            is_node = OmegaConf.is_config(value)
+            found[key] = OmegaConf.to_container(value, resolve=True) if is_node else value
+        except OmegaConfBaseException as error:
+            reason = str(error).splitlines()[0]
+            raise RecbenchError(f"Cannot resolve {error.full_key or key}: {reason}.") from None
+    return found
+
+
+def _before_the_job(text: str) -> str:
+    """Outside a job the hydra resolver has no config, but the tree has the same values."""
+    return _HYDRA_REFERENCE.sub(
+        lambda start: f"\\{start[0]}" if JOB_REFERENCE.match(text, start.start()) else "${hydra.",
+        text,
+    )

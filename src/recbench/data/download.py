@@ -9,11 +9,10 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 
-from filelock import FileLock
-
 from recbench.data.named import NamedSet
 from recbench.errors import RecbenchError
 from recbench.files import atomic
+from recbench.locks import locked
 
 _TIMEOUT = 30  # seconds of silence from the server
 
@@ -30,7 +29,7 @@ def find_files(name: str, named: NamedSet) -> list[Path]:
         raise _failure(name, named, f"{folders[0]} cannot be written to")
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / ".lock"):  # jobs of one sweep start together
+        with locked(folder / ".lock"):  # two commands may start together
             if not present_files(named):
                 _download(named, folder)
     except (OSError, ValueError, EOFError, zlib.error, zipfile.BadZipFile) as error:

@@ -1,1 +1,1 @@
-"""Running jobs: in this process, in local workers, or on Slurm."""
+"""Running what was planned: a single run, or a sweep through Hydra's launchers."""

@@ -16,13 +16,13 @@ import yaml
 from recbench.data import cache
 from recbench.data.split import Split
 from recbench.errors import OutOfMemoryError, RecbenchError
+from recbench.exit_status import describe
 from recbench.files import atomic
 from recbench.job import Job
 from recbench.progress import Step, listening
 from recbench.runs.folder import write_run
 from recbench.runs.record import RESULT, RunRecord
 from recbench.runs.tracking import log_run
-from recbench.sweep.ending import describe
 
 CONFIG = "config.yaml"
 LOG = "run.log"
@@ -39,7 +39,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a worker tells the parent about a finished cell."""
+    """What a job tells the submitting process about a finished cell."""
 
     error: str | None = None
     recorded: bool = True  # whether the folder has a result.json from this attempt
@@ -81,6 +81,17 @@ def run_cell(
         warning=warning,
         seconds=time.monotonic() - started,
     )
+
+
+class CellsFailed(RecbenchError):
+    """Raised at the end of a Hydra job, so that launchers and callbacks see it as failed."""
+
+    def __init__(self, outcomes: dict[str, Outcome]) -> None:
+        super().__init__(outcomes)
+        self.outcomes = outcomes  # of all its cells, by the names of their folders
+
+    def __str__(self) -> str:
+        return next(outcome.error for outcome in self.outcomes.values() if outcome.error)
 
 
 def fail_cell(cell: Cell, error: BaseException) -> Outcome:

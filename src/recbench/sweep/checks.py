@@ -1,23 +1,16 @@
 """The checks that need more than the config, made before the first job starts."""
 
-import sys
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from recbench.config.search_path import find_plug_ins
 from recbench.data.build import needs_time
 from recbench.data.prepare import check, has_time
 from recbench.data.settings import DataSettings
 from recbench.errors import RecbenchError
 from recbench.job import Job
 from recbench.models.settings import EXTERNAL
-
-
-def find_plug_ins(config_dirs: Sequence[Path]) -> None:
-    """Let a model's `_target_` name a module that lies in a config folder or the current one."""
-    # Last, so that a user's random.py or data.py cannot hide a library.
-    folders = [str(folder) for folder in (*config_dirs, Path.cwd())]
-    sys.path.extend(folder for folder in folders if folder not in sys.path)
 
 
 def skip_temporal(jobs: Sequence[Job]) -> tuple[list[Job], list[str]]:

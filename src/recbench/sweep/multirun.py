@@ -1,48 +1,52 @@
 """A sweep from start to end: check, prepare, run, list the failures, analyse."""
 
+import signal
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import timedelta
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hydra.plugins.launcher import Launcher
+from omegaconf import DictConfig, OmegaConf
+
+from recbench.config.launchers import ParallelSettings, SlurmSettings
 from recbench.config.plan import Plan
 from recbench.errors import RecbenchError
+from recbench.files import atomic
 from recbench.job import Job
 from recbench.phrases import counted
 from recbench.sweep.cell import LOG, Cell, Outcome, fail_cell
 from recbench.sweep.checks import check_models, check_protocols, skip_temporal
-from recbench.sweep.local import LocalWorkers
+from recbench.sweep.hardware import local_places
+from recbench.sweep.launching import launch_tasks
 from recbench.sweep.progress import Messages, Monitor, open_messages
-from recbench.sweep.settings import SlurmLauncher
-from recbench.sweep.slurm import SlurmQueue
 from recbench.sweep.splits import SavedSplit, prepare_splits
-from recbench.sweep.tasks import Task, claim_folder, count_fits, group_by_fit, lay_out
+from recbench.sweep.tasks import Task, count_fits, group_by_fit, lay_out, slowest_first
 
 
-def run_sweep(plan: Plan) -> int:
+def run_sweep(plan: Plan, launcher: Launcher, config: DictConfig) -> int:
     """Run the plan's jobs and their analysis. The status is 0 only if all of them succeeded."""
-    started = time.monotonic()
+    started, folder = time.monotonic(), plan.launch.folder
     jobs, skipped = skip_temporal(plan.jobs) if plan.is_study else (plan.jobs, [])
     check_protocols(jobs)
-    with open_messages() as messages, ExitStack() as cleanup, _launcher(plan, jobs) as launcher:
+    with (
+        _ignoring_hang_up(),
+        open_messages() as messages,
+        TemporaryDirectory(prefix=".work-", dir=folder, ignore_cleanup_errors=True) as name,
+    ):
         for note in (*plan.notes, *skipped):
             messages.note(note)
         check_models(jobs, plan.config_dirs)
-
-        @cache
-        def copies() -> Path:
-            parent = claim_folder(plan.launch)
-            made = TemporaryDirectory(prefix=".splits-", dir=parent, ignore_cleanup_errors=True)
-            return parent / Path(cleanup.enter_context(made)).name
-
-        splits = prepare_splits(jobs, lambda: copies().absolute(), messages)
+        work = Path(name).absolute()
+        splits = prepare_splits(jobs, work, messages)
         _refuse_if_no_data(plan, jobs, splits)
+        # As Hydra's own sweeper does. On a full disk, the jobs say so.
+        with suppress(OSError), atomic(folder / "multirun.yaml") as scratch:
+            OmegaConf.save(config, scratch)
 
-        folder = copies().parent
         cells = lay_out(jobs, folder)
         pairs = list(zip(cells, splits, strict=True))
         tasks = group_by_fit(
@@ -52,24 +56,34 @@ def run_sweep(plan: Plan) -> int:
                 if isinstance(split, SavedSplit)
             ]
         )
-        _announce(jobs, tasks, f"{launcher.where}, into {folder}", messages)
+        _announce(jobs, tasks, f"{_where(plan, len(tasks), config)}, into {folder}", messages)
         with Monitor(messages, len(cells)) as monitor:
             for cell, split in pairs:
                 if isinstance(split, Exception):
                     monitor.finish(cell, fail_cell(cell, split))
-            if tasks:
-                launcher.run(tasks, folder, monitor)
+            in_order = slowest_first(tasks) if plan.launch.launcher else tasks
+            launch_tasks(in_order, plan, launcher, config, work, monitor)
         return _conclude(cells, monitor.outcomes, folder, time.monotonic() - started, messages)
 
 
-def _launcher(plan: Plan, jobs: Sequence[Job]) -> LocalWorkers | SlurmQueue:
-    settings = plan.launch.launcher
-    if isinstance(settings, SlurmLauncher):
-        return SlurmQueue(settings, plan.config_dirs)
-    # The splits are not made yet, so their settings stand in for their fingerprints.
-    splits = [repr((job.data, job.filter, job.split)) for job in jobs]
-    guess = list(zip(lay_out(jobs, Path()), splits, strict=True))
-    return LocalWorkers(settings, jobs, len(group_by_fit(guess)), plan.config_dirs)
+@contextmanager
+def _ignoring_hang_up() -> Iterator[None]:
+    """A closed terminal must not stop the sweep, nor its workers, which inherit this."""
+    previous = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, previous)
+
+
+def _where(plan: Plan, tasks: int, config: DictConfig) -> str:
+    match plan.launch.launcher:
+        case SlurmSettings():
+            return " on Slurm"
+        case ParallelSettings(n_jobs=n_jobs, workers_per_gpu=each):
+            count = local_places(n_jobs, each, tasks, config.trainer.accelerator).count
+            return f" on {count} workers" if count > 1 else ""
+    return ""
 
 
 def _refuse_if_no_data(

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
@@ -16,12 +17,15 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
+from recbench.exit_status import Interrupted, unless_closed
 from recbench.progress import Step, listening
 from recbench.runs.tracking import finish_uploads
 from recbench.sweep.cell import Cell, Outcome
-from recbench.sweep.ending import Interrupted
 
 _SHORTEST_GAP, _LONGEST_GAP = 5, 60  # seconds between plain lines; the gap doubles as a job goes on
+
+# How a launcher reaches the display of the sweep that it runs.
+current_monitor: ContextVar["Monitor"] = ContextVar("monitor")
 
 
 @contextmanager
@@ -47,8 +51,21 @@ def _open_console() -> Iterator[Console]:
     except io.UnsupportedOperation:  # replaced by something that is no file
         yield Console(file=sys.stdout, highlight=False)
         return
-    with os.fdopen(descriptor, "w", encoding=sys.stdout.encoding, errors="replace") as stream:
+    with _Terminal(os.fdopen(descriptor, "wb"), sys.stdout.encoding, "replace") as stream:
         yield Console(file=stream, highlight=False)
+
+
+class _Terminal(io.TextIOWrapper):
+    """Outlives a closed pipe or terminal, so that the jobs do too."""
+
+    def write(self, text: str) -> int:
+        with unless_closed(self):
+            super().write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with unless_closed(self):
+            super().flush()
 
 
 class Messages:
@@ -88,9 +105,7 @@ def showing_steps(messages: Messages, title: str) -> Iterator[None]:
 
         @cache
         def monitor() -> Monitor:
-            opened = stack.enter_context(Monitor(messages, jobs=None, first_gap=0))
-            opened.open_line(Path(), title)
-            return opened
+            return stack.enter_context(Monitor(messages, jobs=None, first_gap=0))
 
         with listening(lambda step: monitor().update_line(Path(), title, step)):
             yield
@@ -125,10 +140,12 @@ class Monitor:
         self.status("")
 
     def __enter__(self) -> Self:
+        self._token = current_monitor.set(self)
         self._display.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
+        current_monitor.reset(self._token)
         if self._live:
             self._display.stop()
 
@@ -144,9 +161,16 @@ class Monitor:
         self.messages.note(text)
 
     def open_line(self, key: Path, title: str) -> None:
+        self.close_line(key)  # of an attempt that was requeued
         self._running[key] = self._display.add_task(title, total=None, text="")
 
+    def close_line(self, key: Path) -> None:
+        if key in self._running:
+            self._display.remove_task(self._running.pop(key))
+
     def update_line(self, key: Path, title: str, step: Step) -> None:
+        if key not in self._running:
+            self.open_line(key, title)
         text = _Countdown(step)
         done = min(step.share, 0.99)  # a full bar would stop the line's clock
         self._display.update(self._running[key], completed=done, total=1, text=text)
@@ -159,14 +183,13 @@ class Monitor:
         self.update_line(cell.folder, cell.title, step)
 
     def postpone(self, cell: Cell) -> None:
-        self._display.remove_task(self._running.pop(cell.folder))
+        self.close_line(cell.folder)
         self.messages.say(
             f"{cell.title} ran out of memory beside other workers. It will run again after them."
         )
 
     def finish(self, cell: Cell, outcome: Outcome) -> None:
-        if cell.folder in self._running:
-            self._display.remove_task(self._running.pop(cell.folder))
+        self.close_line(cell.folder)
         self.outcomes[cell.folder] = outcome
         self._last_line, self._gap = time.monotonic(), _SHORTEST_GAP
         self.status(self._status)

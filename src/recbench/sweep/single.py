@@ -1,22 +1,30 @@
 """One run, in this process, ending with a table of its results."""
 
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from omegaconf import DictConfig
 from rich import box
 from rich.table import Table
 
+from recbench.config.composer import Composer
+from recbench.config.hydra_main import claimed_folder, hydra_node, run_hydra, settled
+from recbench.config.jobs import with_job_values
 from recbench.config.plan import Plan
 from recbench.data.prepare import prepare
+from recbench.data.split import Split
 from recbench.errors import RecbenchError
+from recbench.job import Job
 from recbench.sweep.cell import LOG, Cell, Outcome, fail_cell, run_cell
 from recbench.sweep.checks import check_models, check_protocols
 from recbench.sweep.progress import Messages, Monitor, open_messages, showing_steps
 from recbench.sweep.splits import describe_split
-from recbench.sweep.tasks import claim_folder
 
 
-def run_single(plan: Plan) -> int:
+def run_single(composer: Composer, plan: Plan) -> int:
+    """Whatever can be refused is refused first, before Hydra makes a folder."""
     (job,) = plan.jobs
     with open_messages() as messages:
         for note in plan.notes:
@@ -28,42 +36,52 @@ def run_single(plan: Plan) -> int:
                 split = prepare(job.data, job.filter, job.split, job.cache_dir)
         except RecbenchError as error:
             if not plan.launch.folder_is_default:  # it may hold an earlier run's result
-                fail_cell(_cell(plan), error)
+                fail_cell(_cell(job, plan.launch.folder), error)
             raise
         for note in (*split.notes, describe_split(job, split)):
             messages.note(note)
 
-        cell = _cell(plan)
-        with Monitor(messages, jobs=None) as monitor:
-            monitor.start(cell)
-            try:
-                outcome = run_cell(cell, partial(monitor.step, cell), split)
-            except SystemExit as error:  # from a plug-in. Its status may well be 0
-                outcome = fail_cell(cell, error)
-            monitor.finish(cell, outcome)
-        if outcome.error:
-            where = f"\nLog: {cell.folder / LOG}" if outcome.recorded else ""
-            raise RecbenchError(outcome.error + where)
-        _show(cell, outcome, messages)
+        with claimed_folder(plan.launch) as folder:
+            cell = _cell(job, folder)
+
+            def task(config: DictConfig) -> dict[str, float | None]:
+                outcome = _run(
+                    replace(cell, job=with_job_values(job, hydra_node())), split, messages
+                )
+                if outcome.error:
+                    where = f"\nLog: {folder / LOG}" if outcome.recorded else ""
+                    raise RecbenchError(outcome.error + where)
+                _show(job, outcome, folder, messages)
+                return outcome.metrics
+
+            run_hydra(composer, task, settled(plan.overrides[job.identity], plan.launch, folder))
     return 0
 
 
-def _cell(plan: Plan) -> Cell:
-    (job,) = plan.jobs
-    folder = claim_folder(plan.launch)
-    return Cell(job, folder, job.model.name, folder.resolve().name)
+def _cell(job: Job, folder: Path) -> Cell:
+    return Cell(job, folder.absolute(), job.model.name, folder.resolve().name)
 
 
-def _show(cell: Cell, outcome: Outcome, messages: Messages) -> None:
+def _run(cell: Cell, split: Split, messages: Messages) -> Outcome:
+    with Monitor(messages, jobs=None) as monitor:
+        monitor.start(cell)
+        try:
+            outcome = run_cell(cell, partial(monitor.step, cell), split)
+        except SystemExit as error:  # from a plug-in. Its status may well be 0
+            outcome = fail_cell(cell, error)
+        monitor.finish(cell, outcome)
+    return outcome
+
+
+def _show(job: Job, outcome: Outcome, folder: Path, messages: Messages) -> None:
     for note in outcome.notes:
         messages.note(note)
-    job = cell.job
     protocol = ", ".join(job.labels[axis] for axis in ("data", "filter", "split", "sampling"))
     messages.say(f"\n{job.model.name} on {protocol}, seed {job.seed}", "bold")
     if fit := _describe_fit(outcome.fit):
         messages.say(fit)
     messages.console.print(_table(outcome.metrics))
-    messages.say(f"Results: {cell.folder}")
+    messages.say(f"Results: {folder}")
 
 
 def _describe_fit(fit: dict[str, Any]) -> str:

@@ -1,33 +1,43 @@
-"""Run each task, or a few that share a GPU, as a Slurm job, through submitit."""
+"""Submit Hydra jobs to Slurm through submitit, in waves if need be, and follow them to the end."""
 
+import itertools
 import math
 import re
 import shutil
-import subprocess
 import time
-import uuid
+from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import submitit
+from hydra.core.utils import JobReturn
 from submitit.core.utils import FailedJobError
 
+from recbench.config.launchers import SlurmSettings
+from recbench.config.overrides import typed_path
 from recbench.errors import RecbenchError
-from recbench.sweep.cell import Cell, fail_cell
-from recbench.sweep.progress import Monitor
-from recbench.sweep.settings import SlurmLauncher
-from recbench.sweep.slurm_task import SlurmTask
-from recbench.sweep.tasks import Task, slowest_first
+from recbench.sweep.progress import current_monitor
+from recbench.sweep.returns import failed
+from recbench.sweep.slurm_job import SlurmJob, ask_slurm
+from recbench.sweep.workers import HydraJob
 
 _DEFAULT_ARRAY_LIMIT = 1001
 _LONGEST_PAUSE = 30  # seconds between looks at the queue
 _GRACE = 60  # seconds that a shared file system may take to show a finished job's files
+_QUEUE_IS_FULL = re.compile(r"Submit\w*Limit|MaxSubmit|temporarily unavailable")
 _SUBMITITS_NAMES = {
     "name": "job_name",
     "timeout_min": "time",
     "tasks_per_node": "ntasks_per_node",
+}
+_NOT_ITS_FAULT = ("BOOT_FAIL", "NODE_FAIL", "PREEMPTED")
+_ENDED: dict[str | None, str] = {
+    **dict.fromkeys((*_NOT_ITS_FAULT, "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "GONE"), ""),
+    "OUT_OF_MEMORY": " Raise hydra.launcher.mem_gb.",
+    "TIMEOUT": " Raise hydra.launcher.timeout_min.",
 }
 
 
@@ -35,129 +45,161 @@ class SlurmJobDied(RecbenchError):
     """A Slurm job left the queue before it finished its task."""
 
 
-@dataclass
-class _Submitted:
-    task: SlurmTask
-    job: "submitit.Job[None]"
-    open_cells: list[Cell]  # those with no outcome yet
+@dataclass(eq=False)
+class _Entry:
+    work: SlurmJob
+    submissions: int = 0
     gone_since: float | None = None
+    returns: list[JobReturn] | None = None
 
 
-class SlurmQueue:
-    """On leaving, for whatever reason, cancels the jobs that are not done."""
-
-    where = " on Slurm"
-
-    def __init__(self, launcher: SlurmLauncher, config_dirs: Sequence[Path]) -> None:
-        if not all(map(shutil.which, ("sbatch", "srun", "squeue"))):
-            raise RecbenchError(
-                "hydra/launcher=slurm needs Slurm's sbatch, srun and squeue, which are not here. "
-                "Run it on your cluster's login node, or use hydra/launcher=parallel."
-            )
-        self._launcher = launcher
-        self._config_dirs = tuple(config_dirs)
-        self._open: list[_Submitted] = []
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        if self._open:
-            _ask("scancel", *self._arrays())
-
-    def run(self, tasks: Sequence[Task], folder: Path, monitor: Monitor) -> None:
-        self._submit(slowest_first(tasks), folder.absolute())
-        monitor.messages.say(f"Submitted as Slurm job {', '.join(self._arrays())}.")
-        cores, workers = self._launcher.cpus_per_task, self._launcher.workers_per_gpu
-        if cores and cores < workers and not self._launcher.cpus_per_gpu:
-            monitor.note(
-                f"Warning: each Slurm job has {workers} workers and cpus_per_task={cores}, so they "
-                f"will wait for each other. Add hydra.launcher.cpus_per_task={workers}."
-            )
-        started = time.monotonic()
-        while self._open:
-            time.sleep(min(_LONGEST_PAUSE, 1 + (time.monotonic() - started) / 20))
-            states = self._states()  # before the journals: a job may finish in between
-            for submitted in self._open:
-                self._follow(submitted, states, monitor)
-            self._open = [s for s in self._open if s.open_cells]
-            if states is not None:
-                queued = [states.get(submitted.job.job_id) for submitted in self._open]
-                running, pending = queued.count("RUNNING"), queued.count("PENDING")
-                monitor.status(f"Slurm jobs: {running} running, {pending} pending")
-
-    def _submit(self, tasks: Sequence[Task], folder: Path) -> None:
-        journals = folder / ".submitit" / f"journal-{uuid.uuid4().hex[:8]}"
-        each = self._launcher.workers_per_gpu  # neighbours in this order take about equally long
-        work = [
-            SlurmTask(
-                list(tasks[first : first + each]), journals / f"{first}.json", self._config_dirs
-            )
-            for first in range(0, len(tasks), each)
-        ]
-        executor = submitit.SlurmExecutor(
-            folder / self._launcher.submitit_folder, self._launcher.max_num_timeout
+def require_slurm() -> None:
+    if not all(map(shutil.which, ("sbatch", "srun", "squeue"))):
+        raise RecbenchError(
+            "hydra/launcher=slurm needs Slurm's sbatch, srun and squeue, which are not here. "
+            "Run it on your cluster's login node, or use hydra/launcher=parallel."
         )
-        size = array_size(_ask("scontrol", "show", "config") or "")
-        arrays = math.ceil(len(work) / size)
-        executor.update_parameters(**sbatch_parameters(self._launcher, arrays))
-        for start in range(0, len(work), size):
-            chunk = work[start : start + size]
-            try:
-                jobs = executor.submit_array(chunk)
-            except FailedJobError as error:
-                raise RecbenchError(
-                    f"Slurm refused the jobs: {str(error).strip()}\n"
-                    "Check hydra.launcher.partition, hydra.launcher.account and the resources. "
-                    "Without GPUs, add hydra.launcher.gpus_per_node=0."
-                ) from None
-            self._open += [
-                _Submitted(task, job, task.cells) for task, job in zip(chunk, jobs, strict=True)
-            ]
 
-    def _states(self) -> dict[str, str] | None:
-        """The state of each of the user's recent jobs, or None if Slurm does not answer."""
-        # Not sacct, which submitit asks: a cluster need not keep accounts.
-        listing = _ask("squeue", "--me", "--noheader", "--array", "--states=all", "--format=%i %T")
-        if listing is None:
-            return None
-        return dict(re.findall(r"^\s*(\S+) (\S+)\s*$", listing, re.MULTILINE))
 
-    def _follow(
-        self, submitted: _Submitted, states: dict[str, str] | None, monitor: Monitor
-    ) -> None:
-        state = None if states is None else states.get(submitted.job.job_id, "GONE")
-        if state == "PENDING" and len(submitted.open_cells) == len(submitted.task.cells):
-            return
-        outcomes = submitted.task.outcomes()
-        for cell in [cell for cell in submitted.open_cells if cell.folder.name in outcomes]:
-            monitor.finish(cell, outcomes[cell.folder.name])
-            submitted.open_cells.remove(cell)
+def run_on_slurm(
+    jobs: Sequence[HydraJob], settings: SlurmSettings, sweep_dir: str
+) -> list[JobReturn]:
+    """If this is interrupted, it cancels the jobs that are not done."""
+    each, cores = settings.workers_per_gpu, settings.cpus_per_task
+    if cores and cores < each and not settings.cpus_per_gpu:
+        current_monitor.get().note(
+            f"Warning: each Slurm job has {each} workers and cpus_per_task={cores}, so they "
+            f"will wait for each other. Add hydra.launcher.cpus_per_task={each}."
+        )
+    # Neighbours in a sweep's order take about equally long.
+    entries = [_Entry(SlurmJob(list(jobs[i : i + each]))) for i in range(0, len(jobs), each)]
+    queue = _Queue(entries, settings, log_folder(settings.submitit_folder, Path(sweep_dir)))
+    try:
+        queue.run()
+    finally:
+        queue.cancel()
+    return [returned for entry in entries for returned in entry.returns or ()]
+
+
+class _Queue:
+    def __init__(self, entries: Sequence[_Entry], settings: SlurmSettings, folder: Path) -> None:
+        self._settings, self._folder, self._monitor = settings, folder, current_monitor.get()
+        self._waiting = deque(entries)
+        self._open: dict[_Entry, submitit.Job[list[JobReturn]]] = {}
+        self._largest_array = array_size(ask_slurm("scontrol", "show", "config") or "")
+        self._at_once = len(entries)  # how many the queue is thought to take
+
+    def run(self) -> None:
+        started = time.monotonic()
+        self._submit(self._largest_array)
+        if self._open:
+            self._monitor.note(f"Submitted as Slurm job {', '.join(self._arrays())}.")
+        while self._open or self._waiting:
+            time.sleep(min(_LONGEST_PAUSE, 1 + (time.monotonic() - started) / 20))
+            if (states := _states()) is None:
+                continue
+            before = len(self._open)
+            for entry, job in list(self._open.items()):
+                self._follow(entry, job, states.get(job.job_id, "GONE"))
+            self._submit(before - len(self._open) if self._open else self._at_once)
+            queued = [states.get(job.job_id, "PENDING") for job in self._open.values()]
+            running, pending = queued.count("RUNNING"), queued.count("PENDING")
+            later = f", {len(self._waiting)} still to submit" if self._waiting else ""
+            self._monitor.status(f"Slurm jobs: {running} running, {pending} pending{later}")
+
+    def cancel(self) -> None:
+        if self._open:
+            ask_slurm("scancel", *self._arrays())
+
+    def _submit(self, size: int) -> None:
+        """Submit arrays of this size, and smaller ones once Slurm says that the queue is full."""
+        while size := min(size, len(self._waiting), self._largest_array):
+            entries = list(itertools.islice(self._waiting, size))
+            if jobs := self._submit_array(entries):
+                for entry, job in zip(entries, jobs, strict=True):
+                    self._open[self._waiting.popleft()] = job
+                    entry.submissions, entry.gone_since = entry.submissions + 1, None
+            else:
+                self._at_once = len(self._open) + size
+                size //= 2
+                self._monitor.note(
+                    "Slurm limits how many jobs you may have in its queue, so they are submitted "
+                    "in waves. Keep this command running."
+                )
+
+    def _submit_array(self, entries: Sequence[_Entry]) -> "list[submitit.Job[list[JobReturn]]]":
+        """Empty if the queue is full."""
+        executor = submitit.SlurmExecutor(self._folder, self._settings.max_num_timeout)
+        share = min(1, len(entries) / self._at_once)
+        executor.update_parameters(**sbatch_parameters(self._settings, share))
+        staging = Path(*itertools.takewhile(lambda part: "%" not in part, self._folder.parts))
+        before = set(staging.glob("*"))
+        try:
+            return executor.submit_array([entry.work for entry in entries])
+        except FailedJobError as error:
+            for leftover in set(staging.glob("*")) - before:
+                if leftover.suffix in (".pkl", ".sh"):
+                    leftover.unlink()
+            # Older versions name only the policy, which also covers limits of time and size.
+            may_be_full = "job submit limit" in str(error) and (len(entries) > 1 or self._open)
+            if may_be_full or _QUEUE_IS_FULL.search(str(error)):
+                return []
+            raise RecbenchError(
+                f"Slurm refused the jobs: {str(error).strip()}\n"
+                "Check hydra.launcher.partition, hydra.launcher.account and the resources. "
+                "Without GPUs, add hydra.launcher.gpus_per_node=0."
+            ) from None
+
+    def _follow(self, entry: _Entry, job: "submitit.Job[list[JobReturn]]", state: str) -> None:
         if state not in _ENDED:
-            submitted.gone_since = None
+            entry.gone_since = None
             return
-        submitted.gone_since = submitted.gone_since or time.monotonic()
-        # After a clean exit the journal may be on its way. After any other, a requeue may be.
+        entry.gone_since = entry.gone_since or time.monotonic()
+        if job.paths.result_pickle.exists():
+            with suppress(FailedJobError):
+                entry.returns = job.result()
+        # After a clean exit its result may be on the way. After any other, a requeue may be.
         grace = _GRACE if state in ("COMPLETED", "GONE") else 3
-        if time.monotonic() - submitted.gone_since >= grace:
+        if not entry.returns and time.monotonic() - entry.gone_since < grace:
+            return
+        del self._open[entry]
+        if entry.returns:
+            for pickle in (job.paths.submitted_pickle, job.paths.result_pickle):
+                pickle.unlink(missing_ok=True)
+        elif state in _NOT_ITS_FAULT and entry.submissions <= self._settings.max_num_timeout:
+            self._waiting.appendleft(entry)
+        else:
             cause = SlurmJobDied(
-                f"Slurm job {submitted.job.job_id} ended early ({state}).{_ENDED[state]} "
-                f"Its output is in {submitted.job.paths.stdout.parent}."
+                f"Slurm job {job.job_id} ended early ({state}).{_ENDED[state]} "
+                f"Its output is in {job.paths.stdout.parent}."
             )
-            for cell in submitted.open_cells:
-                monitor.finish(cell, fail_cell(cell, cause))
-            submitted.open_cells.clear()
+            entry.returns = [failed(cause)] * len(entry.work.jobs)
 
     def _arrays(self) -> list[str]:
-        return list(dict.fromkeys(s.job.job_id.partition("_")[0] for s in self._open))
+        return list(dict.fromkeys(job.job_id.partition("_")[0] for job in self._open.values()))
 
 
-_ENDED: dict[str | None, str] = {
-    **dict.fromkeys(("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "GONE"), ""),
-    **dict.fromkeys(("NODE_FAIL", "PREEMPTED"), ""),
-    "OUT_OF_MEMORY": " Raise hydra.launcher.mem_gb.",
-    "TIMEOUT": " Raise hydra.launcher.timeout_min.",
-}
+def _states() -> dict[str, str] | None:
+    """The state of each of the user's recent jobs, or None if Slurm does not answer."""
+    # Not sacct, which submitit asks: a cluster need not keep accounts. --all is for hidden
+    # partitions.
+    options = ("--me", "--all", "--noheader", "--array", "--states=all", "--format=%i %T")
+    if (listing := ask_slurm("squeue", *options)) is None:
+        return None
+    return dict(re.findall(r"^\s*(\S+) (\S+)\s*$", listing, re.MULTILINE))
+
+
+def log_folder(submitit_folder: Path, sweep_dir: Path) -> Path:
+    """Slurm and submitit take a % in this path for a pattern, so it leaves a sweep that has one.
+
+    >>> log_folder(Path("/runs/top%j/a/.submitit/%j"), Path("/runs/top%j/a")).as_posix()
+    '/runs/.submitit/%j'
+    """
+    folder, sweep_dir = typed_path(submitit_folder).absolute(), sweep_dir.absolute()
+    if not folder.is_relative_to(sweep_dir):
+        return folder
+    plain = itertools.takewhile(lambda part: "%" not in part, sweep_dir.parts)
+    return Path(*plain, folder.relative_to(sweep_dir))
 
 
 def array_size(slurm_config: str) -> int:
@@ -166,8 +208,11 @@ def array_size(slurm_config: str) -> int:
     return max(1, min(map(int, limits), default=_DEFAULT_ARRAY_LIMIT) - 1)
 
 
-def sbatch_parameters(launcher: SlurmLauncher, arrays: int) -> dict[str, Any]:
-    """The launcher's keys under submitit's names. A default gives way to a rival key."""
+def sbatch_parameters(launcher: SlurmSettings, share: float = 1) -> dict[str, Any]:
+    """The launcher's keys under submitit's names. A default gives way to a rival key.
+
+    `share` is the array's part of the jobs that are in the queue at once.
+    """
     values = launcher.model_dump(exclude={"submitit_folder", "max_num_timeout", "workers_per_gpu"})
     extra = {key.replace("_", "-") for key in launcher.additional_parameters}
     asks_for_gpus = "gpu" in (launcher.gres or "") or extra & {"gpus", "gres"}
@@ -178,17 +223,9 @@ def sbatch_parameters(launcher: SlurmLauncher, arrays: int) -> dict[str, Any]:
     memory = values.pop("mem_gb")
     if memory and not (launcher.mem_per_cpu or launcher.mem_per_gpu):
         values["mem"] = f"{math.ceil(memory * 1024)}M"
-    values["array_parallelism"] = max(1, launcher.array_parallelism // arrays)
+    values["array_parallelism"] = max(1, round(launcher.array_parallelism * share))
     if launcher.max_num_timeout and "no-requeue" not in extra:  # some clusters default to never
         values["additional_parameters"] = {"requeue": True, **launcher.additional_parameters}
     return {
         _SUBMITITS_NAMES.get(key, key): value for key, value in values.items() if value is not None
     }
-
-
-def _ask(*command: str) -> str | None:
-    try:
-        reply = subprocess.run(command, capture_output=True, text=True, check=True, timeout=60)
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return reply.stdout

@@ -1,6 +1,6 @@
 """Prepare each distinct split of a sweep once, before any job, and say what it holds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,12 +20,12 @@ class SavedSplit:
 
 
 def prepare_splits(
-    jobs: Sequence[Job], folder: Callable[[], Path], messages: Messages
+    jobs: Sequence[Job], folder: Path, messages: Messages
 ) -> list[SavedSplit | Exception]:
     """Save each job's split in `folder`, or give the reason that it has none.
 
     Jobs read these copies, so they need no network, and nothing that happens to the data files or
-    the cache can reach them. `folder` is not asked for until there is a split to save.
+    the cache can reach them.
     """
     found: dict[object, SavedSplit | Exception] = {}
     contents: dict[DataSettings, str] = {}
@@ -50,7 +50,7 @@ def prepare_splits(
                 f"This sweep has two different data sets that are both called {label}. "
                 "Rename a file, or run them one by one, each with its own data.name."
             )
-        file = folder() / f"{len(found)}.npz"
+        file = folder / f"{len(found)}.npz"
         found[protocol] = SavedSplit(file, split.fingerprint)
         try:
             cache.write(file, split)

@@ -1,37 +1,18 @@
 """Lay a sweep out: a folder and a title for each job, and a task for each fit."""
 
-import itertools
 import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from recbench.config.launch import Launch
-from recbench.config.refusals import shown
+from recbench.config.messages import shown
 from recbench.job import Job
 from recbench.models.settings import EXTERNAL
 from recbench.sweep.cell import Cell
 
-Task = list[Cell]  # cells that share fits, run one after another by one worker
+Task = list[Cell]  # cells that share fits, run one after another as one Hydra job
 
 _SLOWEST_LAST = ("ncf", "lightgcn", "ngcf", "nais")
-
-
-def claim_folder(launch: Launch) -> Path:
-    """Make the output folder. Two commands started in one second get different default ones."""
-    if not launch.folder_is_default:
-        launch.folder.mkdir(parents=True, exist_ok=True)
-        return launch.folder
-    launch.folder.parent.mkdir(parents=True, exist_ok=True)
-    numbers = itertools.count(2)
-    folder = launch.folder
-    while True:
-        try:
-            folder.mkdir()
-        except FileExistsError:
-            folder = launch.folder.with_name(f"{launch.folder.name}_{next(numbers)}")
-        else:
-            return folder
 
 
 def lay_out(jobs: Sequence[Job], folder: Path) -> list[Cell]:

@@ -3,15 +3,15 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import torch
-from filelock import FileLock
 
 from recbench.errors import DivergedError
+from recbench.locks import locked
 from recbench.models.settings import ModelSettings
 from recbench.training import storage
 from recbench.training.epochs import FitRecord, Watcher
@@ -141,12 +141,9 @@ class Fitter:
 
 @contextmanager
 def _locked(entry: Path) -> Iterator[None]:
-    """Keep two sweeps from making one fit. Writes are atomic, so a lock that cannot be had, on a
-    full or read-only disk, risks only repeated work."""
-    with ExitStack() as stack:
-        with suppress(OSError, NotImplementedError):
-            entry.parent.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(entry.with_suffix(".lock")))
+    """Keep two sweeps from making one fit."""
+    with locked(entry.with_suffix(".lock")) as held:
+        if held:
             for leftover in entry.parent.glob(f".{entry.stem}.*.part"):  # of a killed writer
-                leftover.unlink()
+                leftover.unlink(missing_ok=True)
         yield

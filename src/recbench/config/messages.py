@@ -1,6 +1,6 @@
 """Turn a wrong key or value into one message that names it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
@@ -16,6 +16,15 @@ def did_you_mean(word: str, known: Iterable[str], prefix: str = "") -> str:
     by_lower = {name.lower(): name for name in known}
     close = get_close_matches(word.lower(), by_lower, n=1)
     return f" Did you mean {prefix}{by_lower[close[0]]}?" if close else ""
+
+
+def no_such_config(group: str, name: str, options: Sequence[str]) -> RecbenchError:
+    hint = did_you_mean(name, options, f"{group}=")
+    if group == "data" and not hint:
+        hint = " For a file of your own, write data=file data.path=FILE."
+    if name.startswith("["):
+        hint = f" To sweep, leave out the brackets: -m {group}={name.strip('[]')}."
+    return RecbenchError(f"There is no {group}={name}.{hint} Choose from: {', '.join(options)}.")
 
 
 def unknown_key(key: str, tree: Tree, choices: Mapping[str, Any]) -> RecbenchError:

@@ -36,9 +36,9 @@ def first_cell(composer: Composer, overrides: Sequence[Override]) -> Composed:
     chosen = [_values(composer, override)[0] for override in overrides]
     general = [o for o in chosen if o.is_hydra_override() or "." not in o.key_or_group]
     try:
-        return composer.compose(chosen, with_hydra=True)
+        return composer.compose(chosen)
     except RecbenchError:
-        return composer.compose(general, with_hydra=True)
+        return composer.compose(general)
 
 
 def expand(composer: Composer, overrides: Sequence[Override]) -> Iterator[Composed]:

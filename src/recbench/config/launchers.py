@@ -1,4 +1,4 @@
-"""The `hydra.launcher` keys."""
+"""The `hydra.launcher` keys of `parallel` and `slurm`."""
 
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -9,7 +9,7 @@ from recbench.errors import RecbenchError
 from recbench.settings import Settings
 
 
-class LocalLauncher(Settings):
+class ParallelSettings(Settings):
     n_jobs: int  # -1 is a worker per GPU or core, -2 one fewer, and so on
     workers_per_gpu: int = Field(default=1, ge=1)
 
@@ -25,12 +25,12 @@ class LocalLauncher(Settings):
         return self
 
 
-class SlurmLauncher(Settings):
+class SlurmSettings(Settings):
     """The keys of Hydra's submitit launcher."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)  # an account may be a number
 
-    submitit_folder: Path  # if relative, inside the sweep's folder
+    submitit_folder: Path
     name: str
     timeout_min: int = Field(ge=1)
     max_num_timeout: int = Field(ge=0)

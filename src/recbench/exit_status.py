@@ -1,10 +1,13 @@
 """How a command ends: one message for a fault, and never status 0 after a signal."""
 
 import errno
+import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
+from typing import IO
 
 from recbench.errors import RecbenchError
 
@@ -29,16 +32,33 @@ def exit_status(command: Callable[[], int]) -> int:
         status = command()
     except Interrupted:
         status = 1
+    except SystemExit as stop:  # how Hydra and a sweep give their status
+        status = stop.code if isinstance(stop.code, int) else 1
     except (RecbenchError, OSError, MemoryError) as error:
-        print(f"Error: {describe(error)}", file=sys.stderr)
+        with unless_closed(sys.stderr):
+            print(f"Error: {describe(error)}", file=sys.stderr)
         status = 1
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+    with unless_closed(sys.stdout):
+        sys.stdout.flush()
     if received:
-        print("Interrupted. Run the same command again to go on from here.", file=sys.stderr)
+        with unless_closed(sys.stderr):
+            print("Interrupted. Run the same command again to go on from here.", file=sys.stderr)
         return 128 + received[0]
     return status
+
+
+@contextmanager
+def unless_closed(stream: IO[str]) -> Iterator[None]:
+    """For writes to the terminal. Once it or its pipe is gone, the output is thrown away."""
+    try:
+        yield
+    except OSError:
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(nowhere, stream.fileno())
+        os.close(nowhere)
 
 
 def describe(error: BaseException) -> str:

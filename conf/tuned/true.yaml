@@ -1,0 +1,3 @@
+# @package _global_
+# Hydra takes tuned=true for a choice from this folder.
+tuned: true
