@@ -39,12 +39,13 @@ def _run(arguments: argparse.Namespace) -> int:
     if _show(composer, arguments):
         return 0
     overrides = read_overrides(arguments.overrides)
-    launch = read_launch(composer, first_cell(composer, overrides), arguments.multirun)
+    first = first_cell(composer, overrides)
+    launch = read_launch(composer, first, arguments.multirun)
     if not launch.is_sweep:
         plan = plan_with(composer, arguments.overrides, multirun=False)
         from recbench.sweep.single import run_single
 
-        return run_single(composer, plan)
+        return run_single(plan, composer, first.overrides)
     lines = [line for override in overrides for line in composer.written_for_hydra(override)]
     with claimed_folder(launch) as folder:
         run_hydra(composer, run_job, settled(lines, launch, folder))  # the sweeper takes over

@@ -59,7 +59,7 @@ def test_any_choices_and_values_compose_as_in_hydra(choices, values):
         ["filter=by_model", "model=ease"],
         ["filter=by_model", "model=pop"],
         ["+experiment=narrow", "model=ials", "sampling=uni100"],
-        ["+experiment=by_two", "model=ease", "split=ro_ls"],
+        ["filter=by_two", "model=ease", "split=ro_ls"],
         ["data=presplit", "filter=core10", "split=given"],
     ],
 )
@@ -77,7 +77,7 @@ def test_users_configs_compose_as_in_hydra(user_conf, lines):
         """,
     )
     user_conf("experiment/narrow.yaml", "# @package _global_\nmodel: {dim: 64, reg: 9}")
-    user_conf("experiment/by_two.yaml", "defaults:\n- optional /x: ${model}_${split}")
+    user_conf("filter/by_two.yaml", "defaults:\n- core5\n- optional /x: ${model}_${split}")
     user_conf("x/ease_ro_ls.yaml", "# @package _global_\nseed: 8")
     user_conf("filter/by_model.yaml", "defaults:\n- core5\n- optional /x: ${model}")
     folder = user_conf("x/ease.yaml", "# @package _global_\nseed: 9")

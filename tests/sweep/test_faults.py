@@ -1,5 +1,7 @@
 """Whole sweeps under faults. Each time, the next run gives the undisturbed results."""
 
+import errno
+import fcntl
 import json
 import os
 import resource
@@ -12,6 +14,7 @@ import psutil
 import pytest
 
 from recbench.config.plan import make_plan
+from recbench.locks import locked
 from recbench.sweep.tasks import lay_out
 from tests.runs.offline import offline_runs
 from tests.sweep.lab import wait_for
@@ -158,3 +161,25 @@ def test_two_racing_sweeps_share_their_fits(lab):
         assert sorted(result["fit"]["fits"] for result in both) == [0, 1]
         expected = lab.undisturbed(f"model={model} trainer.max_epochs=100 trainer.patience=100")
         assert [result["metrics"] for result in both] == [expected] * 2
+
+
+def test_a_closed_pipe_stops_no_job(lab):
+    sweep = lab.start("-m model=pop,ease hydra.sweep.dir=out")
+    sweep.stdout.close()
+    assert sweep.wait(300) == 0
+    assert list(pd.read_csv("out/consistency/results.csv")["status"]) == ["ok"] * 2
+
+
+def test_without_flock_a_dead_nodes_lock_file_holds_nothing_up(lab, monkeypatch):
+    def flock(*arguments):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    assert lab.run("model=pop")[0] == 0
+    (entry,) = FITS.glob("*.pt")
+    entry.unlink()
+    entry.with_suffix(".lock").write_text("4242\nnode17\n")
+    monkeypatch.setattr(fcntl, "flock", flock)
+    with locked(entry.with_suffix(".lock")) as held:
+        assert not held
+    assert lab.run("model=pop")[0] == 0
+    assert entry.exists()

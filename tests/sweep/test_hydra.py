@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 from hydra.core.plugins import Plugins
+from joblib.externals.loky import get_reusable_executor
 
 from recbench.cli import main
 from tests.sweep.lab import RECORDED, check_sweep, events
@@ -32,6 +33,8 @@ def in_process(lab):
 @pytest.mark.parametrize("name", ["basic", "parallel", "joblib", "submitit_local", "in_process"])
 def test_every_launcher_gets_one_job_per_fit_and_gives_the_same_scores(lab, in_process, name):
     check_sweep(lab, lambda line: lab.run(f"{line} hydra/launcher={name}"))
+    if name == "joblib":
+        get_reusable_executor().shutdown()  # or its workers would stay, in this test's folder
 
 
 def test_callbacks_see_a_failed_job_and_the_end_of_its_sweep(lab, in_process):
@@ -57,6 +60,7 @@ def test_the_stock_joblib_launcher_goes_on_past_a_killed_job(lab):
     Path("die").touch()
     launcher = "hydra/launcher=joblib hydra.launcher.n_jobs=2 hydra.sweep.dir=out"
     status, output = lab.run(f"model=faulty model.fault=die,a {launcher}")
+    get_reusable_executor().shutdown()
     statuses = {name: result["status"] for name, result in lab.results("out").items()}
     assert (status, statuses) == (1, {"die": "failed", "a": "ok"}), output
     assert "Traceback" not in output

@@ -1,6 +1,8 @@
 """Sweeps on a real Slurm, and the requests that they make of it."""
 
 import json
+import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -9,7 +11,7 @@ import pytest
 from recbench.config.plan import make_plan
 from recbench.sweep.slurm import array_size, sbatch_parameters
 from tests.sweep.cluster import running_cluster, why_not
-from tests.sweep.lab import synthetic_log, wait_for
+from tests.sweep.lab import check_sweep, synthetic_log, wait_for
 
 SLURM = "hydra/launcher=slurm hydra.launcher.gpus_per_node=0 hydra.sweep.dir=out"
 
@@ -22,7 +24,7 @@ def cluster():
         yield running
 
 
-def test_a_requeued_job_resumes_a_dead_one_is_noticed_and_the_numbers_are_the_local_ones(
+def test_a_preempted_job_resumes_a_dead_one_is_noticed_and_the_numbers_are_the_local_ones(
     lab, cluster
 ):
     Path("conf/model/dying.yaml").write_text("_target_: lab_models.Faulty\nfault: die")
@@ -33,7 +35,7 @@ def test_a_requeued_job_resumes_a_dead_one_is_noticed_and_the_numbers_are_the_lo
     queue = cluster.ask("squeue --noheader --array --format=%F").split()
     held = f"{min(map(int, queue))}_0"  # the slowest model is first in the first array
     assert cluster.ask(f"squeue --noheader --jobs={held} --format=%T") == "RUNNING"
-    cluster.ask(f"scancel --signal=USR2 {held}")  # what Slurm sends near the time limit
+    cluster.ask(f"scancel --signal=TERM {held}")  # Slurm's notice of a preemption
     wait_for(lambda: "Restarts=1" in cluster.ask(f"scontrol show job {held}"))
     wait_for(lambda: cluster.ask(f"squeue --noheader --jobs={held} --format=%T") == "PENDING")
     synthetic_log(users=50).to_csv("log.csv", index=False)  # which the requeued job must not read
@@ -66,7 +68,7 @@ def test_fits_that_share_a_job_are_requeued_together_and_lose_nothing(lab, clust
     wait_for(lambda: Path("holding").exists() or sweep.poll() is not None)
     wait_for(lambda: len(list(Path("out").glob("ease-*/result.json"))) == 2)
     (job,) = cluster.ask("squeue --noheader --array --format=%i").split()
-    cluster.ask(f"scancel --signal=USR2 {job}")
+    cluster.ask(f"scancel --signal=USR2 {job}")  # what Slurm sends near the time limit
     wait_for(lambda: "Restarts=1" in cluster.ask(f"scontrol show job {job}"))
     wait_for(lambda: cluster.ask(f"squeue --noheader --jobs={job} --format=%T") == "PENDING")
     Path("hold").unlink()
@@ -79,6 +81,36 @@ def test_fits_that_share_a_job_are_requeued_together_and_lose_nothing(lab, clust
     for result in lab.results("out").values():
         line = f"model={result['model']} sampling={result['protocol']['sampling']['name']}"
         assert result["metrics"] == lab.undisturbed(line)
+
+
+# Refuses as a cluster does that takes one job at a time. A real limit needs Slurm's database.
+LIMITED_SBATCH = """#!/bin/sh
+if grep -q -e --array "$1" || [ -n "$(env -u SQUEUE_PARTITION squeue --noheader)" ]; then
+  echo refused >> refusals
+  echo "sbatch: error: QOSMaxSubmitJobPerUserLimit" >&2
+  exit 1
+fi
+exec {sbatch} "$@"
+"""
+
+
+def test_waves_a_filtered_squeue_a_closed_pipe_and_a_percent_sign_change_nothing(lab, cluster):
+    Path("bin").mkdir()
+    Path("bin/sbatch").write_text(LIMITED_SBATCH.format(sbatch=shutil.which("sbatch")))
+    Path("bin/sbatch").chmod(0o755)
+    settings = [f"PATH={Path('bin').absolute()}:{os.environ['PATH']}", "SQUEUE_PARTITION=other"]
+
+    def run(line):
+        sweep = lab.start(f"{SLURM} {line}", [*cluster.prefix, *settings])
+        assert any(line.startswith("Submitted") for line in sweep.stdout)
+        sweep.stdout.close()
+        sweep.send_signal(signal.SIGHUP)
+        return sweep.wait(600), "its output was closed"
+
+    check_sweep(lab, run, folder="top%j")
+    assert Path("refusals").exists()
+    assert [path.name for path in Path().glob("top*")] == ["top%j"]
+    assert not list(Path().rglob("*.pkl"))
 
 
 def test_an_interrupt_cancels_the_jobs(lab, cluster):

@@ -28,7 +28,8 @@ def run_hydra(
     """Run `task` as a Hydra application with this command line. Errors reach the caller."""
     main = hydra.main(str(BUILT_IN), composer.config_name, VERSION_BASE)(task)
     root = logging.getLogger()
-    typed, handlers, level = sys.argv, root.handlers[:], root.level
+    typed, handlers = sys.argv, root.handlers[:]
+    levels = {logger: logger.level for logger in (root, logging.getLogger("hydra"))}
     sys.argv = ["recbench", *arguments]
     try:
         with searching(composer.config_dirs), env_override({"HYDRA_FULL_ERROR": "1"}):
@@ -37,7 +38,8 @@ def run_hydra(
         raise RecbenchError(f"Hydra cannot run this: {error}") from None
     finally:
         sys.argv, root.handlers = typed, handlers
-        root.setLevel(level)
+        for logger, level in levels.items():
+            logger.setLevel(level)
 
 
 def hydra_node() -> DictConfig:

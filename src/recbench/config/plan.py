@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from recbench.job import Job
 @dataclass(frozen=True)
 class Plan:
     jobs: list[Job]  # all distinct
-    overrides: dict[str, tuple[str, ...]]  # for Hydra, by the job's identity
+    overrides: dict[str, tuple[str, ...]]  # for Hydra and without its own keys, by Job.identity
     launch: Launch
     is_study: bool
     config_dirs: tuple[Path, ...]
@@ -33,7 +34,17 @@ class Plan:
 def make_plan(
     arguments: Sequence[str], multirun: bool = False, config_dirs: Sequence[str | Path] = ()
 ) -> Plan:
-    return plan_with(Composer(config_dirs), arguments, multirun)
+    if config_dirs:
+        return plan_with(Composer(config_dirs), arguments, multirun)
+    files = [*BUILT_IN.glob("*.yaml"), *BUILT_IN.glob("*/*.yaml")]
+    state = Path.cwd(), *(file.stat().st_mtime_ns for file in files)
+    return plan_with(_built_in_composer(state), arguments, multirun)
+
+
+@lru_cache(maxsize=1)
+def _built_in_composer(state: tuple[object, ...]) -> Composer:
+    """Kept while the folder and the files are the same, for those who call the API in a loop."""
+    return Composer()
 
 
 def plan_of_sweep(config: DictConfig, arguments: Sequence[str]) -> Plan:

@@ -14,7 +14,7 @@ from hydra.core.utils import JobReturn
 from hydra.plugins.launcher import Launcher
 from omegaconf import DictConfig
 
-from recbench.config.overrides import literal, parse
+from recbench.config.overrides import literal
 from recbench.config.plan import Plan
 from recbench.errors import RecbenchError
 from recbench.exit_status import describe
@@ -82,8 +82,7 @@ def launch_tasks(
 
 def _overrides(first: Cell, file: TaskFile, plan: Plan) -> list[str]:
     """Hydra composes a task's first cell, and keeps its .hydra/ in that cell's folder."""
-    lines = plan.overrides[first.job.identity]
-    own = [line for line in lines if not parse(line).is_hydra_override()]
+    own = list(plan.overrides[first.job.identity])
     if plan.launch.subdir_is_default:
         own.append(f"hydra.sweep.subdir={first.folder.name}")
     return [*own, f"hydra.sweeper.task={literal(file.path)}"]

@@ -1,5 +1,6 @@
 """One run, in this process, ending with a table of its results."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -23,7 +24,7 @@ from recbench.sweep.progress import Messages, Monitor, open_messages, showing_st
 from recbench.sweep.splits import describe_split
 
 
-def run_single(composer: Composer, plan: Plan) -> int:
+def run_single(plan: Plan, composer: Composer, overrides: Sequence[str]) -> int:
     """Whatever can be refused is refused first, before Hydra makes a folder."""
     (job,) = plan.jobs
     with open_messages() as messages:
@@ -54,7 +55,7 @@ def run_single(composer: Composer, plan: Plan) -> int:
                 _show(job, outcome, folder, messages)
                 return outcome.metrics
 
-            run_hydra(composer, task, settled(plan.overrides[job.identity], plan.launch, folder))
+            run_hydra(composer, task, settled(overrides, plan.launch, folder))
     return 0
 
 
