@@ -67,6 +67,7 @@ def test_a_single_run_prints_its_results_and_fills_its_folder(run):
         ("--config-path other", "unrecognized arguments"),
         ("--config-name other", "Cannot find primary config 'other'"),
         ("+hydra.callbacks.mine._target_=absent.Callback", "absent.Callback"),
+        ("-m model=pop model.lr=1,2 model.dim=8", "model=pop has: no keys"),
         ("-m model=pop,eas", "Did you mean model=ease?"),
         ("--config-dir nowhere", "nowhere does not exist"),
         ("log.csv", "data=file data.path=log.csv"),

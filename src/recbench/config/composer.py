@@ -97,7 +97,8 @@ class Composer:
         """As Hydra accepts it, whichever configs a sweep chooses."""
         if self.is_choice(override):
             return [self._choice_line(override)]
-        return for_hydra(override, self.default())
+        fixed = {k: v for k, v in self.default().items() if k == "hydra" or not self._is_group(k)}
+        return for_hydra(override, fixed)
 
     def _choice_line(self, override: Override) -> str:
         group, value, line = override.key_or_group, override.value(), str(override.input_line)

@@ -17,6 +17,7 @@ _OPEN = (
     "hydra.launcher.additional_parameters.",
     "hydra.sweeper.params.",
     "model.space.",
+    "trainer.callbacks.",
 )
 _ABSENT = object()
 

@@ -9,6 +9,7 @@ from recbench.config.messages import shown
 from recbench.job import Job
 from recbench.models.settings import EXTERNAL
 from recbench.sweep.cell import Cell
+from recbench.training.identity import fit_identity
 
 Task = list[Cell]  # cells that share fits, run one after another as one Hydra job
 
@@ -39,8 +40,8 @@ def group_by_fit(cells: Sequence[tuple[Cell, str]]) -> list[Task]:
     """
     tasks: dict[str, Task] = {}
     for cell, fingerprint in cells:
-        job, model = cell.job, cell.job.model
-        key = [fingerprint, model.target, model.params, job.seed, job.trainer.stopping_rule]
+        job = cell.job
+        key = [fingerprint, fit_identity(job.model, job.trainer, job.seed)]
         if job.cache_dir is None:  # jobs share a fit only through the cache
             key.append(job.identity)
         tasks.setdefault(json.dumps(key, sort_keys=True), []).append(cell)

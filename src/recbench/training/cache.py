@@ -16,6 +16,7 @@ from recbench.models.settings import ModelSettings
 from recbench.training import storage
 from recbench.training.epochs import FitRecord, Watcher
 from recbench.training.fitting import Fit, FitData, fit, new_model
+from recbench.training.identity import fit_identity
 from recbench.training.loading import model_class
 from recbench.training.named_files import named_files
 from recbench.training.runtime import pick_device
@@ -48,11 +49,9 @@ class Fitter:
     def key(self, model: ModelSettings) -> str:
         parts = {
             "data": self.data.digest,
-            "model": [model.target, model.params],
+            **fit_identity(model, self.trainer, self.seed),
             "source": source_digest(model_class(model)),
             "files": named_files(model, model.params),
-            "stopping": self.trainer.stopping_rule,
-            "seed": self.seed,
             "runtime": [self.device.type, str(torch.__version__)],
         }
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
