@@ -1,37 +1,19 @@
 """Lay a sweep out: a folder and a title for each job, and a task for each fit."""
 
-import itertools
 import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from recbench.config.launch import Launch
-from recbench.config.refusals import shown
+from recbench.config.messages import shown
 from recbench.job import Job
 from recbench.models.settings import EXTERNAL
 from recbench.sweep.cell import Cell
+from recbench.training.identity import fit_identity
 
-Task = list[Cell]  # cells that share fits, run one after another by one worker
+Task = list[Cell]  # cells that share fits, run one after another as one Hydra job
 
 _SLOWEST_LAST = ("ncf", "lightgcn", "ngcf", "nais")
-
-
-def claim_folder(launch: Launch) -> Path:
-    """Make the output folder. Two commands started in one second get different default ones."""
-    if not launch.folder_is_default:
-        launch.folder.mkdir(parents=True, exist_ok=True)
-        return launch.folder
-    launch.folder.parent.mkdir(parents=True, exist_ok=True)
-    numbers = itertools.count(2)
-    folder = launch.folder
-    while True:
-        try:
-            folder.mkdir()
-        except FileExistsError:
-            folder = launch.folder.with_name(f"{launch.folder.name}_{next(numbers)}")
-        else:
-            return folder
 
 
 def lay_out(jobs: Sequence[Job], folder: Path) -> list[Cell]:
@@ -58,8 +40,8 @@ def group_by_fit(cells: Sequence[tuple[Cell, str]]) -> list[Task]:
     """
     tasks: dict[str, Task] = {}
     for cell, fingerprint in cells:
-        job, model = cell.job, cell.job.model
-        key = [fingerprint, model.target, model.params, job.seed, job.trainer.stopping_rule]
+        job = cell.job
+        key = [fingerprint, fit_identity(job.model, job.trainer, job.seed)]
         if job.cache_dir is None:  # jobs share a fit only through the cache
             key.append(job.identity)
         tasks.setdefault(json.dumps(key, sort_keys=True), []).append(cell)
