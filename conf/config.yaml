@@ -19,9 +19,35 @@ trainer:
   patience: 20  # epochs without a better validation score before a fit stops
   valid_every: 1  # epochs between validations
   valid_users: 20000  # validate on a fixed sample of at most this many users; null takes all
+  monitor: ndcg@10  # the validation metric of stopping and search, such as recall@20
   accelerator: auto
   checkpoint_seconds: 120
   replay: false  # auto replays training steps as CUDA graphs, on a GPU
+  # These are the arguments of Lightning's Trainer.
+  precision: 32-true  # or bf16-mixed, 16-mixed
+  gradient_clip_val: null
+  gradient_clip_algorithm: norm
+  accumulate_grad_batches: 1
+  min_epochs: null
+  min_steps: null
+  max_steps: -1
+  max_time: null
+  limit_train_batches: null
+  fast_dev_run: false
+  deterministic: false
+  benchmark: false
+  callbacks: null  # a list, or a dict by name, of configs with a _target_
+  check_val_every_n_epoch: null  # another name for valid_every
+  log_every_n_steps: 50
+  num_sanity_val_steps: 0
+  detect_anomaly: false
+  profiler: null
+  enable_progress_bar: false
+  enable_model_summary: false
+  default_root_dir: null  # where callbacks write; null means lightning/ in the run folder
+  devices: 1  # a fit uses one device
+  num_nodes: 1
+  strategy: auto
 
 hydra:
   job:

@@ -4,6 +4,7 @@ import copy
 import functools
 import platform
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -18,11 +19,12 @@ from recbench.models.settings import EXTERNAL
 from recbench.runs.record import RunRecord
 from recbench.training.cache import Fitter
 from recbench.training.fitting import FitData
-from recbench.training.learning import Learned, learn
 from recbench.training.loading import model_class
 from recbench.training.named_files import named_files
 from recbench.training.runtime import memory_faults_explained
+from recbench.training.selection import FitSummary, fit_or_search
 from recbench.training.sources import own_source_digest
+from recbench.training.trainer import Outputs
 
 _PACKAGES = ("recbench", "torch", "pytorch-lightning", "torch-geometric", "torchmetrics", "numpy")
 
@@ -32,21 +34,23 @@ _KEPT_SCORES = 2**25  # 128 MiB, which holds ML-1M
 _kept: WeakKeyDictionary[object, dict[tuple[int, ...], torch.Tensor]] = WeakKeyDictionary()
 
 
-def run_experiment(job: Job, split: Split) -> RunRecord:
+def run_experiment(job: Job, split: Split, folder: Path = Path()) -> RunRecord:
     code: dict[str, Any] = {}
     with memory_faults_explained():
         if job.model.target == EXTERNAL:
-            learned, device = Learned.elsewhere(job.model), torch.device("cpu")
+            summary, device = FitSummary.elsewhere(job.model), torch.device("cpu")
             tested = evaluate_external(job.model.params, split, job.sampling, job.cutoffs)
         else:
-            fitter = Fitter(FitData.of(split), job.trainer, job.seed, job.cache_dir)
+            fitter = Fitter(
+                FitData.of(split), job.trainer, job.seed, job.cache_dir, Outputs(folder)
+            )
             source = own_source_digest(model_class(job.model))
             before = named_files(job.model, [job.model.params, job.model.space])
-            model, learned = learn(
+            model, summary = fit_or_search(
                 job.model, job.search, job.labels, fitter, split.data_fingerprint
             )
             # A file that changed during the fit may be one that the model writes.
-            after = named_files(job.model, learned.summary["params"])
+            after = named_files(job.model, summary.fit["params"])
             files = {path: digest for path, digest in after.items() if before.get(path) == digest}
             code = {"source_digest": source, "files": files}
             device = fitter.device
@@ -59,8 +63,8 @@ def run_experiment(job: Job, split: Split) -> RunRecord:
         "status": "ok",
         "counts": {**split.counts, **tested.counts},
         "metrics": tested.metrics,
-        "fit": learned.summary,
-        "notes": [*split.notes, *learned.notes, *tested.notes],
+        "fit": summary.fit,
+        "notes": [*split.notes, *summary.notes, *tested.notes],
         "provenance": {
             "versions": _versions(),
             "device": torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu",
@@ -69,7 +73,7 @@ def run_experiment(job: Job, split: Split) -> RunRecord:
             **code,
         },
     }
-    return RunRecord(result, tested.users, learned.history, learned.trials)
+    return RunRecord(result, tested.users, summary.history, summary.trials)
 
 
 def _remembering(score: Scorer, kept: dict[tuple[int, ...], torch.Tensor]) -> Scorer:

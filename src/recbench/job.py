@@ -38,10 +38,10 @@ class Job(Settings):
             exclude={
                 "logger": True,
                 "cache_dir": True,
-                "trainer": {"checkpoint_seconds", "replay"},
                 "model": {"references": True, "tuned": {"data_fingerprint"}},
             },
         )
+        values["trainer"] = {**self.trainer.stopping_rule, "accelerator": self.trainer.accelerator}
         if self.search.name == "none":
             del values["model"]["space"]
         return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:12]
@@ -64,7 +64,8 @@ class Job(Settings):
             axis: getattr(self, axis).model_dump(mode="json")
             for axis in ("data", "filter", "split", "sampling", "search")
         }
-        groups["stopping"] = {"name": "early", "metric": "ndcg@10", **self.trainer.stopping_rule}
+        rule = {k: v for k, v in self.trainer.stopping_rule.items() if k != "monitor"}
+        groups["stopping"] = {"name": "early", "metric": self.trainer.monitor, **rule}
         return {
             "format": FORMAT,
             "model": self.model.name,

@@ -54,7 +54,7 @@ def _write(runs: Sequence[Path], out: Path, note: str | None, force: bool) -> in
     for path, tuned in found.items():
         with atomic(path) as scratch:
             scratch.write_text(_text(tuned))
-        print(f"{path}: valid ndcg@10 {tuned.valid:.4f}, of {tuned.trials} trials")
+        print(f"{path}: validation score {tuned.valid:.4f}, of {tuned.trials} trials")
     return 0
 
 

@@ -190,3 +190,32 @@ def test_a_step_that_cannot_be_replayed_is_noticed_and_trains_plainly(cls, reaso
     later = fitted(settings("bprmf"), "auto", "gpu")
     assert later.record.replayed_steps > 10
     torch.testing.assert_close(cases.scores(found.model), cases.scores(later.model))
+
+
+class Logging(BPRMF):
+    replayable = True
+
+    def training_step(self, batch, index):
+        self.log("index", float(index), on_step=False, on_epoch=True, reduce_fx="sum")
+        return super().training_step(batch, index)
+
+
+def test_a_step_that_logs_is_not_replayed(recordings):
+    record = fitted(plug_in(Logging), "auto", "cpu").record
+    assert ([row["index"] for row in record.history], recordings) == ([10] * EPOCHS, [])
+    assert "self.log" in record.replay_failure
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"precision": "bf16-mixed"},
+        {"gradient_clip_val": 1},
+        {"accumulate_grad_batches": 2},
+        {"callbacks": [{"_target_": "pytorch_lightning.Callback"}]},
+    ],
+    ids=lambda keys: next(iter(keys)),
+)
+def test_a_trainer_key_that_replay_would_skip_rules_it_out(keys, recordings):
+    record = cases.fitted(settings("bprmf"), cases.two_tastes(), replay="auto", **keys).record
+    assert (recordings, record.replay_failure) == ([], None)

@@ -31,7 +31,12 @@ from recbench.config.refusals import did_you_mean, shown, unknown_key
 from recbench.config.tree import Tree, leaves, merge, nest, resolve, without
 from recbench.errors import RecbenchError
 
-_OPEN = ("hydra.launcher.additional_parameters.", "hydra.sweeper.params.", "model.space.")
+_OPEN = (
+    "hydra.launcher.additional_parameters.",
+    "hydra.sweeper.params.",
+    "model.space.",
+    "trainer.callbacks.",
+)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from recbench.config.tree import Tree, leaves
 from recbench.errors import RecbenchError
+from recbench.training.settings import unsupported
 
 _S = TypeVar("_S", bound=BaseModel)
 
@@ -20,6 +21,8 @@ def did_you_mean(word: str, known: Iterable[str], prefix: str = "") -> str:
 
 def unknown_key(key: str, tree: Tree, choices: Mapping[str, Any]) -> RecbenchError:
     """Name the closest key, and list those that stand where this one was looked for."""
+    if refusal := unsupported(key):
+        return refusal
     path, node = [], tree
     for part in key.split(".")[:-1]:
         if not isinstance(node.get(part), dict):

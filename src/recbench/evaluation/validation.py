@@ -1,4 +1,4 @@
-"""The validation metric that stopping and tuning use: full-ranking NDCG@10."""
+"""The validation metric that stopping and tuning use: one accuracy metric, by full ranking."""
 
 import numpy as np
 import torch
@@ -7,11 +7,10 @@ from recbench.data.split import Part
 from recbench.errors import RecbenchError
 from recbench.evaluation.blocks import Blocks, Scorer
 from recbench.evaluation.item_sets import ItemSets, evaluated_users
-from recbench.evaluation.metrics import NDCG
+from recbench.evaluation.metrics import ACCURACY
 from recbench.evaluation.ordering import ranks_within
 from recbench.evaluation.ranks import Hits
 
-CUTOFF = 10
 STREAM = 0x7A11D  # keeps this sample apart from the draws of another stage with the same seed
 
 
@@ -30,6 +29,7 @@ class Validator:
         device: torch.device,
         sample: int | None,
         seed: int,
+        metric: str = "ndcg@10",
     ) -> None:
         users = evaluated_users(train, valid, n_users)
         if sample is not None and sample < len(users):
@@ -38,7 +38,8 @@ class Validator:
         seen = ItemSets.of([train], users, n_users, n_items)
         self._held_out = ItemSets.of([valid], users, n_users, n_items)
         self._blocks = Blocks(users, seen, self._held_out, n_items, device)
-        self._ndcg = NDCG(CUTOFF)
+        name, _, cutoff = metric.partition("@")
+        self._metric = ACCURACY[name](int(cutoff))
 
     def __len__(self) -> int:
         return len(self._held_out.sizes)
@@ -49,13 +50,13 @@ class Validator:
                 "No user has both a training and a validation interaction, so there is nothing "
                 "to validate on. Use a split with a validation part."
             )
-        k, held_out = min(CUTOFF, self._blocks.n_items), self._held_out
+        k, held_out = min(self._metric.k, self._blocks.n_items), self._held_out
         blocks = self._blocks.scored(score)
         ranks = torch.cat([ranks_within(k, b.scores, b.rows, b.items) for b in blocks])
         found = ranks.cpu().numpy()
         pairs = np.flatnonzero(found)
-        self._ndcg.reset()
-        self._ndcg.update(
+        self._metric.reset()
+        self._metric.update(
             Hits.at(held_out.rows[pairs], found[pairs].astype(np.int64), held_out.sizes)
         )
-        return float(self._ndcg.compute())
+        return float(self._metric.compute())

@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from recbench.models.backend import full_precision
 from recbench.models.memory import tile_rows
 
 _LOGIT_LIMIT = 40.0  # keeps the exponentials, their sums and their gradients within float32
@@ -21,16 +22,19 @@ class Attention(nn.Module):
 
     def forward(self, q: Tensor, y: Tensor) -> Tensor:
         """[users, J, T], for targets q [users, T, dim] and histories y [users, J, dim]."""
-        return _bounded_exp(_UserLogits.apply(*self._with_bias(q, y), self.h))
+        with full_precision(q.device):
+            return _bounded_exp(_UserLogits.apply(*self._with_bias(q, y), self.h))
 
     def of_products(self, products: Tensor) -> Tensor:
         """[pairs], for q_i * y_j as [pairs, dim]."""
-        return _bounded_exp(self.layer(products).relu_() @ self.h)
+        with full_precision(products.device):
+            return _bounded_exp(self.layer(products).relu_() @ self.h)
 
     def table(self, q: Tensor, y: Tensor) -> Tensor:
         """[targets, history items], with no q_i * y_j ever formed: W is folded into each q_i."""
         q, y, weights = self._with_bias(q, y)
-        return _bounded_exp(_Logits.apply(q[:, None] * weights, y, self.h))
+        with full_precision(q.device):
+            return _bounded_exp(_Logits.apply(q[:, None] * weights, y, self.h))
 
     def _with_bias(self, q: Tensor, y: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """q, y and W, with one more column that adds b."""

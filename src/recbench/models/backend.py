@@ -10,6 +10,11 @@ def is_gpu(device: torch.device) -> bool:
     return device.type == "cuda"
 
 
+def full_precision(device: torch.device) -> torch.autocast:
+    """Suspend `trainer.precision`'s mixed types, for code that needs its tensors in one type."""
+    return torch.autocast(device.type, enabled=False)
+
+
 def padded_size(size: int) -> int:
     """The next power of two. Padding to it gives many batches one shape, and so one CUDA graph.
 

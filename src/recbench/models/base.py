@@ -64,8 +64,9 @@ class ClosedFormModel(Recommender):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if isinstance(value, Tensor) and not isinstance(value, nn.Parameter):
-            self.__dict__.pop(name, None)
-            self._buffers[name] = value
+            if hasattr(self, name):
+                delattr(self, name)
+            self.register_buffer(name, value)
         else:
             super().__setattr__(name, value)
 
@@ -74,8 +75,9 @@ class ClosedFormModel(Recommender):
     ) -> Any:
         # Before `solve`, the buffers that would take the saved weights do not exist.
         weights = {name: value.to(self.device) for name, value in state_dict.items()}
+        parameters = dict(self.named_parameters(recurse=False, remove_duplicate=False))
         for name, value in weights.items():
-            if "." not in name and name not in self._parameters:
+            if "." not in name and name not in parameters:
                 setattr(self, name, value)
         return super().load_state_dict(weights, strict, assign)
 
@@ -86,6 +88,8 @@ class GradientModel(Recommender):
     # True promises that a step is tensor operations alone, so that a GPU may replay it without
     # running its Python. A subclass may add Python to a step, so it does not inherit the promise.
     replayable: ClassVar[bool] = False
+    log_calls = 0  # tells replay that a step logs
+    fuses_adam = True
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -108,8 +112,9 @@ class GradientModel(Recommender):
         return self.replayable and backend.is_gpu(self.device)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        # Lightning sets this some fifty times a step, and nn.Module's checks make that costly.
-        if name == "_current_fx_name":
+        # Lightning notes the name of the running hook some fifty times a step. nn.Module's search
+        # for a parameter of that name is costly, and pointless where a plain attribute has it.
+        if (value is None or type(value) is str) and name in self.__dict__:
             self.__dict__[name] = value
         else:
             super().__setattr__(name, value)
@@ -117,11 +122,23 @@ class GradientModel(Recommender):
     def train_dataloader(self) -> "_Batches":
         return _Batches(self)
 
+    def validation_step(self, batch: Any, batch_idx: int) -> Tensor:
+        """Log `trainer.monitor` as `valid`. The one batch is a function from `score` to it."""
+        # In full precision, as the test is: half precision would tie many items.
+        with self.scoring() as score, backend.full_precision(self.device):
+            valid = torch.tensor(batch(score), dtype=torch.float64, device=self.device)
+        self.log("valid", valid, batch_size=1)
+        return valid
+
+    def log(self, *args: Any, **kwargs: Any) -> None:
+        self.log_calls += 1
+        super().log(*args, **kwargs)
+
     def transfer_batch_to_device(self, batch: Any, *_: Any, **__: Any) -> Any:
         return batch
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam(self.parameters(), lr=self.lr, fused=True)
+        return torch.optim.Adam(self.parameters(), lr=self.lr, fused=self.fuses_adam)
 
 
 class _Batches:

@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from recbench.models.backend import full_precision
 from recbench.models.graph import GraphModel
 from recbench.models.interactions import Interactions
 
@@ -30,7 +31,8 @@ class NGCF(GraphModel):
         outputs = [nodes]
         for w1, w2, bias in zip(self.w1, self.w2, self.bias, strict=True):
             neighbours = self.propagation(nodes)
-            nodes = torch.addmm(bias, neighbours + nodes, w1).addmm_(neighbours * nodes, w2)
+            with full_precision(nodes.device):
+                nodes = torch.addmm(bias, neighbours + nodes, w1).addmm_(neighbours * nodes, w2)
             nodes = F.leaky_relu_(nodes, 0.2)
             if self.training and self.dropout:
                 # No rescaling: the normalisation would undo it.

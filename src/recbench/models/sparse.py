@@ -36,7 +36,8 @@ def product(starts: Tensor, columns: Tensor, values: Tensor | None, dense: Tenso
     if not backend.is_gpu(dense.device):
         return bag(starts, columns, values, dense)
     values = dense.new_ones(len(columns)) if values is None else values.detach()
-    return csr(starts, columns, values, len(dense)) @ dense.detach()
+    with backend.full_precision(dense.device):
+        return csr(starts, columns, values, len(dense)) @ dense.detach()
 
 
 def csr(starts: Tensor, columns: Tensor, values: Tensor, width: int) -> Tensor:

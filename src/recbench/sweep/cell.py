@@ -67,7 +67,7 @@ def run_cell(
             from recbench.experiment import run_experiment  # imports torch
 
             split = split or _saved_split(cell.split_file)
-            record = write_run(cell.folder, run_experiment(job, split))
+            record = write_run(cell.folder, run_experiment(job, split, cell.folder))
             warning = log_run(cell.folder, record, job.logger, cell.group)
     except Exception as error:
         if crowded and isinstance(error, OutOfMemoryError):

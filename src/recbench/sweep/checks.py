@@ -59,3 +59,9 @@ def check_models(jobs: Sequence[Job], config_dirs: Sequence[Path]) -> None:
             from recbench.training.loading import check_model  # imports torch
 
             check_model(model)
+    for trainer in {
+        repr(job.trainer): job.trainer for job in jobs if job.trainer.callbacks
+    }.values():
+        from recbench.training.callbacks import user_callbacks  # imports torch
+
+        user_callbacks(trainer)

@@ -60,13 +60,13 @@ def _show(cell: Cell, outcome: Outcome, messages: Messages) -> None:
     job = cell.job
     protocol = ", ".join(job.labels[axis] for axis in ("data", "filter", "split", "sampling"))
     messages.say(f"\n{job.model.name} on {protocol}, seed {job.seed}", "bold")
-    if fit := _describe_fit(outcome.fit):
+    if fit := _describe_fit(outcome.fit, job.trainer.monitor):
         messages.say(fit)
     messages.console.print(_table(outcome.metrics))
     messages.say(f"Results: {cell.folder}")
 
 
-def _describe_fit(fit: dict[str, Any]) -> str:
+def _describe_fit(fit: dict[str, Any], monitor: str) -> str:
     parts = []
     if fit["cached"]:
         parts.append("fit taken from the cache")
@@ -75,7 +75,7 @@ def _describe_fit(fit: dict[str, Any]) -> str:
     if fit["epochs"]:
         parts.append(f"best epoch {fit['best_epoch']} of {fit['epochs']}")
     if fit["valid"] is not None:
-        parts.append(f"validation ndcg@10 {fit['valid']:.4f}")
+        parts.append(f"validation {monitor} {fit['valid']:.4f}")
     return ", ".join(parts)
 
 

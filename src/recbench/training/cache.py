@@ -14,19 +14,21 @@ from filelock import FileLock
 from recbench.errors import DivergedError
 from recbench.models.settings import ModelSettings
 from recbench.training import storage
+from recbench.training.callbacks import user_callbacks
 from recbench.training.epochs import FitRecord, Watcher
 from recbench.training.fitting import Fit, FitData, fit, new_model
 from recbench.training.loading import model_class
 from recbench.training.named_files import named_files
 from recbench.training.runtime import pick_device
 from recbench.training.settings import TrainerSettings
-from recbench.training.sources import source_digest
+from recbench.training.sources import callback_digest, source_digest
+from recbench.training.trainer import Outputs
 
 _latest: dict[Path, Fit] = {}  # the last fit, for the jobs that follow and share it
 
 
 class PrunedError(Exception):
-    """Raised by a watcher to give up a hopeless fit."""
+    """Raised by a watcher to give up a fit that lags behind the others."""
 
 
 class Fitter:
@@ -37,16 +39,24 @@ class Fitter:
     """
 
     def __init__(
-        self, data: FitData, trainer: TrainerSettings, seed: int, cache_dir: Path | None
+        self,
+        data: FitData,
+        trainer: TrainerSettings,
+        seed: int,
+        cache_dir: Path | None,
+        outputs: Outputs | None = None,
     ) -> None:
         self.data, self.trainer, self.seed = data, trainer, seed
+        self.outputs = outputs
         self.folder = cache_dir and cache_dir / "fits"
         self.device = pick_device(trainer.accelerator)
+        classes: list[type] = [type(callback) for callback in user_callbacks(trainer)]
+        self._callback_sources = [callback_digest(cls) for cls in classes]
         self.fits = 0  # how many were really run
         self.warnings: set[str] = set()
 
     def key(self, model: ModelSettings) -> str:
-        parts = {
+        parts: dict[str, Any] = {
             "data": self.data.digest,
             "model": [model.target, model.params],
             "source": source_digest(model_class(model)),
@@ -55,18 +65,20 @@ class Fitter:
             "seed": self.seed,
             "runtime": [self.device.type, str(torch.__version__)],
         }
+        if self._callback_sources:
+            parts["callbacks"] = self._callback_sources
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
     def __call__(self, model: ModelSettings, watch: Watcher) -> Fit:
-        traceable = source_digest(model_class(model)) is not None
+        traceable = None not in (source_digest(model_class(model)), *self._callback_sources)
         if self.folder and not traceable:
             self.warnings.add(
-                f"Warning: {model.name} was not cached, because its code is in no file, or was "
-                "edited after this process had loaded it."
+                f"Warning: {model.name} was not cached, because its code or a callback's is in no "
+                "file, or was edited after this process had loaded it."
             )
         if self.folder is None or not traceable:
             self.fits += 1
-            return fit(model, self.data, self.trainer, self.seed, watch)
+            return fit(model, self.data, self.trainer, self.seed, watch, None, self.outputs)
         entry = self.folder / f"{self.key(model)}.pt"
         if entry in _latest and entry.exists():
             watch(_latest[entry].record)
@@ -100,7 +112,7 @@ class Fitter:
 
         self.fits += 1
         try:
-            found = fit(model, self.data, self.trainer, self.seed, follow, checkpoint)
+            found = fit(model, self.data, self.trainer, self.seed, follow, checkpoint, self.outputs)
         except (PrunedError, DivergedError) as error:
             verdict = {"diverged": str(error)} if isinstance(error, DivergedError) else {}
             self._store({"record": asdict(progress), **verdict}, entry)

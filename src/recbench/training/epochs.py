@@ -1,32 +1,31 @@
-"""The epoch loop: Lightning trains, and a callback validates, stops and checkpoints."""
+"""The record of a fit, and the callback that keeps it as the epochs go by."""
 
 import copy
 import math
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
-from pytorch_lightning import Callback, LightningModule, Trainer
-from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning import LightningModule, Trainer
+from pytorch_lightning.callbacks import Checkpoint
 from torch import Tensor
 
-from recbench.errors import DivergedError
+from recbench.errors import DivergedError, RecbenchError
 from recbench.evaluation.validation import Validator
 from recbench.models.base import GradientModel
-from recbench.training import storage
+from recbench.training.loggers import EpochWandbLogger, LatestValues
 from recbench.training.replay import ReplayStrategy
-from recbench.training.runtime import seed_stage
-from recbench.training.settings import TrainerSettings
 
 
 @dataclass
 class FitRecord:
     """How a fit went. Epochs count from 1; a closed-form fit has none."""
 
-    history: list[dict[str, Any]] = field(default_factory=list)  # epoch, loss, valid or None
+    # A row per epoch: epoch, loss, valid or None, and what the model and the callbacks logged.
+    history: list[dict[str, Any]] = field(default_factory=list)
     best_epoch: int = 0
     valid: float | None = None
     seconds: float = 0.0
@@ -43,123 +42,125 @@ class FitRecord:
 Watcher = Callable[[FitRecord], None]  # called after each epoch; may raise to end the fit
 
 
-def train(
-    model: GradientModel,
-    validator: Validator,
-    settings: TrainerSettings,
-    seed: int,
-    watch: Watcher,
-    checkpoint: Path | None,
-) -> FitRecord:
-    """Train until validation stops improving, and leave the best epoch's weights in `model`."""
-    device = model.device
-    epochs = _Epochs(model, validator, settings, seed, watch, checkpoint)
-    replays = settings.replay == "auto" and model.pads_batches
-    trainer = Trainer(
-        accelerator=device.type,
-        devices=[device.index] if device.type == "cuda" else 1,
-        strategy=ReplayStrategy(device) if replays else "auto",
-        max_epochs=settings.max_epochs,
-        callbacks=[epochs],
-        plugins=[LightningEnvironment()],  # under Slurm, the sweep requeues and the cache resumes
-        # Under Slurm it would load any hpc_ckpt_* from this folder. Ours has none, and gets none.
-        default_root_dir=Path(__file__).parent,
-        logger=False,
-        enable_checkpointing=False,
-        enable_progress_bar=False,
-        enable_model_summary=False,
-        num_sanity_val_steps=0,
-    )
-    _count_from(trainer, epochs.record.epochs, epochs.record.epochs * model.n_batches())
-    trainer.fit(model)
-    model.zero_grad()
-    model.to(device).load_state_dict(epochs.best)  # Lightning leaves the model on the CPU
-    model.trainer = None  # lets go of the optimizer's moments
-    return epochs.record
+class History(Checkpoint):
+    """Keeps a row per epoch, and the weights of the best validation.
 
+    Lightning calls a Checkpoint last, so a row has all that was logged in its epoch.
+    """
 
-def _count_from(trainer: Trainer, epochs: int, steps: int) -> None:
-    """After a resume, a model that reads `current_epoch` or `global_step` must not start over."""
-    loop = trainer.fit_loop
-    counts: Any = loop.epoch_progress.current
-    counts.processed = counts.completed = epochs
-    loop.epoch_loop.automatic_optimization.optim_progress.optimizer.step.total.completed = steps
-
-
-class _Epochs(Callback):
     def __init__(
-        self,
-        model: GradientModel,
-        validator: Validator,
-        settings: TrainerSettings,
-        seed: int,
-        watch: Watcher,
-        checkpoint: Path | None,
+        self, validator: Validator, latest: LatestValues, watch: Watcher, recheck_at_end: bool
     ) -> None:
-        self.model, self.validator, self.settings = model, validator, settings
-        self.seed, self.watch, self.checkpoint = seed, watch, checkpoint
-        self.resumed = storage.load(checkpoint) if checkpoint else None
-        self.record = FitRecord(**self.resumed["record"]) if self.resumed else FitRecord()
-        self.best: dict[str, Tensor] = self.resumed["best"] if self.resumed else {}
-        self.losses: list[Tensor] = []
-        self.started = self.saved = time.perf_counter()
+        self.validator, self.latest, self.watch = validator, latest, watch
+        self.recheck_at_end = recheck_at_end
+        self.record = FitRecord()
+        self.best_weights: dict[str, Tensor] = {}
+        self._published = 0  # how many rows the logger has been sent
+        self._losses: list[Tensor] = []
+        self._step_values: dict[str, list[Tensor]] = defaultdict(list)
+        self._row: dict[str, Any] = {}
+        self._started = 0.0
 
-    def on_train_start(self, trainer: Trainer, _: LightningModule) -> None:
-        if self.resumed:
-            self.model.load_state_dict(self.resumed["weights"])
-            for part, state in zip(_stateful(trainer), self.resumed["optimizers"], strict=True):
-                part.load_state_dict(copy.deepcopy(state))
-            self.resumed = None
+    def state_dict(self) -> dict[str, Any]:
+        return {"record": asdict(self.record), "best_weights": self.best_weights}
 
-    def on_train_epoch_start(self, *_: Any) -> None:
-        seed_stage(self.seed, self.record.epochs + 1)
-        self.losses.clear()
-        self.started = time.perf_counter()
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.record = FitRecord(**state_dict["record"])
+        self.best_weights = state_dict["best_weights"]
+
+    def on_train_epoch_start(self, trainer: Trainer, _: LightningModule) -> None:
+        if self._row:  # only now is it certain that the previous epoch was not the last
+            self._publish(trainer)
+        self._row = {"epoch": self.record.epochs + 1, "loss": None, "valid": None}
+        if self._row["epoch"] == trainer.max_epochs:
+            trainer.check_val_every_n_epoch = 1
+        trainer.logged_metrics.clear()
+        self._started = time.perf_counter()
+
+    def on_train_batch_start(self, trainer: Trainer, *_: Any) -> None:
+        for name, value in trainer.logged_metrics.items():  # those of the previous step
+            self._step_values[name].append(value)
 
     def on_train_batch_end(self, _: Trainer, __: LightningModule, outputs: Any, *___: Any) -> None:
-        self.losses.append(outputs["loss"])
+        if "loss" in outputs:  # a step may return None to skip its batch
+            self._losses.append(outputs["loss"])
+
+    def on_validation_start(self, trainer: Trainer, _: LightningModule) -> None:
+        if not trainer.sanity_checking:
+            self._end_steps(trainer)
+
+    def on_validation_batch_end(
+        self,
+        trainer: Trainer,
+        model: LightningModule,
+        outputs: Any,
+        batch: Any,
+        batch_idx: int,
+        dataloader_idx: int = 0,
+    ) -> None:
+        if not isinstance(outputs, Tensor):
+            raise RecbenchError(
+                f"{type(model).__name__}.validation_step must return "
+                "super().validation_step(batch, batch_idx), which is the score that stops a fit."
+            )
+        if not trainer.sanity_checking:
+            self._keep_if_best(float(outputs), model)
 
     def on_train_epoch_end(self, trainer: Trainer, _: LightningModule) -> None:
-        record, epoch = self.record, self.record.epochs + 1
-        loss = float(torch.stack(self.losses).mean())
-        if not math.isfinite(loss):
-            raise DivergedError(
-                f"The model diverged: its loss was {loss} in epoch {epoch}. Lower model.lr."
-            )
-        record.train_seconds += time.perf_counter() - self.started
+        if self._row["valid"] is None:
+            self._end_steps(trainer)
+        for name, value in self._logged(trainer.logged_metrics).items():
+            if name != "valid":
+                self._row[f"logged_{name}" if name in ("epoch", "loss") else name] = value
+        self._step_values.clear()
+        self.latest.values.clear()
+        self.record.history.append(self._row)
         if isinstance(trainer.strategy, ReplayStrategy):
-            record.replayed_steps += trainer.strategy.replayed_this_epoch
-            record.replay_failure = trainer.strategy.failure
-        last = epoch == self.settings.max_epochs
-        valid = self._validate(epoch) if last or epoch % self.settings.valid_every == 0 else None
-        record.history.append({"epoch": epoch, "loss": loss, "valid": valid})
-        stalled = valid is not None and epoch - record.best_epoch >= self.settings.patience
-        trainer.should_stop = stalled or last
-        if not trainer.should_stop:
-            self._checkpoint_if_due(trainer)
-        self.watch(record)
+            self.record.replayed_steps += trainer.strategy.replayed_this_epoch
+            self.record.replay_failure = trainer.strategy.failure
 
-    def _validate(self, epoch: int) -> float:
-        record, started = self.record, time.perf_counter()
-        with self.model.scoring() as score:
-            valid = self.validator(score)
-        record.valid_seconds += time.perf_counter() - started
+    def on_train_end(self, trainer: Trainer, model: LightningModule) -> None:
+        if not self._row:  # a callback stopped the fit before its first step
+            return
+        # A fit may stop between two validations, and a callback may average the weights last.
+        if self._row["valid"] is None or self.recheck_at_end:
+            self._started = time.perf_counter()
+            with cast(GradientModel, model).scoring() as score:
+                valid = self.validator(score)
+            self._keep_if_best(max(valid, self._row["valid"] or 0.0), model)
+        self._publish(trainer)
+
+    def _end_steps(self, trainer: Trainer) -> None:
+        if self._losses:
+            # Lightning has divided each loss by the number of batches that it accumulates.
+            loss = float(torch.stack(self._losses).mean()) * trainer.accumulate_grad_batches
+            self._losses.clear()
+            if not math.isfinite(loss):
+                raise DivergedError(
+                    f"The model diverged: its loss was {loss} in epoch {self._row['epoch']}. "
+                    "Lower model.lr."
+                )
+            self._row["loss"] = loss
+        self.record.train_seconds += time.perf_counter() - self._started
+        self._started = time.perf_counter()
+
+    def _keep_if_best(self, valid: float, model: LightningModule) -> None:
+        record, self._row["valid"] = self.record, valid
+        record.valid_seconds += time.perf_counter() - self._started
         if record.valid is None or valid > record.valid:
-            record.valid, record.best_epoch = valid, epoch
-            self.best = copy.deepcopy(self.model.state_dict())
-        return valid
+            record.valid, record.best_epoch = valid, self._row["epoch"]
+            self.best_weights = copy.deepcopy(model.state_dict())
 
-    def _checkpoint_if_due(self, trainer: Trainer) -> None:
-        if self.checkpoint and time.perf_counter() - self.saved >= self.settings.checkpoint_seconds:
-            state = {
-                "record": asdict(self.record),
-                "best": self.best,
-                "weights": self.model.state_dict(),
-                "optimizers": [part.state_dict() for part in _stateful(trainer)],
-            }
-            storage.save(state, self.checkpoint)  # on a full disk, the fit goes on without
-            self.saved = time.perf_counter()
+    def _logged(self, last: Mapping[str, Tensor]) -> dict[str, float]:
+        """The epoch's logged values. One that was logged in steps is the mean over them."""
+        values = self.latest.values | {name: float(value) for name, value in last.items()}
+        for name, earlier in self._step_values.items():
+            values[name] = float(torch.stack([*earlier, last[name]]).double().mean())
+        return values
 
-
-def _stateful(trainer: Trainer) -> list[Any]:
-    return [*trainer.optimizers, *(config.scheduler for config in trainer.lr_scheduler_configs)]
+    def _publish(self, trainer: Trainer) -> None:
+        if isinstance(trainer.logger, EpochWandbLogger):
+            for row in self.record.history[self._published :]:  # after a resume, earlier ones too
+                trainer.logger.log_epoch(row)
+        self._published = self.record.epochs
+        self.watch(self.record)

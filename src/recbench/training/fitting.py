@@ -15,10 +15,11 @@ from recbench.evaluation.validation import Validator
 from recbench.models.base import ClosedFormModel, GradientModel, Recommender
 from recbench.models.interactions import Interactions
 from recbench.models.settings import ModelSettings
-from recbench.training.epochs import FitRecord, Watcher, train
+from recbench.training.epochs import FitRecord, Watcher
 from recbench.training.loading import build
 from recbench.training.runtime import isolated, pick_device, seed_stage
 from recbench.training.settings import TrainerSettings
+from recbench.training.trainer import Outputs, train
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +69,15 @@ def fit(
     seed: int,
     watch: Watcher = lambda record: None,
     checkpoint: Path | None = None,
+    outputs: Outputs | None = None,
 ) -> Fit:
     started = time.perf_counter()
     device = pick_device(trainer.accelerator)
     module = new_model(model, data, device, seed)
     sizes = len(data.user_ids), len(data.item_ids)
-    validator = Validator(data.train, data.valid, *sizes, device, trainer.valid_users, seed)
+    validator = Validator(
+        data.train, data.valid, *sizes, device, trainer.valid_users, seed, trainer.monitor
+    )
     with isolated(device):
         if isinstance(module, GradientModel):
             if not len(validator):
@@ -82,7 +86,9 @@ def fit(
                     "A user needs 3 interactions to get one: use data with longer histories, "
                     "or a closed-form model such as ease or itemknn."
                 )
-            record = train(module, validator, trainer, seed, watch, checkpoint)
+            record = train(
+                module, validator, trainer, seed, watch, checkpoint, outputs or Outputs()
+            )
         else:
             assert isinstance(module, ClosedFormModel)
             record = _solve(module, validator, seed)

@@ -55,7 +55,12 @@ class ReplayStrategy(SingleDeviceStrategy):
 
     def training_step(self, *args: Any, **kwargs: Any) -> Any:
         if self._current is None:
-            return super().training_step(*args, **kwargs)
+            model: Any = self.lightning_module
+            calls = model.log_calls
+            output = super().training_step(*args, **kwargs)
+            if model.log_calls > calls:  # a replayed step would log nothing
+                self.failure = "its training step calls self.log"
+            return output
         self.replayed_this_epoch += 1
         return self._current(args[0])
 

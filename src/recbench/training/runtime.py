@@ -15,6 +15,12 @@ from recbench.errors import OutOfMemoryError, RecbenchError
 
 # What the CPU's allocator, CUDA, and libraries such as cuBLAS say when they have none.
 _NO_MEMORY = ("can't allocate memory", "out of memory", "_ALLOC_FAILED")
+# The loggers of Lightning's tips and lists of devices. A profiler's report still gets through.
+_ANNOUNCERS = (
+    "lightning_fabric",
+    "pytorch_lightning.accelerators",
+    "pytorch_lightning.utilities",
+)
 
 
 def share_gpu(workers: int) -> None:
@@ -52,22 +58,31 @@ def isolated(device: torch.device) -> Iterator[None]:
     Dropout and initialisers take no generator, so the fit borrows torch's own.
     """
     _keep_freed_memory()
-    lightning = logging.getLogger("pytorch_lightning")
-    fabric = logging.getLogger("lightning_fabric")
-    levels = {logger: logger.level for logger in (lightning, fabric)}
+    levels = {logger: logger.level for logger in map(logging.getLogger, _ANNOUNCERS)}
     for logger in levels:
         logger.setLevel(logging.ERROR)
     # Adam's moments for rarely seen rows decay into denormals, which are many times slower.
     torch.set_flush_denormal(True)
     try:
         gpus = [device] if device.type == "cuda" else []
-        with warnings.catch_warnings(), torch.random.fork_rng(gpus):
+        with warnings.catch_warnings(), torch.random.fork_rng(gpus), _torch_flags_restored():
             warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
             yield
     finally:
         torch.set_flush_denormal(False)
         for logger, level in levels.items():
             logger.setLevel(level)
+
+
+@contextmanager
+def _torch_flags_restored() -> Iterator[None]:
+    """The Trainer sets `deterministic` and `benchmark` for the process, and so for later jobs."""
+    mode, benchmark = torch.get_deterministic_debug_mode(), torch.backends.cudnn.benchmark
+    try:
+        yield
+    finally:
+        torch.set_deterministic_debug_mode(mode)
+        torch.backends.cudnn.benchmark = benchmark
 
 
 @functools.cache

@@ -7,12 +7,12 @@ from typing import Any
 
 from recbench.errors import DivergedError, RecbenchError
 from recbench.models.settings import ModelSettings
-from recbench.training import strategies
+from recbench.training import search_methods
 from recbench.training.cache import Fitter, PrunedError
 from recbench.training.epochs import FitRecord
 from recbench.training.fitting import Fit
+from recbench.training.search_methods import Point, Pruner
 from recbench.training.settings import SearchSettings
-from recbench.training.strategies import Judge, Point
 
 
 @dataclass
@@ -27,14 +27,16 @@ class Search:
     def run(self, settings: SearchSettings) -> Fit:
         space, seed = self.model.open_space, self.fitter.seed
         if settings.name == "grid":
-            strategies.grid(space, self._attempt, seed, settings.trials)
+            search_methods.grid(space, self._attempt, seed, settings.trials)
         elif settings.name == "sequential":
-            strategies.sequential(space, self._attempt, seed, settings.trials, settings.patience)
+            search_methods.sequential(
+                space, self._attempt, seed, settings.trials, settings.patience
+            )
         else:
             assert settings.trials is not None
             start = {key: self.model.params[key] for key in space}
             warmup = None if settings.prune is False else self.fitter.trainer.patience
-            strategies.tpe(space, self._attempt, seed, settings.trials, start, warmup)
+            search_methods.tpe(space, self._attempt, seed, settings.trials, start, warmup)
         if self.best is None:
             raise DivergedError(
                 f"All {len(self.trials)} trials of {self.model.name} diverged. "
@@ -42,7 +44,7 @@ class Search:
             )
         return self.best
 
-    def _attempt(self, point: Point, hopeless: Judge | None = None) -> float:
+    def _attempt(self, point: Point, prune_at: Pruner | None = None) -> float:
         latest, fits_before = FitRecord(), self.fitter.fits
 
         def watch(record: FitRecord) -> None:
@@ -50,7 +52,7 @@ class Search:
             latest = record
             self.progress(len(self.trials) + 1, record)
             curve = [-math.inf if row["valid"] is None else row["valid"] for row in record.history]
-            if hopeless and (epoch := hopeless(curve)):
+            if prune_at and (epoch := prune_at(curve)):
                 # A cached fit may have run on, but the trial ends here.
                 latest = replace(record, history=record.history[:epoch], valid=max(curve[:epoch]))
                 raise PrunedError
@@ -98,7 +100,7 @@ class Search:
 
 
 def _on_edge(best: Any, values: list[Any]) -> bool:
-    if len(values) < 2 or not strategies.is_numeric([best, *values]):
+    if len(values) < 2 or not search_methods.is_numeric([best, *values]):
         return False
     # TPE draws between the listed values, so a quarter of the last gap counts as the edge.
     order = sorted(values)

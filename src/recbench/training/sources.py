@@ -29,13 +29,27 @@ def source_digest(cls: type[Recommender]) -> str | None:
 @functools.cache
 def own_source_digest(cls: type[Recommender]) -> str | None:
     """For telling variants apart: as `source_digest`, less the code that all models share."""
-    shared = _model_files(Recommender, skipped=set()) or set()
-    files = _model_files(cls, skipped={*shared, _PACKAGE / "models/__init__.py"})
+    exports = {_PACKAGE / "models/__init__.py"}  # it imports every base
+    shared = _model_files(Recommender, skipped=exports) or set()
+    files = _model_files(cls, skipped=shared | exports)
     return None if files is None else _digest(cls, files)
+
+
+@functools.cache
+def callback_digest(cls: type) -> str | None:
+    """For the fit cache: a callback's file and the local files it imports, or None with no file."""
+    libraries = ("builtins", "pytorch_lightning")
+    bases = [base.__module__ for base in cls.__mro__]
+    files = _source_files([name for name in bases if name.split(".")[0] not in libraries], set())
+    return None if files is None else _hash(cls, files)
 
 
 def _model_files(cls: type, skipped: set[Path]) -> set[Path] | None:
     bases = [base.__module__ for base in cls.__mro__ if issubclass(base, Recommender)]
+    return _source_files(bases, skipped)
+
+
+def _source_files(bases: list[str], skipped: set[Path]) -> set[Path] | None:
     pending = [(name, _module_file(name)) for name in bases]
     if any(file is None for _, file in pending):
         return None
@@ -53,6 +67,10 @@ def _digest(cls: type[Recommender], files: set[Path]) -> str | None:
         loaded = (Recommender if file.is_relative_to(_PACKAGE) else cls)._defined_at
         if loaded < file.stat().st_mtime <= time.time():
             return None
+    return _hash(cls, files)
+
+
+def _hash(cls: type, files: set[Path]) -> str:
     texts = (file.read_bytes().replace(b"\r\n", b"\n") for file in files)
     digests = sorted(hashlib.sha256(text).digest() for text in texts)
     return hashlib.sha256(cls.__qualname__.encode() + b"".join(digests)).hexdigest()

@@ -23,8 +23,9 @@ def save(state: dict[str, Any], path: Path) -> str | None:
 
 
 def _largest_on_gpu(state: Any) -> int:
-    if isinstance(state, dict):
-        return max(map(_largest_on_gpu, state.values()), default=0)
+    if isinstance(state, dict | list):
+        parts = state.values() if isinstance(state, dict) else state
+        return max(map(_largest_on_gpu, parts), default=0)
     return state.nbytes if isinstance(state, torch.Tensor) and state.is_cuda else 0
 
 

@@ -1,4 +1,4 @@
-"""Which points a search visits. A strategy only calls `attempt`, and knows nothing of models."""
+"""Which points a search visits. A method only calls `attempt`, and knows nothing of models."""
 
 import itertools
 import math
@@ -12,13 +12,13 @@ if TYPE_CHECKING:
 
 Point = dict[str, Any]
 Space = Mapping[str, Sequence[Any]]
-Judge = Callable[[Sequence[float]], int]  # a validation curve -> the epoch to give up at, or 0
+Pruner = Callable[[Sequence[float]], int]  # a validation curve -> the epoch to give up at, or 0
 
 _STARTUP_TRIALS = 5  # TPE and its pruner both wait for this many
 
 
 class Attempt(Protocol):
-    def __call__(self, point: Point, hopeless: Judge | None = None) -> float:
+    def __call__(self, point: Point, prune_at: Pruner | None = None) -> float:
         """The point's validation metric, or -inf if it diverged or was pruned."""
 
 
@@ -86,7 +86,7 @@ def tpe(
             point = start if not seen else _decode(trial.params, space, ranges)
             valid = next((valid for earlier, valid in seen if earlier == point), None)
             if valid is None:
-                valid = attempt(point, _judge(trial))
+                valid = attempt(point, _pruner(trial))
                 seen.append((point, valid))
             if math.isfinite(valid):
                 study.tell(trial, valid)
@@ -94,10 +94,10 @@ def tpe(
                 study.tell(trial, state=optuna.trial.TrialState.PRUNED)
 
 
-def _judge(trial: "optuna.Trial") -> Judge:
+def _pruner(trial: "optuna.Trial") -> Pruner:
     reported = 0
 
-    def hopeless(curve: Sequence[float]) -> int:
+    def prune_at(curve: Sequence[float]) -> int:
         nonlocal reported
         while reported < len(curve):
             reported += 1
@@ -109,7 +109,7 @@ def _judge(trial: "optuna.Trial") -> Judge:
                 return reported
         return 0
 
-    return hopeless
+    return prune_at
 
 
 def _distribution(values: Sequence[Any], default: Any) -> "optuna.distributions.BaseDistribution":

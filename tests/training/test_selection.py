@@ -9,7 +9,7 @@ from recbench.errors import DivergedError
 from recbench.models.settings import Tuned
 from recbench.training.cache import Fitter
 from recbench.training.fitting import FitData
-from recbench.training.learning import learn
+from recbench.training.selection import fit_or_search
 from recbench.training.settings import SearchSettings
 from tests.models import cases
 
@@ -22,9 +22,9 @@ def enmf(space, **more):
     return cases.small("enmf").model_copy(update={"space": space, **more})
 
 
-def learned(model, search, folder=None, split=SPLIT, labels=LABELS, **stopping):
+def selected(model, search, folder=None, split=SPLIT, labels=LABELS, **stopping):
     fitter = Fitter(FitData.of(split), cases.trainer(**stopping), 0, folder)
-    return learn(model, SearchSettings(**search), labels, fitter, "rows")[1]
+    return fit_or_search(model, SearchSettings(**search), labels, fitter, "rows")[1]
 
 
 def decisions(outcome):
@@ -36,32 +36,32 @@ def decisions(outcome):
 @pytest.mark.parametrize("search", SEARCHES, ids=lambda search: search["name"])
 def test_a_search_keeps_its_best_ignores_test_rows_and_resumes(search, tmp_path):
     model = enmf({"lr": [1e-4, 0.01, 0.1]})
-    first = learned(model, search, tmp_path)
+    first = selected(model, search, tmp_path)
     (best,) = [row for row in first.trials if row["best"]]
-    assert best["valid"] == max(row["valid"] for row in first.trials) == first.summary["valid"]
-    assert first.summary["params"]["lr"] == best["model.lr"]
-    assert (first.summary["tuning"], first.summary["fits"]) == ("searched", len(first.trials))
+    assert best["valid"] == max(row["valid"] for row in first.trials) == first.fit["valid"]
+    assert first.fit["params"]["lr"] == best["model.lr"]
+    assert (first.fit["tuning"], first.fit["fits"]) == ("searched", len(first.trials))
 
     other_test = replace(SPLIT, test=cases.part([(0, 1), (1, 0)]))
-    assert decisions(learned(model, search, split=other_test)) == decisions(first)
-    again = learned(model, search, tmp_path)
-    assert (again.summary["fits"], decisions(again)) == (0, decisions(first))
+    assert decisions(selected(model, search, split=other_test)) == decisions(first)
+    again = selected(model, search, tmp_path)
+    assert (again.fit["fits"], decisions(again)) == (0, decisions(first))
 
 
 @pytest.mark.parametrize("valid_every", [1, 7])
 def test_pruned_trials_resume_and_never_pass_for_whole_fits(tmp_path, valid_every):
     model, search = enmf({"lr": [1e-5, 0.1]}), {"name": "tpe", "trials": 10}
     stopping = {"max_epochs": 12, "patience": 5, "valid_every": valid_every}
-    first, again = (learned(model, search, tmp_path, **stopping) for _ in range(2))
+    first, again = (selected(model, search, tmp_path, **stopping) for _ in range(2))
     pruned = [row for row in first.trials if row["status"] == "pruned"]
     assert pruned
     assert all(0 <= row["valid"] <= 1 for row in pruned)
-    assert (again.summary["fits"], decisions(again)) == (0, decisions(first))
-    whole = learned(
+    assert (again.fit["fits"], decisions(again)) == (0, decisions(first))
+    whole = selected(
         cases.small("enmf", lr=pruned[0]["model.lr"]), {"name": "none"}, tmp_path, **stopping
     )
-    assert whole.summary["fits"] == 1
-    assert decisions(learned(model, search, tmp_path, **stopping)) == decisions(first)
+    assert whole.fit["fits"] == 1
+    assert decisions(selected(model, search, tmp_path, **stopping)) == decisions(first)
 
 
 def test_pruning_most_trials_is_reported_and_can_be_turned_off(monkeypatch):
@@ -71,41 +71,41 @@ def test_pruning_most_trials_is_reported_and_can_be_turned_off(monkeypatch):
     monkeypatch.setattr(optuna.Trial, "should_prune", prune_after_the_first)
     for prune, count in ((True, 3), (False, 0)):
         search = {"name": "tpe", "trials": 4, "prune": prune}
-        outcome = learned(enmf({"lr": [1e-5, 0.1]}), search, max_epochs=6)
+        outcome = selected(enmf({"lr": [1e-5, 0.1]}), search, max_epochs=6)
         assert [row["status"] for row in outcome.trials].count("pruned") == count
         assert any("3 of enmf's 4 trials were pruned" in note for note in outcome.notes) == prune
 
 
 def test_a_search_survives_a_diverged_trial_but_not_all():
-    outcome = learned(enmf({"lr": [1e30, 0.01]}), {"name": "grid"})
+    outcome = selected(enmf({"lr": [1e30, 0.01]}), {"name": "grid"})
     assert [row["status"] for row in outcome.trials] == ["diverged", "ok"]
     with pytest.raises(DivergedError, match="All 1 trials"):
-        learned(enmf({"lr": [1e30]}), {"name": "grid"})
+        selected(enmf({"lr": [1e30]}), {"name": "grid"})
 
 
 def test_a_value_from_the_command_line_is_held_fixed():
     model = enmf({"lr": [0.1, 0.2], "dropout": [0.1, 0.2]}, explicit=("lr",))
-    outcome = learned(model, {"name": "grid"})
+    outcome = selected(model, {"name": "grid"})
     assert len(outcome.trials) == 2
-    assert outcome.summary["params"]["lr"] == model.params["lr"]
+    assert outcome.fit["params"]["lr"] == model.params["lr"]
 
 
 @pytest.mark.parametrize(("rates", "edges"), [([1e-6, 1e-5, 0.1], ["lr"]), ([1e-6, 0.1, 1e30], [])])
 def test_a_best_value_on_the_edge_is_reported(rates, edges):
-    outcome = learned(enmf({"lr": rates}), {"name": "grid"}, max_epochs=8)
-    assert outcome.summary["search"]["edges"] == edges
+    outcome = selected(enmf({"lr": rates}), {"name": "grid"}, max_epochs=8)
+    assert outcome.fit["search"]["edges"] == edges
     assert any("Widen model.space.lr" in note for note in outcome.notes) == bool(edges)
 
 
 def test_a_winning_default_of_zero_is_no_edge():
     model = cases.settings("itemknn", shrink=0).model_copy(update={"space": {"shrink": [5, 50]}})
-    outcome = learned(model, {"name": "tpe", "trials": 1})
-    assert (outcome.summary["params"]["shrink"], outcome.summary["search"]["edges"]) == (0, [])
+    outcome = selected(model, {"name": "tpe", "trials": 1})
+    assert (outcome.fit["params"]["shrink"], outcome.fit["search"]["edges"]) == (0, [])
 
 
 def test_a_model_with_nothing_to_tune_just_runs():
-    outcome = learned(cases.settings("pop"), {"name": "tpe", "trials": 5})
-    assert (outcome.trials, outcome.summary["fits"], outcome.summary["tuning"]) == (
+    outcome = selected(cases.settings("pop"), {"name": "tpe", "trials": 5})
+    assert (outcome.trials, outcome.fit["fits"], outcome.fit["tuning"]) == (
         [],
         1,
         "default",
@@ -113,8 +113,8 @@ def test_a_model_with_nothing_to_tune_just_runs():
 
 
 def test_a_fit_whose_best_epoch_is_its_last_is_flagged():
-    outcome = learned(cases.small("bprmf"), {"name": "none"}, max_epochs=1)
-    assert not outcome.summary["converged"]
+    outcome = selected(cases.small("bprmf"), {"name": "none"}, max_epochs=1)
+    assert not outcome.fit["converged"]
     assert "Raise trainer.max_epochs" in outcome.notes[0]
 
 
@@ -141,5 +141,5 @@ def test_tuned_settings_say_where_they_come_from(split, loss, explicit, expected
     model = cases.small("bprmf", loss=loss).model_copy(
         update={"tuned": tuned, "explicit": explicit}
     )
-    outcome = learned(model, {"name": "none"}, labels=LABELS | {"split": split})
-    assert outcome.summary["tuning"] == expected
+    outcome = selected(model, {"name": "none"}, labels=LABELS | {"split": split})
+    assert outcome.fit["tuning"] == expected

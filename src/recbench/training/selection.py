@@ -14,29 +14,31 @@ from recbench.training.settings import SearchSettings
 
 
 @dataclass(frozen=True)
-class Learned:
-    summary: dict[str, Any]  # `fit` in result.json
+class FitSummary:
+    fit: dict[str, Any]  # `fit` in result.json
     notes: list[str] = field(default_factory=list)
     history: list[dict[str, Any]] = field(default_factory=list)
     trials: list[dict[str, Any]] = field(default_factory=list)
 
     @classmethod
-    def elsewhere(cls, model: ModelSettings) -> "Learned":
+    def elsewhere(cls, model: ModelSettings) -> "FitSummary":
         """For an outside model, of which only the recommendations are known."""
         return cls(_summary(FitRecord(), model.params, "default", fits=0, cached=False))
 
 
-def learn(
+def fit_or_search(
     model: ModelSettings,
     settings: SearchSettings,
     labels: Mapping[str, str],
     fitter: Fitter,
     data_fingerprint: str,
-) -> tuple[Recommender, Learned]:
+) -> tuple[Recommender, FitSummary]:
+    monitor = fitter.trainer.monitor
+
     def show(trial: int, record: FitRecord) -> None:
         if done := record.epochs:
             text = f"trial {trial}, epoch {done}" if trial else f"epoch {done}"
-            text += "" if record.valid is None else f", valid ndcg@10 {record.valid:.4f}"
+            text += "" if record.valid is None else f", valid {monitor} {record.valid:.4f}"
             share = done / fitter.trainer.max_epochs
             left = (record.train_seconds + record.valid_seconds) * (1 - share) / share
             report(Step(text, share, left, may_end_early=True))
@@ -68,8 +70,13 @@ def learn(
             f"Warning: {model.name} trained without replay, and so more slowly, because {reason}. "
             "Its results are not affected. trainer.replay=false skips the attempt."
         )
+    on_cpu = found.record.epochs and fitter.device.type == "cpu"
+    if on_cpu and fitter.trainer.precision == "16-mixed":
+        notes.append(
+            "Warning: on a CPU, Lightning trains trainer.precision=16-mixed as bf16-mixed."
+        )
     notes += sorted(fitter.warnings)
-    return found.model, Learned(summary, notes, found.record.history, search.trials)
+    return found.model, FitSummary(summary, notes, found.record.history, search.trials)
 
 
 def _summary(

@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from recbench.training import strategies
+from recbench.training import search_methods
 
 SPACE = {"lr": [0.001, 0.003, 0.01, 0.03, 0.1], "k": [1, 2, 4, 8], "loss": ["bpr", "bce"]}
 OPTIMUM = {"lr": 0.01, "k": 4, "loss": "bce"}
@@ -20,7 +20,7 @@ def bowl(point):
 def visits(strategy, *arguments, objective=bowl, space=SPACE):
     points = []
 
-    def attempt(point, hopeless=None):
+    def attempt(point, prune_at=None):
         points.append(point)
         return objective(point)
 
@@ -29,20 +29,20 @@ def visits(strategy, *arguments, objective=bowl, space=SPACE):
 
 
 def test_grid_visits_every_combination_once():
-    points = visits(strategies.grid, 0, None)
+    points = visits(search_methods.grid, 0, None)
     assert [tuple(point.values()) for point in points] == list(itertools.product(*SPACE.values()))
     assert max(points, key=bowl) == OPTIMUM
 
 
 def test_a_budget_takes_a_seeded_sample_of_the_grid():
-    first, again, other = (visits(strategies.grid, seed, 7) for seed in (0, 0, 1))
+    first, again, other = (visits(search_methods.grid, seed, 7) for seed in (0, 0, 1))
     assert len({str(point) for point in first}) == 7
     assert first == again != other
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_sequential_finds_the_optimum_in_one_pass(seed):
-    points = visits(strategies.sequential, seed, None, None)
+    points = visits(search_methods.sequential, seed, None, None)
     assert len(points) == 1 + 4 + 3 + 1
     assert max(points, key=bowl) == OPTIMUM
 
@@ -59,7 +59,7 @@ def test_sequential_visits_the_points_of_a_worked_example(trials, patience, expe
     space = {"a": [1, 2, 3, 4, 5, 6], "b": [1, 2, 3, 4]}
     by_a, by_b = {1: 0, 2: 5, 3: 4, 4: 1, 5: 3, 6: 9}, {1: 0, 2: 0, 3: 1, 4: 2}
     points = visits(
-        strategies.sequential,
+        search_methods.sequential,
         9,  # this seed starts at a=4, b=3
         trials,
         patience,
@@ -70,33 +70,33 @@ def test_sequential_visits_the_points_of_a_worked_example(trials, patience, expe
 
 
 def test_sequential_starts_where_its_seed_says():
-    starts = {str(visits(strategies.sequential, seed, 1, None)) for seed in range(10)}
+    starts = {str(visits(search_methods.sequential, seed, 1, None)) for seed in range(10)}
     assert len(starts) > 5
 
 
 def test_tpe_starts_from_the_defaults_and_closes_in_on_the_optimum():
-    points = visits(strategies.tpe, 0, 40, START, 5)
+    points = visits(search_methods.tpe, 0, 40, START, 5)
     assert points[0] == START
     assert len({str(point) for point in points}) == len(points) == 40
     assert max(points, key=bowl) == OPTIMUM | {"lr": pytest.approx(0.01, rel=0.2)}
-    assert points == visits(strategies.tpe, 0, 40, START, 5)
+    assert points == visits(search_methods.tpe, 0, 40, START, 5)
 
 
 def test_tpe_tries_defaults_outside_the_space_and_ends_when_the_space_runs_out():
     points = visits(
-        strategies.tpe, 0, 9, {"k": 3}, 5, objective=lambda p: p["k"], space={"k": [1, 2]}
+        search_methods.tpe, 0, 9, {"k": 3}, 5, objective=lambda p: p["k"], space={"k": [1, 2]}
     )
     assert points[0] == {"k": 3}
     assert sorted(point["k"] for point in points) == [1, 2, 3]
 
 
-def test_tpe_prunes_hopeless_trials_and_no_others():
+def test_tpe_prunes_prune_at_trials_and_no_others():
     verdicts = []
 
-    def attempt(point, hopeless):
+    def attempt(point, prune_at):
         level = 0.1 if len(verdicts) == 7 else 0.5 + len(verdicts) / 100
-        verdicts.append(hopeless([level] * 20))
+        verdicts.append(prune_at([level] * 20))
         return -math.inf if verdicts[-1] else level
 
-    strategies.tpe(SPACE, attempt, 0, 10, START, 5)
+    search_methods.tpe(SPACE, attempt, 0, 10, START, 5)
     assert verdicts == [0] * 7 + [5] + [0] * 2

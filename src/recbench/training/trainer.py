@@ -1,0 +1,144 @@
+"""Train a model with Lightning's Trainer, until its validation score stops improving."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pytorch_lightning import Callback, LightningModule, Trainer
+from pytorch_lightning.callbacks import EarlyStopping, ProgressBar
+from pytorch_lightning.loggers import Logger
+from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.profilers import PassThroughProfiler
+
+from recbench.errors import RecbenchError
+from recbench.evaluation.validation import Validator
+from recbench.models.base import GradientModel
+from recbench.training import storage
+from recbench.training.callbacks import user_callbacks
+from recbench.training.checkpoints import CacheCheckpointIO, EpochCheckpoint
+from recbench.training.epochs import FitRecord, History, Watcher
+from recbench.training.loggers import EpochWandbLogger, LatestValues
+from recbench.training.replay import ReplayStrategy
+from recbench.training.runtime import seed_stage
+from recbench.training.settings import TrainerSettings
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """Where a fit writes while it trains."""
+
+    folder: Path = Path()  # the job's. Users' callbacks write into lightning/ there
+    wandb_run: Callable[[], Any] = lambda: None  # opens the job's W&B run, if it is to have one
+    wandb_section: str = ""
+
+
+def train(
+    model: GradientModel,
+    validator: Validator,
+    settings: TrainerSettings,
+    seed: int,
+    watch: Watcher,
+    checkpoint: Path | None,
+    outputs: Outputs,
+) -> FitRecord:
+    """Leave the best epoch's weights in `model`. An intact `checkpoint` is resumed."""
+    device = model.device
+    arguments = settings.lightning_arguments
+    _check_batch_limit(settings.limit_train_batches, model.n_batches())
+    # Not the working directory: under Slurm, Lightning loads any hpc_ckpt_* in its root folder.
+    root = str(settings.default_root_dir or outputs.folder / "lightning")
+
+    if settings.max_steps != -1:  # Lightning would resume by ending the saved epoch again
+        checkpoint = None
+
+    latest = LatestValues()
+    loggers: list[Logger] = [latest]
+    if run := outputs.wandb_run():
+        loggers.insert(0, EpochWandbLogger(run, root, outputs.wandb_section))
+
+    users_own = user_callbacks(settings)
+    arguments["enable_progress_bar"] |= any(isinstance(one, ProgressBar) for one in users_own)
+    history = History(validator, latest, watch, recheck_at_end=bool(users_own))
+    callbacks = [_SeedEachEpoch(seed), *users_own, _Patience(settings), history]
+    plugins: list[Any] = [LightningEnvironment()]  # under Slurm, it is the sweep that requeues
+    if checkpoint:
+        callbacks.append(EpochCheckpoint(checkpoint, settings.checkpoint_seconds))
+        plugins.append(CacheCheckpointIO(checkpoint))
+
+    # Under mixed precision, Lightning refuses to clip the gradients of a fused optimizer.
+    model.fuses_adam = settings.precision == "32-true" or not settings.gradient_clip_val
+    trainer = Trainer(
+        accelerator=device.type,
+        devices=[device.index] if device.type == "cuda" else 1,
+        strategy=ReplayStrategy(device) if settings.may_replay and model.pads_batches else "auto",
+        check_val_every_n_epoch=settings.valid_every,
+        callbacks=callbacks,
+        plugins=plugins,
+        logger=loggers,
+        default_root_dir=root,
+        profiler=settings.profiler or _NoProfiler(),
+        enable_autolog_hparams=False,
+        **arguments,
+    )
+    resumed = checkpoint if checkpoint and storage.load(checkpoint) else None
+    trainer.fit(model, val_dataloaders=_OneBatch(validator), ckpt_path=resumed, weights_only=True)
+    if not history.record.epochs:
+        raise RecbenchError(
+            "The fit was stopped before its first step. Check trainer.max_time and "
+            "trainer.callbacks."
+        )
+    model.zero_grad()
+    model.to(device).load_state_dict(history.best_weights)  # Lightning leaves it on the CPU
+    model.trainer = None  # lets go of the optimizer's moments
+    return history.record
+
+
+def _check_batch_limit(limit: float | None, batches: int) -> None:
+    if limit is not None and limit * batches < 1:
+        raise RecbenchError(
+            f"trainer.limit_train_batches={limit} leaves none of an epoch's {batches} batches. "
+            "Raise it, or give a number of batches."
+        )
+
+
+class _SeedEachEpoch(Callback):
+    """A checkpoint holds no random state, so each epoch starts from a seed of its own."""
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+
+    def on_train_epoch_start(self, trainer: Trainer, _: LightningModule) -> None:
+        seed_stage(self.seed, trainer.current_epoch + 1)
+
+
+class _Patience(EarlyStopping):
+    """A class of its own, so that a user's EarlyStopping works beside it and not in its place."""
+
+    state_key = "patience"
+
+    def __init__(self, settings: TrainerSettings) -> None:
+        validations = math.ceil(settings.patience / settings.valid_every)
+        super().__init__("valid", patience=validations, mode="max", check_on_train_epoch_end=False)
+
+
+class _NoProfiler(PassThroughProfiler):
+    """Lightning's own makes a generator round each callback's hook, some forty times a step."""
+
+    def profile(self, action_name: str) -> Any:
+        return nullcontext()
+
+
+@dataclass
+class _OneBatch:
+    """The validation loader. The validator cuts its users into blocks that fit the device."""
+
+    validator: Validator
+
+    def __len__(self) -> int:
+        return 1
+
+    def __iter__(self) -> Iterator[Validator]:
+        yield self.validator
