@@ -14,7 +14,8 @@ from recbench.consistency import tables
 from recbench.data.frames import prepare_frame
 from recbench.errors import RecbenchError
 from recbench.runs.folder import write_run
-from recbench.runs.tracking import finish_uploads, log_run
+from recbench.runs.tracking import JobRun
+from recbench.runs.uploads import upload_runs
 from recbench.sweep.cell import write_config
 from recbench.sweep.checks import check_models
 
@@ -81,13 +82,17 @@ def run(
 
     from recbench.experiment import run_experiment  # imports torch
 
-    record = run_experiment(job, parts)
-    notes: list[str | None] = [*plan.notes, *parts.notes, *record.result["notes"]]
-    if out is not None:
-        folder = typed_path(out)
-        write_config(folder, job)
-        record = write_run(folder, record)
-        notes += [log_run(folder, record, job.logger, folder.resolve().name), finish_uploads()]
+    folder = typed_path(out or ".")
+    wandb_run = JobRun(folder, job.header(), job.logger, folder.resolve().name)
+    try:
+        record = run_experiment(job, parts, wandb_run)
+        notes: list[str | None] = [*plan.notes, *parts.notes, *record.result["notes"]]
+        if out is not None:
+            write_config(folder, job)
+            record = write_run(folder, record)
+            notes += [wandb_run.finish(record), upload_runs({folder: job.logger})]
+    finally:
+        wandb_run.abandon()
     for note in dict.fromkeys(notes):
         if note and note.startswith("Warning: "):
             warnings.warn(note.removeprefix("Warning: "), stacklevel=2)

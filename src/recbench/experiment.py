@@ -4,7 +4,6 @@ import copy
 import functools
 import platform
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -17,6 +16,7 @@ from recbench.evaluation.external import evaluate_external
 from recbench.job import Job
 from recbench.models.settings import EXTERNAL
 from recbench.runs.record import RunRecord
+from recbench.runs.tracking import JobRun
 from recbench.training.cache import Fitter
 from recbench.training.fitting import FitData
 from recbench.training.loading import model_class
@@ -34,16 +34,17 @@ _KEPT_SCORES = 2**25  # 128 MiB, which holds ML-1M
 _kept: WeakKeyDictionary[object, dict[tuple[int, ...], torch.Tensor]] = WeakKeyDictionary()
 
 
-def run_experiment(job: Job, split: Split, folder: Path = Path()) -> RunRecord:
+def run_experiment(job: Job, split: Split, wandb_run: JobRun | None = None) -> RunRecord:
+    """With a `wandb_run`, a fit logs into it as it trains, and callbacks write into its folder."""
     code: dict[str, Any] = {}
     with memory_faults_explained():
         if job.model.target == EXTERNAL:
             summary, device = FitSummary.elsewhere(job.model), torch.device("cpu")
             tested = evaluate_external(job.model.params, split, job.sampling, job.cutoffs)
         else:
-            fitter = Fitter(
-                FitData.of(split), job.trainer, job.seed, job.cache_dir, Outputs(folder)
-            )
+            section = "trials/" if job.search.name != "none" and job.model.open_space else ""
+            outputs = wandb_run and Outputs(wandb_run.folder, wandb_run.live, section)
+            fitter = Fitter(FitData.of(split), job.trainer, job.seed, job.cache_dir, outputs)
             source = own_source_digest(model_class(job.model))
             before = named_files(job.model, [job.model.params, job.model.space])
             model, summary = fit_or_search(

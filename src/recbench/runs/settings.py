@@ -1,10 +1,14 @@
 """The `logger` config group."""
 
-from typing import Literal
+import os
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from recbench.errors import RecbenchError
 from recbench.settings import Settings
+
+TAG_LENGTH = 64  # W&B's limit
 
 
 class LoggerSettings(Settings):
@@ -16,3 +20,14 @@ class LoggerSettings(Settings):
     mode: Literal["online", "offline", "disabled"] | None = None
     group: str | None = None
     tags: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _check_tags(self) -> Self:
+        inherited = os.environ.get("WANDB_TAGS") if self.name == "wandb" else None
+        for tag in self.tags or (inherited.split(",") if inherited else ()):
+            if not 1 <= len(tag) <= TAG_LENGTH:
+                raise RecbenchError(
+                    f"The tag {tag!r} in {'logger.tags' if self.tags else 'WANDB_TAGS'} has "
+                    f"{len(tag)} characters. Change it: W&B takes 1 to {TAG_LENGTH}."
+                )
+        return self

@@ -1,24 +1,32 @@
-"""Log a finished job, or an analysis, as one closed W&B run.
+"""Log a job, or an analysis, as one W&B run.
 
 Nothing here raises, prompts or prints. A fault comes back as a warning for the caller to show.
 """
 
 import json
 import math
-import os
 import shutil
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
-from recbench.runs.client import FILES_KEY, RESULT_KEY, logged_in, start_client
+from recbench.runs.client import (
+    FILES_KEY,
+    RESULT_KEY,
+    answers,
+    avoid,
+    logged_in,
+    run_mode,
+    start_client,
+)
 from recbench.runs.csv_text import write_csv
 from recbench.runs.record import TRIALS, USERS, RunRecord
 from recbench.runs.settings import LoggerSettings
-from recbench.runs.uploads import UPLOADER
+from recbench.runs.uploads import upload_runs
 
 if TYPE_CHECKING:
     import wandb
@@ -26,7 +34,7 @@ if TYPE_CHECKING:
 CACHED_CURVE_POINTS = 100  # each costs a millisecond, which only a cached job would notice
 TABLE_CELLS = 50_000  # W&B types every cell in Python, so longer tables are cut for display
 
-# The job is over, so there is nothing to watch. Provenance is already in result.json.
+# Provenance is already in result.json, and collecting it again would slow every job.
 _LEAN: dict[str, Any] = {
     "silent": True,
     "console": "off",
@@ -41,102 +49,165 @@ _LEAN: dict[str, Any] = {
     "x_disable_machine_info": True,
     "x_save_requirements": False,
 }
+# A job does not hold its GPU for a slow server. Its run is then kept offline, and uploaded later.
+_IMPATIENT: dict[str, Any] = {
+    "init_timeout": 10,
+    "finish_timeout": 20,
+    "finish_timeout_raises": True,
+}
 
 
-def log_run(folder: Path, record: RunRecord, logger: LoggerSettings, group: str) -> str | None:
-    """Log the record that `write_run` returned for `folder`. The upload goes on afterwards."""
-    result = record.result
+class JobRun:
+    """One job's W&B run. A job that trains opens it early and live, and any other logs offline."""
 
-    def fill(run: "wandb.Run") -> None:
-        files = [name for name in (USERS, TRIALS) if (folder / name).exists()]
-        run.config.update({**result, RESULT_KEY: json.dumps(result), FILES_KEY: files})
-        for row in _curve(record):
-            run.log({key: value for key, value in row.items() if value is not None}, row["epoch"])
-        run.summary.update({**result, **(result.get("metrics") or {})})
-        for name in files:
-            copy = shutil.copyfile(folder / name, Path(run.dir, name))
-            run.save(copy, run.dir, policy="end", glob=False)
+    def __init__(
+        self, folder: Path, header: Mapping[str, Any], logger: LoggerSettings, group: str
+    ) -> None:
+        self.folder, self._header, self._logger, self._group = folder, header, logger, group
+        self._live: wandb.Run | None = None
 
-    failed = result.get("status") != "ok"
-    return _log(folder, logger, group, _run_name(result), "job", fill, exit_code=int(failed))
+    def live(self) -> "wandb.Run | None":
+        """The run for a fit to log into. It is online if the server answers at once."""
+        with suppress(Exception):  # `finish` tries again, and reports the fault
+            if self._live is None and (mode := run_mode(self._logger)) != "disabled":
+                self._live = (self._open_online() if mode == "online" else None) or self._open()
+                self._live.config.update(dict(self._header))
+        return self._live
+
+    def finish(self, record: RunRecord) -> str | None:
+        """Log the record that `write_run` returned, and close the run."""
+        exit_code = int(record.result.get("status") != "ok")
+        if run := self._live:
+            self._live = None
+            try:
+                with _closing(run, exit_code):
+                    if (record.result.get("fit") or {}).get("search"):  # only trials went live
+                        _log_curve(run, record, own_steps=False)
+                    _log_result(run, record, self.folder)
+                return None
+            except Exception:  # the network has gone, so leave a whole run for the upload
+                avoid(run.settings.base_url)
+        try:
+            if run_mode(self._logger) != "disabled":
+                with _closing(self._open(), exit_code) as run:
+                    _log_curve(run, record, own_steps=True)
+                    _log_result(run, record, self.folder)
+        except Exception as error:
+            return _failed(error)
+        return None
+
+    def abandon(self) -> None:
+        """Close a run that is still open because its job was interrupted."""
+        if run := self._live:
+            self._live = None
+            with suppress(Exception):
+                run.finish(exit_code=1)
+
+    def _open_online(self) -> "wandb.Run | None":
+        user = start_client()
+        if logged_in(user) and answers(user.base_url):
+            try:
+                return self._open("online")
+            except Exception:  # the upload meets the same fault, and reports it
+                avoid(user.base_url)
+        return None
+
+    def _open(self, mode: Literal["online", "offline"] = "offline") -> "wandb.Run":
+        name = _run_name(self._header)
+        return _init(self.folder, self._logger, self._group, name, "job", mode)
 
 
 def log_tables(
     folder: Path, tables: Mapping[str, pd.DataFrame], logger: LoggerSettings, group: str
 ) -> str | None:
-    """Log an analysis as one run, and wait for every upload of this process."""
-
-    def fill(run: "wandb.Run") -> None:
-        import wandb
-
-        shown = {}
-        for name, frame in tables.items():
-            path = Path(run.dir, f"{name}.csv")
-            write_csv(frame, path)
-            run.save(path, run.dir, policy="end", glob=False)
-            head = frame.head(TABLE_CELLS // max(frame.shape[1], 1))
-            rows = json.loads(head.to_json(orient="values", double_precision=15))
-            columns: list[str | int] = [str(column) for column in frame]
-            shown[name] = wandb.Table(columns=columns, data=rows, allow_mixed_types=True)
-        run.log(shown)
-
-    warning = _log(folder, logger, group, "analysis", "analysis", fill, exit_code=0)
-    return finish_uploads() or warning
+    """Log an analysis as one run, and upload it."""
+    try:
+        if run_mode(logger) == "disabled":
+            return None
+        with _closing(_init(folder, logger, group, "analysis", "analysis", "offline"), 0) as run:
+            run.log({name: _saved_table(run, name, frame) for name, frame in tables.items()})
+    except Exception as error:
+        return _failed(error)
+    return upload_runs({folder: logger})
 
 
-def finish_uploads(wait: bool = True) -> str | None:
-    """Wait for this process's uploads, as its exit otherwise does, or abandon them."""
-    return UPLOADER.finish(wait)
+def _saved_table(run: "wandb.Run", name: str, frame: pd.DataFrame) -> "wandb.Table":
+    import wandb
+
+    path = Path(run.dir, f"{name}.csv")
+    write_csv(frame, path)
+    run.save(path, run.dir, policy="end", glob=False)
+    head = frame.head(TABLE_CELLS // max(frame.shape[1], 1))
+    rows = json.loads(head.to_json(orient="values", double_precision=15))
+    columns: list[str | int] = [str(column) for column in frame]
+    return wandb.Table(columns=columns, data=rows, allow_mixed_types=True)
 
 
-def _log(
+def _init(
     folder: Path,
     logger: LoggerSettings,
     group: str,
     name: str,
     job_type: str,
-    fill: Callable[["wandb.Run"], None],
-    exit_code: int,
-) -> str | None:
-    mode = logger.mode or os.environ.get("WANDB_MODE")
-    if logger.name == "none" or mode == "disabled":
-        return None
-    try:
-        user = start_client()
-        if mode is None and user.mode != "online":  # set by `wandb offline` or `wandb disabled`
-            mode = user.mode
-        if mode == "disabled":
-            return None
-        import wandb
+    mode: Literal["online", "offline"],
+) -> "wandb.Run":
+    user = start_client()
+    import wandb
 
-        run = wandb.init(
+    folder.mkdir(parents=True, exist_ok=True)  # or W&B would write into the temporary folder
+    # Under `wandb agent`, init ignores an id and takes the agent's, which all jobs would share.
+    agents_id, user.run_id = user.run_id, uuid.uuid4().hex[:16]
+    try:
+        return wandb.init(
             dir=folder.absolute(),
-            id=uuid.uuid4().hex[:16],  # or WANDB_RUN_ID would merge every job into one run
+            id=user.run_id,
             name=name,
             job_type=job_type,
             entity=logger.entity,
             project=logger.project or user.project or "recbench",
             group=(logger.group or user.run_group or group)[:128],
             tags=logger.tags or None,
-            mode="offline",
+            mode=mode,
             reinit="create_new",  # leaves alone a run that the user's own code has open
-            settings=wandb.Settings(**_LEAN),
+            settings=wandb.Settings(**_LEAN, **(_IMPATIENT if mode == "online" else {})),
         )
-        try:
-            fill(run)
-        except BaseException:
-            run.finish(exit_code=1)
-            raise
-        run.finish(exit_code=exit_code)
-        if mode in ("offline", "dryrun"):
-            return None
-        if logged_in(user):
-            return UPLOADER.add(Path(run.settings.sync_file), user.base_url)
-        if mode is not None:
-            return "Warning: W&B is not logged in, so its runs stay offline. Run `wandb login`."
-    except Exception as error:
-        return f"Warning: W&B logging failed ({error}). The results are safe in their folders."
-    return None
+    finally:
+        user.run_id = agents_id
+
+
+@contextmanager
+def _closing(run: "wandb.Run", exit_code: int) -> Iterator["wandb.Run"]:
+    try:
+        yield run
+    except BaseException:
+        run.finish(exit_code=1)
+        raise
+    run.finish(exit_code=exit_code)
+
+
+def _failed(error: Exception) -> str:
+    return f"Warning: W&B logging failed ({error}). The results are safe in their folders."
+
+
+def _log_result(run: "wandb.Run", record: RunRecord, folder: Path) -> None:
+    result = record.result
+    files = [name for name in (USERS, TRIALS) if (folder / name).exists()]
+    config = {**result, RESULT_KEY: json.dumps(result), FILES_KEY: files}
+    run.config.update(config, allow_val_change=True)
+    run.summary.update({**result, **(result.get("metrics") or {})})
+    for name in files:
+        copy = shutil.copyfile(folder / name, Path(run.dir, name))
+        run.save(copy, run.dir, policy="end", glob=False)
+
+
+def _log_curve(run: "wandb.Run", record: RunRecord, own_steps: bool) -> None:
+    """With `own_steps`, nothing has been logged yet, so W&B's step can be the epoch."""
+    if not own_steps:
+        for name in {name for row in record.history for name in row} - {"epoch"}:
+            run.define_metric(name, step_metric="epoch")
+    for row in _curve(record):
+        values = {key: value for key, value in row.items() if value is not None}
+        run.log(values, row["epoch"] if own_steps else None)
 
 
 def _curve(record: RunRecord) -> list[dict[str, Any]]:

@@ -1,115 +1,72 @@
-"""Upload finished W&B runs in the background, so that no job waits on the network.
+"""Hand finished offline runs to `wandb sync`, from the process that submitted their jobs."""
 
-A run that is logged online costs many round trips in a row, and hangs on a dead server. So each
-run is written offline, and `wandb sync` sends batches of them from a process that can be killed.
-"""
-
-import atexit
 import os
 import shlex
 import subprocess
 import sys
 import tempfile
-import threading
 import time
+from collections.abc import Mapping
 from pathlib import Path
+
+from recbench.runs.client import logged_in, run_mode, start_client
+from recbench.runs.settings import LoggerSettings
 
 PATIENCE_SECONDS = 20.0  # with no run completed, before the server counts as dead
 SLOW_BYTES_PER_SECOND = 200_000  # large files earn more patience
-GATHER_SECONDS = 10.0  # starting `wandb sync` takes a second of CPU, so runs wait for company
-RETRY_SECONDS = 60.0
-BATCH_SIZE = 100
+RUNS_PER_COMMAND = 500  # keeps the command line short enough
+
+_NO_ANSWER = "the server does not answer"
+# These would make `wandb sync` share our client, stay silent, or put all runs under one id.
+_NOT_INHERITED = ("WANDB_SERVICE", "WANDB_MODE", "WANDB_SILENT", "WANDB_RUN_ID", "WANDB_SWEEP_ID")
 
 
-class Uploader:
-    """A queue of offline runs, given as their `.wandb` files, and the thread that empties it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._pending: list[Path] = []
-        self._server = ""
-        self._thread: threading.Thread | None = None
-        self._hurry = threading.Event()
-        self._stopped = threading.Event()
-        self._failure: str | None = None  # the cause, while the server is failing
-        self._told = 0  # how many runs were waiting when the user was last warned
-
-    def add(self, run: Path, server: str) -> str | None:
-        """Queue a run. Returns a warning the first time that uploads are seen to fail."""
-        with self._lock:
-            self._pending.append(run)
-            self._server = server
-            if self._thread is None:
-                self._hurry.clear()
-                self._stopped.clear()
-                self._thread = threading.Thread(target=self._work, daemon=True)
-                self._thread.start()
-            return None if self._told else self._warning()
-
-    def finish(self, wait: bool = True) -> str | None:
-        """Send what is left, or give it up. Returns a warning if any run stayed behind."""
-        thread = self._thread
-        if not wait:
-            self._stopped.set()
-        self._hurry.set()
-        try:
-            if thread is not None:
-                thread.join()
-        except BaseException:  # Ctrl-C: end the child too
-            self.finish(wait=False)
-            raise
-        with self._lock:
-            if not wait:
-                self._failure = self._failure or "stopped early"
-            warning = self._warning() if len(self._pending) > self._told else None
-            self._pending, self._failure, self._told = [], None, 0
-        return warning
-
-    def _warning(self) -> str | None:
-        if self._failure is None or not self._pending:
+def upload_runs(folders: Mapping[Path, LoggerSettings]) -> str | None:
+    """Upload each folder's latest run, if it is meant to be online. Returns a warning, if any."""
+    try:
+        wanted = {f: logger for f, logger in folders.items() if run_mode(logger) == "online"}
+        runs = [run for run in map(_waiting_run, wanted) if run]
+        if not runs:
             return None
-        self._told = len(self._pending)
-        folders = [run.parents[2] for run in self._pending]
-        root = shlex.quote(os.path.commonpath(folders))
+        user = start_client()
+        if not logged_in(user):
+            asked = os.environ.get("WANDB_MODE") or any(one.mode for one in wanted.values())
+            warning = "Warning: W&B is not logged in, so its runs stay offline. Run `wandb login`."
+            return warning if asked else None
+        return _upload(runs, user.base_url)
+    except Exception as error:
         return (
-            f"Warning: {len(folders)} W&B run(s) could not be uploaded ({self._failure}). "
-            "The results are safe in their folders. Upload them later with: "
-            f"find {root} -name 'offline-run-*' -exec wandb sync {{}} +"
+            f"Warning: the upload to W&B failed ({error}). The results are safe in their folders."
         )
 
-    def _work(self) -> None:
-        while True:
-            if self._failure or len(self._pending) < BATCH_SIZE:
-                self._hurry.wait(RETRY_SECONDS if self._failure else GATHER_SECONDS)
-            # A server that is known to be failing does not hold up the exit as well.
-            if not (self._stopped.is_set() or (self._failure and self._hurry.is_set())):
-                self._send(self._pending[:BATCH_SIZE])
-            with self._lock:
-                given_up = self._stopped.is_set() or (self._failure and self._hurry.is_set())
-                if given_up or not self._pending:
-                    self._thread = None
-                    return
 
-    def _send(self, batch: list[Path]) -> None:
-        try:
-            cause = _sync([run for run in batch if run.exists()], self._server, self._stopped)
-        except OSError as error:
-            cause = str(error)
-        done = {run for run in batch if _synced(run) or not run.exists()}
-        with self._lock:
-            # Runs that failed go last, so that one bad run cannot block the others.
-            failed = [run for run in batch if run not in done]
-            self._pending = self._pending[len(batch) :] + failed
-            self._failure = None if done else cause
-            self._told = 0 if done else self._told
+def _waiting_run(folder: Path) -> Path | None:
+    """The `.wandb` file of the folder's latest run, unless the server has that run already."""
+    files = folder.absolute().glob("wandb/*run-*/*.wandb")
+    latest = max(files, key=lambda file: file.stat().st_mtime_ns, default=None)
+    waits = latest and latest.parent.name.startswith("offline-") and not _synced(latest)
+    return latest if waits else None
 
 
-def _sync(runs: list[Path], server: str, stopped: threading.Event) -> str:
-    """Run `wandb sync` while it makes progress. Returns why runs may be left."""
-    if not runs:
-        return "no runs"
-    ours = ("WANDB_SERVICE", "WANDB_MODE", "WANDB_SILENT", "WANDB_RUN_ID")
-    environment = {key: value for key, value in os.environ.items() if key not in ours}
+def _upload(runs: list[Path], server: str) -> str | None:
+    cause = ""
+    for start in range(0, len(runs), RUNS_PER_COMMAND):
+        cause = _sync(runs[start : start + RUNS_PER_COMMAND], server) or cause
+        if cause == _NO_ANSWER:
+            break
+    left = [run.parents[2] for run in runs if not _synced(run)]
+    if not left:
+        return None
+    return (
+        f"Warning: {len(left)} W&B run(s) could not be uploaded ({cause}). "
+        "The results are safe in their folders. Upload them later with: "
+        f"find {shlex.quote(os.path.commonpath(left))} -name 'offline-run-*' -exec wandb sync {{}} +"
+    )
+
+
+def _sync(runs: list[Path], server: str) -> str | None:
+    """Run `wandb sync` while it makes progress. Returns why runs are left, if any are."""
+    environment = {key: value for key, value in os.environ.items() if key not in _NOT_INHERITED}
     environment["WANDB_BASE_URL"] = server
     environment.setdefault("WANDB__GRAPHQL_RETRY_MAX", "6")  # so it ends even if we are killed
     size = max(sum(f.stat().st_size for f in run.parent.glob("files/*.*")) for run in runs)
@@ -127,29 +84,22 @@ def _sync(runs: list[Path], server: str, stopped: threading.Event) -> str:
             stderr=output,
             env=environment | {"WANDB_DIR": scratch},
         )
-        done, deadline = 0, time.monotonic() + patience
-        while child.poll() is None:
-            if (now_done := sum(map(_synced, runs))) > done:
-                done, deadline = now_done, time.monotonic() + patience
-            if stopped.wait(0.1) or time.monotonic() > deadline:
-                child.kill()
-                child.wait()
-                return "stopped early" if stopped.is_set() else "the server does not answer"
+        try:
+            done, deadline = 0, time.monotonic() + patience
+            while child.poll() is None:
+                if (now_done := sum(map(_synced, runs))) > done:
+                    done, deadline = now_done, time.monotonic() + patience
+                if time.monotonic() > deadline:
+                    return _NO_ANSWER
+                time.sleep(0.2)
+        finally:
+            child.kill()
+            child.wait()
         output.seek(0)
         lines = output.read().decode(errors="replace").splitlines()
     errors = [line.partition("ERROR ")[2] for line in lines if "ERROR " in line]
-    return (errors or lines or ["wandb sync failed"])[-1][:300]
+    return None if all(map(_synced, runs)) else (errors or lines or ["wandb sync failed"])[-1][:300]
 
 
 def _synced(run: Path) -> bool:
     return run.with_suffix(".wandb.synced").exists()
-
-
-UPLOADER = Uploader()
-
-
-@atexit.register
-def _finish_at_exit() -> None:
-    """For a launcher's workers, which have no one to hand a warning to."""
-    if warning := UPLOADER.finish():
-        print(warning, file=sys.stderr)

@@ -21,7 +21,7 @@ from recbench.job import Job
 from recbench.progress import Step, listening
 from recbench.runs.folder import write_run
 from recbench.runs.record import RESULT, RunRecord
-from recbench.runs.tracking import log_run
+from recbench.runs.tracking import JobRun
 from recbench.sweep.ending import describe
 
 CONFIG = "config.yaml"
@@ -58,6 +58,7 @@ def run_cell(
     Among other workers, where it is `crowded`, a lack of memory is no failure yet, and is raised.
     """
     started, job = time.monotonic(), cell.job
+    wandb_run = _wandb_run(cell)
     try:
         (cell.folder / RESULT).unlink(missing_ok=True)  # if this job dies, it must not seem done
         for leftover in cell.folder.glob(".*.part"):  # of a job that was killed in a write
@@ -67,12 +68,14 @@ def run_cell(
             from recbench.experiment import run_experiment  # imports torch
 
             split = split or _saved_split(cell.split_file)
-            record = write_run(cell.folder, run_experiment(job, split, cell.folder))
-            warning = log_run(cell.folder, record, job.logger, cell.group)
+            record = write_run(cell.folder, run_experiment(job, split, wandb_run))
+            warning = wandb_run.finish(record)
     except Exception as error:
         if crowded and isinstance(error, OutOfMemoryError):
             raise
-        return fail_cell(cell, error)
+        return fail_cell(cell, error, wandb_run)
+    finally:
+        wandb_run.abandon()
     result = record.result
     return Outcome(
         metrics=result["metrics"],
@@ -83,7 +86,7 @@ def run_cell(
     )
 
 
-def fail_cell(cell: Cell, error: BaseException) -> Outcome:
+def fail_cell(cell: Cell, error: BaseException, wandb_run: JobRun | None = None) -> Outcome:
     """Leave the cause in the cell's result.json, and the traceback in its log."""
     message = describe(error)
     failure = {"status": "failed", "error": {"type": type(error).__name__, "message": message}}
@@ -97,8 +100,12 @@ def fail_cell(cell: Cell, error: BaseException) -> Outcome:
         with (cell.folder / LOG).open("a", encoding="utf-8", errors="backslashreplace") as log:
             traceback.print_exception(error, file=log)
         with _output_to(cell.folder / LOG, "a"):
-            warning = log_run(cell.folder, record, cell.job.logger, cell.group)
+            warning = (wandb_run or _wandb_run(cell)).finish(record)
     return Outcome(message, warning=warning)
+
+
+def _wandb_run(cell: Cell) -> JobRun:
+    return JobRun(cell.folder, cell.job.header(), cell.job.logger, cell.group)
 
 
 def write_config(folder: Path, job: Job) -> None:

@@ -1,9 +1,13 @@
 """Where a fit's logged values go: into its history, and to W&B."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from pytorch_lightning.loggers import Logger, WandbLogger
+
+# A fault of W&B must not cost the fit. The job meets it again when it closes its run.
+_faults_ignored = suppress(Exception)
 
 
 class LatestValues(Logger):
@@ -34,18 +38,20 @@ class EpochWandbLogger(WandbLogger):
         super().__init__(experiment=run, save_dir=save_dir, project=run.project)
         self._section = section
         self._by_epoch = {"epoch"}  # the curves that W&B has been told to draw against it
-        run.define_metric("steps/*", step_metric="trainer/global_step")
+        with _faults_ignored:
+            run.define_metric("steps/*", step_metric="trainer/global_step")
 
     def log_epoch(self, row: Mapping[str, Any]) -> None:
         values = {self._section + name: value for name, value in row.items() if value is not None}
-        if not self._section:
-            for name in values.keys() - self._by_epoch:
+        with _faults_ignored:
+            for name in () if self._section else values.keys() - self._by_epoch:
                 self.experiment.define_metric(name, step_metric="epoch")
                 self._by_epoch.add(name)
-        super().log_metrics(values)
+            super().log_metrics(values)
 
     def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
-        if step is None:  # from log_image and the like
-            super().log_metrics(metrics)
-        elif values := {f"steps/{k}": v for k, v in metrics.items() if k not in ("epoch", "valid")}:
-            super().log_metrics(values, step)
+        if step is not None:  # log_image and the like give none
+            metrics = {f"steps/{k}": v for k, v in metrics.items() if k not in ("epoch", "valid")}
+        if metrics:
+            with _faults_ignored:
+                super().log_metrics(metrics, step)
