@@ -3,7 +3,6 @@ import sys
 
 import pytest
 
-from recbench.runs.tracking import finish_uploads
 from tests.runs.server import Server
 
 
@@ -31,6 +30,5 @@ def login(server, monkeypatch):
 
 
 def _reset_client():
-    finish_uploads(wait=False)
     if "wandb" in sys.modules:
         sys.modules["wandb"].teardown()

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from recbench.runs.record import RunRecord
+from recbench.runs.tracking import JobRun
 
 SKILL = {"pop": 0.1, "ease": 0.3, "=mine": 0.2}
 
@@ -70,3 +71,7 @@ def sample_record(model="ease", split="ro_rs", seed=0, failed=False, epochs=3, u
         dict(zip(names, [1, "diverged", None, 0, 0.5, False, False, 1e-05], strict=True)),
     ]
     return RunRecord(result, table, history, trials)
+
+
+def log_run(folder, record, logger, group):
+    return JobRun(folder, record.result, logger, group).finish(record)

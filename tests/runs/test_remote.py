@@ -11,8 +11,9 @@ from recbench.runs import remote
 from recbench.runs.folder import read_runs, write_run
 from recbench.runs.remote import read_wandb
 from recbench.runs.settings import LoggerSettings
-from recbench.runs.tracking import finish_uploads, log_run, log_tables
-from tests.runs.samples import SKILL, sample_record
+from recbench.runs.tracking import log_tables
+from recbench.runs.uploads import upload_runs
+from tests.runs.samples import SKILL, log_run, sample_record
 
 URL = "wandb://lab/recbench"
 LOGGER = LoggerSettings(name="wandb")
@@ -35,6 +36,9 @@ def sweeps(server, login, uploaded, tmp_path_factory):
             folder = root / group / f"{model}-{split}"
             record = write_run(folder, sample_record(model, split, failed=failed))
             assert log_run(folder, record, LOGGER, group) is None
+            if failed:  # before a second attempt takes its place
+                assert upload_runs({folder: LOGGER}) is None
+        assert upload_runs({folder.parent: LOGGER for folder in root.rglob("wandb")}) is None
         tables = {"pairs": pd.DataFrame({"src": [0.5]})}
         assert log_tables(root / "main/consistency", tables, LOGGER, "main") is None
         assert len(server.runs) == len(jobs) + 1
@@ -102,6 +106,16 @@ def test_a_failing_page_is_an_error_not_a_short_list(server, sweeps, monkeypatch
         read_wandb(URL)
 
 
+def test_a_rate_limit_is_waited_out(server, sweeps):
+    def refuse_once(name, _):
+        kind = name.split("/")[:2]
+        return 429 if [one.split("/")[:2] for one in server.requests].count(kind) == 1 else None
+
+    server.fault = refuse_once
+    assert [len(run.users()) for run in read_wandb(f"{URL}/main")] == [30] * 6
+    assert server.requests.count("RunFiles") == 7
+
+
 def test_a_lost_file_is_an_error_for_its_own_run_only(server, sweeps):
     first, second, *_ = read_wandb(f"{URL}/main")
     del server.runs[second.source.rpartition("/")[2]]["files"]["users.parquet"]
@@ -128,7 +142,7 @@ def test_a_run_stays_while_no_later_one_has_its_metrics(server, login, tmp_path)
         record.result["metrics"] = metrics
         folder = tmp_path / str(number)
         assert log_run(folder, write_run(folder, record), LOGGER, "main") is None
-    assert finish_uploads() is None
+    assert upload_runs(dict.fromkeys(tmp_path.glob("[0-9]"), LOGGER)) is None
     assert [run.result["metrics"] for run in read_wandb(URL)] == [{"hit@10": 0.1}, {"hit@20": 0.3}]
 
 
@@ -139,5 +153,5 @@ def test_runs_of_one_group_with_other_settings_are_other_jobs(server, login, tmp
         record, folder = sample_record(), tmp_path / str(number)
         record.result.update(origin)
         assert log_run(folder, write_run(folder, record), LOGGER, "main") is None
-    assert finish_uploads() is None
+    assert upload_runs(dict.fromkeys(tmp_path.glob("[0-9]"), LOGGER)) is None
     assert len(read_wandb(URL)) == len(origins)

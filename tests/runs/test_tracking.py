@@ -1,5 +1,4 @@
 import os
-import threading
 from pathlib import Path
 
 import pandas as pd
@@ -9,20 +8,21 @@ import wandb
 from recbench.runs import tracking, uploads
 from recbench.runs.folder import read_runs, write_run
 from recbench.runs.settings import LoggerSettings
-from recbench.runs.tracking import finish_uploads, log_run, log_tables
+from recbench.runs.tracking import log_tables
+from recbench.runs.uploads import upload_runs
 from tests.runs.offline import offline_runs
-from tests.runs.samples import sample_record
+from tests.runs.samples import log_run, sample_record
 
 
 def log(folder, record=None, **settings):
     record = write_run(folder, record or sample_record())
-    return log_run(folder, record, LoggerSettings(**{"name": "wandb", **settings}), "sweep")
+    logger = LoggerSettings(**{"name": "wandb", **settings})
+    return log_run(folder, record, logger, "sweep") or upload_runs({folder: logger})
 
 
 def test_without_a_login_each_job_is_one_closed_quiet_offline_run(server, tmp_path, capfd):
     assert log(tmp_path / "a [1]") is None
     assert log(tmp_path / "b", sample_record("pop", failed=True)) is None
-    assert finish_uploads() is None
     good, failed = runs = offline_runs(tmp_path)
     for run, stored in zip(runs, read_runs([tmp_path]), strict=True):
         assert {key: run.config[key] for key in stored.result} == stored.result
@@ -58,7 +58,6 @@ def test_modes_that_send_nothing(server, login, tmp_path, monkeypatch):
     for mode in ("offline", "disabled"):
         monkeypatch.setenv("WANDB_MODE", mode)
         assert log(tmp_path / mode) is None
-    assert finish_uploads() is None
     assert {path.parent.name for path in tmp_path.glob("[!.]*/wandb")} == {"key-offline", "offline"}
     assert server.requests == []
 
@@ -73,7 +72,6 @@ def test_with_a_stored_login_runs_reach_the_server(server, tmp_path, capfd):
     Path(os.environ["NETRC"]).write_text(f"machine {host}\nlogin user\npassword {'0' * 40}\n")
     assert log(tmp_path / "a") is None
     assert log(tmp_path / "b", sample_record(failed=True)) is None
-    assert finish_uploads() is None
     good, failed = sorted(server.runs.values(), key=lambda run: int(run["exitcode"]))
     assert [row["valid"] for row in good["history"]] == [0.1, 0.2, 0.3]
     assert good["files"]["users.parquet"] == (tmp_path / "a/users.parquet").read_bytes()
@@ -82,17 +80,11 @@ def test_with_a_stored_login_runs_reach_the_server(server, tmp_path, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_no_job_waits_for_a_hung_server(server, login, tmp_path, monkeypatch):
-    monkeypatch.setattr(uploads, "GATHER_SECONDS", 0)
-    monkeypatch.setattr(uploads, "PATIENCE_SECONDS", 600)
-    asked, release = threading.Event(), threading.Event()
-    server.fault = lambda *_: asked.set() or (release.wait() and 500)
-    log(tmp_path / "a")
-    assert asked.wait(120)
-    assert log(tmp_path / "b") is None
-    assert "2 W&B run(s) could not be uploaded (stopped early)" in finish_uploads(wait=False)
-    assert [run.exit_code for run in offline_runs(tmp_path)] == [0, 0]
-    release.set()
+def test_a_job_that_does_not_train_never_asks_the_server(server, login, tmp_path):
+    record = write_run(tmp_path, sample_record())
+    assert log_run(tmp_path, record, LoggerSettings(name="wandb"), "sweep") is None
+    assert [run.exit_code for run in offline_runs(tmp_path)] == [0]
+    assert server.requests == []
 
 
 def test_a_failing_server_is_given_up_with_the_command_to_retry(
@@ -100,17 +92,17 @@ def test_a_failing_server_is_given_up_with_the_command_to_retry(
 ):
     monkeypatch.setattr(uploads, "PATIENCE_SECONDS", 1)
     server.fault = lambda *_: 503
-    log(tmp_path / "my run")
-    warning = finish_uploads()
+    warning = log(tmp_path / "my run")
     assert "does not answer" in warning
     assert f"find '{tmp_path}/my run' " in warning
 
 
 def test_a_refused_run_is_reported_and_does_not_block_the_others(server, login, tmp_path):
     server.fault = lambda _, variables: 403 if variables.get("project") == "closed" else None
-    log(tmp_path / "a", project="closed")
-    log(tmp_path / "b")
-    assert "1 W&B run(s) could not be uploaded (planted fault)" in finish_uploads()
+    log(tmp_path / "a", project="closed", mode="offline")
+    log(tmp_path / "b", mode="offline")
+    warning = upload_runs({tmp_path / name: LoggerSettings(name="wandb") for name in "ab"})
+    assert "1 W&B run(s) could not be uploaded (planted fault)" in warning
     assert [run["project"] for run in server.runs.values()] == ["recbench"]
 
 

@@ -55,7 +55,7 @@ def build_job(composer: Composer, config: Composed) -> Job:
         "model": model,
         "seed": seed,
         "cutoffs": values["cutoffs"],
-        "cache_dir": _cache_dir() if switches.cache else None,
+        "cache_dir": cache_folder() if switches.cache else None,
         "labels": protocol_labels(composer, config, groups),
     }
     return checked(Job, fields)
@@ -89,5 +89,5 @@ def _check_keys(values: Tree) -> None:
         raise RecbenchError(f"{missing[0]} is not set. Add {missing[0]}={example}.")
 
 
-def _cache_dir() -> Path:
+def cache_folder() -> Path:
     return Path(os.environ.get("RECBENCH_CACHE_DIR") or "multirun/.cache").expanduser().absolute()

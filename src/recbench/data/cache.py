@@ -92,6 +92,8 @@ def fetch(path: Path) -> Split | None:
         return None
     if text["key"] != path.stem:
         return None
+    with suppress(OSError):
+        os.utime(path)  # pruning goes by the last use
     train, valid, test = (
         Part(arrays[f"{name}_users"], arrays[f"{name}_items"], arrays.get(f"{name}_timestamps"))
         for name in PART_NAMES

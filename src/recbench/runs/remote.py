@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 PAGE_SIZE = 200
 TIMEOUT_SECONDS = 30
-PARALLEL_DOWNLOADS = 16
+PARALLEL_DOWNLOADS = 3  # W&B limits the rate of calls. Its client waits and retries after a 429
 _JOB_KEYS = ("model", "seed", "explicit", "defaults", "tuned", "protocol")
 
 

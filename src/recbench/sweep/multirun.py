@@ -18,11 +18,12 @@ from recbench.errors import RecbenchError
 from recbench.files import atomic
 from recbench.job import Job
 from recbench.phrases import counted
+from recbench.runs.uploads import upload_runs
 from recbench.sweep.cell import LOG, Cell, Outcome, fail_cell
 from recbench.sweep.checks import check_models, check_protocols, skip_temporal
 from recbench.sweep.hardware import local_places
 from recbench.sweep.launching import launch_tasks
-from recbench.sweep.progress import Messages, Monitor, open_messages
+from recbench.sweep.progress import Messages, Monitor, open_messages, showing_steps
 from recbench.sweep.splits import SavedSplit, prepare_splits
 from recbench.sweep.tasks import Task, count_fits, group_by_fit, lay_out, slowest_first
 
@@ -118,7 +119,7 @@ def _conclude(
     seconds: float,
     messages: Messages,
 ) -> int:
-    from recbench.consistency.command import report_sweep  # slow to import
+    from recbench.analyse import report_sweep  # slow to import
 
     failed = [cell for cell in cells if outcomes[cell.folder].error]
     fitted = sum(outcome.fit.get("fits", 0) for outcome in outcomes.values())
@@ -133,6 +134,8 @@ def _conclude(
             report_sweep(
                 recorded, folder / "consistency", first.job.logger, first.group, messages.console
             )
+        with showing_steps(messages, "W&B"):
+            messages.note(upload_runs({cell.folder: cell.job.logger for cell in cells}))
     finally:
         _list_failures(failed, outcomes, messages)  # last, so that it is what the user sees
     return 1 if failed else 0

@@ -17,9 +17,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
-from recbench.exit_status import Interrupted, unless_closed
+from recbench.exit_status import unless_closed
 from recbench.progress import Step, listening
-from recbench.runs.tracking import finish_uploads
 from recbench.sweep.cell import Cell, Outcome
 
 _SHORTEST_GAP, _LONGEST_GAP = 5, 60  # seconds between plain lines; the gap doubles as a job goes on
@@ -30,17 +29,9 @@ current_monitor: ContextVar["Monitor"] = ContextVar("monitor")
 
 @contextmanager
 def open_messages() -> Iterator["Messages"]:
-    """The terminal for one command. On leaving, W&B's uploads are finished or given up."""
+    """The terminal for one command."""
     with _open_console() as console:
-        messages = Messages(console)
-        interrupted = False
-        try:
-            yield messages
-        except Interrupted:
-            interrupted = True
-            raise
-        finally:
-            messages.note(finish_uploads(wait=not interrupted))
+        yield Messages(console)
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from recbench.data.prepare import prepare
 from recbench.data.split import Split
 from recbench.errors import RecbenchError
 from recbench.job import Job
+from recbench.runs.uploads import upload_runs
 from recbench.sweep.cell import LOG, Cell, Outcome, fail_cell, run_cell
 from recbench.sweep.checks import check_models, check_protocols
 from recbench.sweep.progress import Messages, Monitor, open_messages, showing_steps
@@ -71,6 +72,7 @@ def _run(cell: Cell, split: Split, messages: Messages) -> Outcome:
         except SystemExit as error:  # from a plug-in. Its status may well be 0
             outcome = fail_cell(cell, error)
         monitor.finish(cell, outcome)
+    messages.note(upload_runs({cell.folder: cell.job.logger}))
     return outcome
 
 
@@ -79,13 +81,13 @@ def _show(job: Job, outcome: Outcome, folder: Path, messages: Messages) -> None:
         messages.note(note)
     protocol = ", ".join(job.labels[axis] for axis in ("data", "filter", "split", "sampling"))
     messages.say(f"\n{job.model.name} on {protocol}, seed {job.seed}", "bold")
-    if fit := _describe_fit(outcome.fit):
+    if fit := _describe_fit(outcome.fit, job.trainer.monitor):
         messages.say(fit)
     messages.console.print(_table(outcome.metrics))
     messages.say(f"Results: {folder}")
 
 
-def _describe_fit(fit: dict[str, Any]) -> str:
+def _describe_fit(fit: dict[str, Any], monitor: str) -> str:
     parts = []
     if fit["cached"]:
         parts.append("fit taken from the cache")
@@ -94,7 +96,7 @@ def _describe_fit(fit: dict[str, Any]) -> str:
     if fit["epochs"]:
         parts.append(f"best epoch {fit['best_epoch']} of {fit['epochs']}")
     if fit["valid"] is not None:
-        parts.append(f"validation ndcg@10 {fit['valid']:.4f}")
+        parts.append(f"validation {monitor} {fit['valid']:.4f}")
     return ", ".join(parts)
 
 

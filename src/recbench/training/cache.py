@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from recbench.errors import DivergedError
 from recbench.locks import locked
 from recbench.models.settings import ModelSettings
 from recbench.training import storage
+from recbench.training.callbacks import user_callbacks
 from recbench.training.epochs import FitRecord, Watcher
 from recbench.training.fitting import Fit, FitData, fit, new_model
 from recbench.training.identity import fit_identity
@@ -21,13 +23,14 @@ from recbench.training.loading import model_class
 from recbench.training.named_files import named_files
 from recbench.training.runtime import pick_device
 from recbench.training.settings import TrainerSettings
-from recbench.training.sources import source_digest
+from recbench.training.sources import callback_digest, source_digest
+from recbench.training.trainer import Outputs
 
 _latest: dict[Path, Fit] = {}  # the last fit, for the jobs that follow and share it
 
 
 class PrunedError(Exception):
-    """Raised by a watcher to give up a hopeless fit."""
+    """Raised by a watcher to give up a fit that lags behind the others."""
 
 
 class Fitter:
@@ -38,34 +41,44 @@ class Fitter:
     """
 
     def __init__(
-        self, data: FitData, trainer: TrainerSettings, seed: int, cache_dir: Path | None
+        self,
+        data: FitData,
+        trainer: TrainerSettings,
+        seed: int,
+        cache_dir: Path | None,
+        outputs: Outputs | None = None,
     ) -> None:
         self.data, self.trainer, self.seed = data, trainer, seed
+        self.outputs = outputs
         self.folder = cache_dir and cache_dir / "fits"
         self.device = pick_device(trainer.accelerator)
+        classes: list[type] = [type(callback) for callback in user_callbacks(trainer)]
+        self._callback_sources = [callback_digest(cls) for cls in classes]
         self.fits = 0  # how many were really run
         self.warnings: set[str] = set()
 
     def key(self, model: ModelSettings) -> str:
-        parts = {
+        parts: dict[str, Any] = {
             "data": self.data.digest,
             **fit_identity(model, self.trainer, self.seed),
             "source": source_digest(model_class(model)),
             "files": named_files(model, model.params),
             "runtime": [self.device.type, str(torch.__version__)],
         }
+        if self._callback_sources:
+            parts["callbacks"] = self._callback_sources
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
     def __call__(self, model: ModelSettings, watch: Watcher) -> Fit:
-        traceable = source_digest(model_class(model)) is not None
+        traceable = None not in (source_digest(model_class(model)), *self._callback_sources)
         if self.folder and not traceable:
             self.warnings.add(
-                f"Warning: {model.name} was not cached, because its code is in no file, or was "
-                "edited after this process had loaded it."
+                f"Warning: {model.name} was not cached, because its code or a callback's is in no "
+                "file, or was edited after this process had loaded it."
             )
         if self.folder is None or not traceable:
             self.fits += 1
-            return fit(model, self.data, self.trainer, self.seed, watch)
+            return fit(model, self.data, self.trainer, self.seed, watch, None, self.outputs)
         entry = self.folder / f"{self.key(model)}.pt"
         if entry in _latest and entry.exists():
             watch(_latest[entry].record)
@@ -76,9 +89,26 @@ class Fitter:
         _latest[entry] = found
         return found
 
+    def drop_weights(self, model: ModelSettings, record: FitRecord) -> None:
+        """Keep only the record of a trial that has lost its search."""
+        entry = self.folder and self.folder / f"{self.key(model)}.pt"
+        if (
+            entry
+            and entry.exists()
+            and not storage.save(asdict(record), entry.with_suffix(".trial"))
+        ):
+            entry.unlink(missing_ok=True)
+
+    def record_alone(self, model: ModelSettings) -> FitRecord | None:
+        """What `drop_weights` has kept of this fit, if anything."""
+        stored = self.folder and storage.load(self.folder / f"{self.key(model)}.trial")
+        return FitRecord(**stored) if stored else None
+
     def _read(self, model: ModelSettings, entry: Path, watch: Watcher) -> Fit | None:
         if (stored := storage.load(entry)) is None:
             return None
+        with suppress(OSError):
+            os.utime(entry)  # pruning goes by the last use
         record = FitRecord(**stored["record"])
         watch(record)
         if "diverged" in stored:
@@ -99,7 +129,7 @@ class Fitter:
 
         self.fits += 1
         try:
-            found = fit(model, self.data, self.trainer, self.seed, follow, checkpoint)
+            found = fit(model, self.data, self.trainer, self.seed, follow, checkpoint, self.outputs)
         except (PrunedError, DivergedError) as error:
             verdict = {"diverged": str(error)} if isinstance(error, DivergedError) else {}
             self._store({"record": asdict(progress), **verdict}, entry)
