@@ -13,6 +13,7 @@ defaults:
 
 seed: 0
 cutoffs: [10]
+refit: false  # fit again on train plus validation, and test that fit
 cache: true  # keep splits and fits in RECBENCH_CACHE_DIR, else in multirun/.cache
 tuned: true  # use tuned/<data>/<model>.yaml where there is one
 

@@ -3,7 +3,8 @@ source: file
 name: null # in results; by default the file's name
 path: null
 min_rating: null # keep rows rated this or higher
-min_timestamp: null # keep rows from this time on: in the column's unit, or Unix seconds for dates
+min_timestamp: null # keep rows from this time on: a date, or a number in the column's unit
+max_timestamp: null # keep rows up to and including this time
 events: null # keep rows of these events, as in [click,purchase]
 incomplete: refuse # or drop: rows with no user, item or time
 

@@ -9,6 +9,7 @@ data:
   path: null
   min_rating: null
   min_timestamp: null
+  max_timestamp: null
 
 trainer:
   patience: 50  # its validation score jitters by more than 20 epochs of learning gain

@@ -6,6 +6,7 @@ data:
   path: null
   min_rating: 3
   min_timestamp: null
+  max_timestamp: null
 
 trainer:
   valid_every: 5

@@ -4,3 +4,4 @@ name: null
 path: null
 min_rating: 3
 min_timestamp: null
+max_timestamp: null

@@ -7,3 +7,4 @@ name: null
 path: null
 min_rating: 3
 min_timestamp: 1130366400
+max_timestamp: null

@@ -11,7 +11,8 @@ files: # in that folder; by default found by their names
   valid: null
   test: null
 min_rating: null # keep rows rated this or higher
-min_timestamp: null # keep rows from this time on: in the column's unit, or Unix seconds for dates
+min_timestamp: null # keep rows from this time on: a date, or a number in the column's unit
+max_timestamp: null # keep rows up to and including this time
 events: null # keep rows of these events, as in [click,purchase]
 incomplete: refuse # or drop: rows with no user, item or time
 

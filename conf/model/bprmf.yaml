@@ -1,6 +1,7 @@
 _target_: recbench.models.bprmf.BPRMF
 dim: 64
 loss: bpr
+negatives: null  # of loss=softmax; null means 256
 lr: 0.01
 reg: 0.02
 batch_size: 4096

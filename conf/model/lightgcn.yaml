@@ -2,6 +2,7 @@ _target_: recbench.models.lightgcn.LightGCN
 dim: 64
 layers: 2
 loss: bpr
+negatives: null  # of loss=softmax; null means 256
 lr: 0.02
 reg: 0.002
 batch_size: 8192

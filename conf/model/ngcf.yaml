@@ -2,7 +2,9 @@ _target_: recbench.models.ngcf.NGCF
 dim: 64
 layers: 3
 dropout: 0.1
+init: null  # xavier scales each table by its size, as the paper does
 loss: bpr
+negatives: null  # of loss=softmax; null means 256
 lr: 0.004
 reg: 0.001
 batch_size: 8192

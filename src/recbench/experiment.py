@@ -14,11 +14,12 @@ from recbench.evaluation.blocks import Scorer
 from recbench.evaluation.evaluate import evaluate
 from recbench.evaluation.external import evaluate_external
 from recbench.job import Job
+from recbench.models.sequence import SequenceModel
 from recbench.models.settings import EXTERNAL
 from recbench.runs.record import RunRecord
 from recbench.runs.tracking import JobRun
 from recbench.training.cache import Fitter
-from recbench.training.fitting import FitData
+from recbench.training.fitting import FitData, scoring_after
 from recbench.training.loading import model_class
 from recbench.training.named_files import named_files
 from recbench.training.runtime import memory_faults_explained
@@ -27,6 +28,10 @@ from recbench.training.sources import own_source_digest
 from recbench.training.trainer import Outputs
 
 _PACKAGES = ("recbench", "torch", "pytorch-lightning", "torch-geometric", "torchmetrics", "numpy")
+_RANDOM_SPLIT = (
+    "Warning: {} predicts the next item, but split={} holds out items from anywhere in a history. "
+    "Use a temporal split, such as split=to_ls."
+)
 
 # The jobs that share a fit differ only in how they judge its scores. Scoring can be most of their
 # cost, so the scores live as long as the model does.
@@ -42,20 +47,25 @@ def run_experiment(job: Job, split: Split, wandb_run: JobRun | None = None) -> R
             summary, device = FitSummary.elsewhere(job.model), torch.device("cpu")
             tested = evaluate_external(job.model.params, split, job.sampling, job.cutoffs)
         else:
-            section = "trials/" if job.search.name != "none" and job.model.open_space else ""
+            section = "trials/" if job.searches else ""
             outputs = wandb_run and Outputs(wandb_run.folder, wandb_run.live, section)
-            fitter = Fitter(FitData.of(split), job.trainer, job.seed, job.cache_dir, outputs)
+            data = FitData.of(split, job.split.validates, job.split.seed)
+            fitter = Fitter(data, job.trainer, job.seed, job.cache_dir, outputs)
             source = own_source_digest(model_class(job.model))
             before = named_files(job.model, [job.model.params, job.model.space])
             model, summary = fit_or_search(
-                job.model, job.search, job.labels, fitter, split.data_fingerprint
+                job.model, job.search, job.labels, fitter, split.data_fingerprint, job.refit
             )
             # A file that changed during the fit may be one that the model writes.
             after = named_files(job.model, summary.fit["params"])
             files = {path: digest for path, digest in after.items() if before.get(path) == digest}
             code = {"source_digest": source, "files": files}
             device = fitter.device
-            with model.scoring() as score:
+            if isinstance(model, SequenceModel):
+                summary.fit["sequential"] = True
+                if job.split.name in ("ro_rs", "ro_ls", "kfold"):
+                    summary.notes.append(_RANDOM_SPLIT.format(job.model.name, job.split.name))
+            with scoring_after(model, data) as score:
                 if split.n_users * split.n_items <= _KEPT_SCORES:
                     score = _remembering(score, _kept.setdefault(model, {}))
                 tested = evaluate(score, split, job.sampling, job.cutoffs, device)
@@ -64,6 +74,7 @@ def run_experiment(job: Job, split: Split, wandb_run: JobRun | None = None) -> R
         "status": "ok",
         "counts": {**split.counts, **tested.counts},
         "metrics": tested.metrics,
+        "groups": tested.groups,
         "fit": summary.fit,
         "notes": [*split.notes, *summary.notes, *tested.notes],
         "provenance": {

@@ -3,11 +3,12 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
+from recbench.errors import RecbenchError
 from recbench.evaluation.settings import SamplingSettings
 from recbench.models.settings import EXTERNAL, ModelSettings
 from recbench.runs.record import FORMAT
@@ -27,8 +28,22 @@ class Job(Settings):
     logger: LoggerSettings
     seed: int = Field(ge=0, lt=2**63)
     cutoffs: tuple[Annotated[int, Field(ge=1)], ...] = Field(min_length=1)
+    refit: bool = False
     cache_dir: Path | None  # None under cache=false
     labels: dict[str, str]  # for each axis of the protocol, such as uni100[correction=rank]
+
+    @property
+    def searches(self) -> bool:
+        return self.search.name != "none" and bool(self.model.open_space)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.searches and not self.split.validates:
+            raise RecbenchError(
+                f"search={self.search.name} chooses on validation, and split.valid_ratio=0 leaves "
+                "none. Keep a validation part, and add refit=true to learn from it afterwards."
+            )
+        return self
 
     @property
     def identity(self) -> str:
@@ -42,6 +57,8 @@ class Job(Settings):
             },
         )
         values["trainer"] = {**self.trainer.stopping_rule, "accelerator": self.trainer.accelerator}
+        if not self.refit:
+            del values["refit"]
         if self.search.name == "none":
             del values["model"]["space"]
         return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:12]
@@ -66,6 +83,8 @@ class Job(Settings):
         }
         rule = {k: v for k, v in self.trainer.stopping_rule.items() if k != "monitor"}
         groups["stopping"] = {"name": "early", "metric": self.trainer.monitor, **rule}
+        if self.refit:  # a run without this axis was not refitted
+            groups["refit"] = {"name": "true"}
         return {
             "format": FORMAT,
             "model": self.model.name,

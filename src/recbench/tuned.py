@@ -19,7 +19,7 @@ from recbench.files import atomic
 from recbench.models.settings import Tuned
 from recbench.runs.folder import read_runs
 
-_THRESHOLDS = re.compile(r"\[min_(rating|timestamp)=[^\]]*\]$")  # a label less these is the name
+_THRESHOLDS = re.compile(r"\[(events|m(in|ax)_(rating|timestamp))=.*\]$")  # these follow the name
 _AXES = ("data", "filter", "split", "stopping")  # those that a fit depends on
 
 

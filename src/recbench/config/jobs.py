@@ -28,17 +28,19 @@ _GROUPS: dict[str, type[Settings]] = {
     "logger": LoggerSettings,
 }
 _KEYS = (*_GROUPS, "model", "seed", "cutoffs", "cache", "tuned")
+_OPTIONAL_KEYS = ("refit",)  # a user's own primary config need not have them
 
 
 class _Switches(Settings):
     cache: bool
     tuned: bool
+    refit: bool = False
 
 
 def build_job(composer: Composer, config: Composed) -> Job:
     values = config.values
     _check_keys(values)
-    switches = checked(_Switches, {key: values[key] for key in _Switches.model_fields})
+    switches = checked(_Switches, {k: values[k] for k in _Switches.model_fields if k in values})
     seed = values["seed"]
     if type(seed) is not int or seed < 0:  # or it would be blamed on the split.seed that copies it
         raise RecbenchError(f"seed={seed} is not allowed: it should be a whole number from 0.")
@@ -56,7 +58,8 @@ def build_job(composer: Composer, config: Composed) -> Job:
         "seed": seed,
         "cutoffs": values["cutoffs"],
         "cache_dir": cache_folder() if switches.cache else None,
-        "labels": protocol_labels(composer, config, groups),
+        "refit": switches.refit,
+        "labels": protocol_labels(composer, config, groups, switches.refit),
     }
     return checked(Job, fields)
 
@@ -80,8 +83,8 @@ def _check_keys(values: Tree) -> None:
     if "study" in values:
         raise RecbenchError("A study's file must start with the line `# @package _global_`.")
     for key in values:
-        if key not in _KEYS:
-            raise RecbenchError(f"Unknown key {key}.{did_you_mean(key, _KEYS)}")
+        if key not in (known := _KEYS + _OPTIONAL_KEYS):
+            raise RecbenchError(f"Unknown key {key}.{did_you_mean(key, known)}")
     missing = [key for key in _KEYS if key not in values]
     missing += [key for key, value in leaves(values).items() if value == MISSING]
     if missing:

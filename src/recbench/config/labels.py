@@ -4,26 +4,32 @@ from collections.abc import Iterable
 
 from recbench.config.composer import Composed, Composer
 from recbench.config.messages import shown
-from recbench.config.tree import Tree
+from recbench.config.tree import Tree, without
 
 _NOT_AN_AXIS = ("name", "seed", "fold")  # seeds and folds mark replicates
-_SELECTING_ROWS = ("min_rating", "min_timestamp")  # data's other keys only say how to read them
+# The other keys of data only say how to read the rows.
+_SELECTING_ROWS = ("events", "min_rating", "min_timestamp", "max_timestamp")
 
 
-def protocol_labels(composer: Composer, config: Composed, groups: Tree) -> dict[str, str]:
+def protocol_labels(
+    composer: Composer, config: Composed, groups: Tree, refit: bool
+) -> dict[str, str]:
     """`groups` holds each group's checked settings."""
     data, trainer = groups["data"], groups["trainer"]
     own = composer.default("data", config.choices.get("data"))  # it may have its own stopping rule
-    labels = {"data": _label(data.label, data.model_dump(), own["data"], _SELECTING_ROWS)}
+    labels = {
+        "data": _label(data.label, data.model_dump(mode="json"), own["data"], _SELECTING_ROWS)
+    }
     for group in ("filter", "split", "sampling", "search"):
-        name, values = groups[group].name, groups[group].model_dump()
+        name, values = groups[group].name, dict(groups[group])
         # Compare with the config of that name, so that equal values get equal labels.
         named = name if name in composer.options(group) else config.choices.get(group)
         keys = config.raw[group].keys() - _NOT_AN_AXIS
-        labels[group] = _label(name, values, composer.default(group, named).get(group, {}), keys)
+        usual = without(composer.default(group, named).get(group, {}), "window")  # always shown
+        labels[group] = _label(name, values, usual, keys)
     rule = trainer.stopping_rule
     labels["stopping"] = _label("early", rule, own["trainer"], rule)
-    return labels
+    return labels | ({"refit": "true"} if refit else {})
 
 
 def _label(name: str, values: Tree, own: Tree, keys: Iterable[str]) -> str:

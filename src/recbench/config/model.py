@@ -12,6 +12,7 @@ from recbench.config.built_in import BUILT_IN
 from recbench.config.composer import Composed, Composer
 from recbench.config.messages import checked
 from recbench.config.overrides import typed_path
+from recbench.config.tree import Tree
 from recbench.data.settings import DataSettings
 from recbench.errors import RecbenchError
 from recbench.models.settings import EXTERNAL, ModelSettings, Tuned
@@ -57,16 +58,31 @@ def model_settings(
         # A search that began at an earlier winner would have that search's budget and data too.
         kept = [*explicit, *(space if searching and isinstance(space, dict) else ())]
         params |= {key: value for key, value in tuned.model.items() if key not in kept}
+    if str(node["_target_"]).startswith("recbench.models."):
+        params = _without_unset(params, space, name)
     values = {
         "name": name,
         "target": node["_target_"],
         "params": params,
-        "explicit": explicit,
+        "explicit": [key for key in explicit if key in params],
         "references": {k: v for k, v in config.raw["model"].items() if _REFERENCE.search(str(v))},
         "space": space,
         "tuned": tuned,
     }
     return checked(ModelSettings, values, "model")
+
+
+def _without_unset(params: Tree, space: object, name: str) -> Tree:
+    """Leave out the later keys at their defaults, so that old and new runs are of one model."""
+    searched = space if isinstance(space, dict) else {}
+    losses = f"{params.get('loss')} {searched.get('loss')}"
+    if params.get("negatives") is not None and "softmax" not in losses:
+        raise RecbenchError(
+            f"model.negatives counts the draws of model.loss=softmax, and {name} has "
+            f"loss={params.get('loss')}. Change the loss, or set model.negatives=null."
+        )
+    unset = {key for key in ("negatives", "init") if params.get(key) is None} - searched.keys()
+    return {key: value for key, value in params.items() if key not in unset}
 
 
 def _tuned_paths(

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recbench.data import cuts
-from recbench.data.doubts import doubts
 from recbench.data.hashing import fingerprint
 from recbench.data.interactions import Interactions, clean, k_core
 from recbench.data.log import Log
+from recbench.data.log_warnings import log_warnings
 from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
 from recbench.data.split import TEST, TRAIN, VALID, Part, Split
+from recbench.data.timeline import cut_timeline
 from recbench.errors import RecbenchError
 
 
@@ -27,17 +29,21 @@ class Loaded:
     lacks_valid: bool = False  # presplit files with no validation file among them
 
 
-def load(
-    log: Log, data: DataSettings, overlap: str | None = None, lacks_valid: bool = False
-) -> Loaded:
-    interactions, counts = clean(log, data, overlap)
-    notes = (*log.notes, *doubts(log, data))
+class Needs(NamedTuple):
+    """What a split asks of the loading. Splits with equal needs share it."""
+
+    overlap: str | None = None  # that of split=given. With None, given parts are pooled
+    keep_order: bool = False
+
+    @classmethod
+    def of(cls, split: SplitSettings) -> "Needs":
+        return cls(split.overlap if split.name == "given" else None, split.ties == "file")
+
+
+def load(log: Log, data: DataSettings, needs: Needs, lacks_valid: bool = False) -> Loaded:
+    interactions, counts = clean(log, data, *needs)
+    notes = (*log.notes, *log_warnings(log, data))
     return Loaded(interactions, counts, notes, interactions.fingerprint(), lacks_valid)
-
-
-def needs_time(split: SplitSettings) -> bool:
-    """Whether the split orders interactions by time."""
-    return split.name in ("to_rs", "to_ls", "gt_rs")
 
 
 def no_time_error(data: DataSettings, split: SplitSettings, own_file: bool) -> RecbenchError:
@@ -56,12 +62,22 @@ def no_time_error(data: DataSettings, split: SplitSettings, own_file: bool) -> R
 def build(
     loaded: Loaded, data: DataSettings, filter: FilterSettings, split: SplitSettings
 ) -> Split:
-    if needs_time(split) and loaded.interactions.timestamps is None:
+    if split.needs_time and loaded.interactions.timestamps is None:
         raise no_time_error(data, split, own_file=True)
     rows = k_core(loaded.interactions, filter)
-    notes = list(loaded.notes)
-    if rows.parts is None:
+    notes, filtered = list(loaded.notes), len(rows)
+    if split.name in ("gt_rs", "windows"):
+        rows, parts = cut_timeline(rows, split)
+        cut = cuts.Cut(parts, tied_share=0.0)
+    elif rows.parts is None:
         cut = cuts.cut(rows, split)
+    elif not split.validates:
+        if (rows.parts == VALID).any():
+            raise RecbenchError(
+                f"split.valid_ratio=0 means that there is no validation, but {data.label} has a "
+                "validation file. Leave the key out. To learn from that file too, add refit=true."
+            )
+        cut = cuts.Cut(rows.parts)
     elif loaded.lacks_valid and (rows.parts == TRAIN).any():
         cut = cuts.cut_validation(rows, rows.parts, split)
         notes.append(
@@ -73,7 +89,9 @@ def build(
     train, valid, test = (_part(rows, cut.parts == part) for part in (TRAIN, VALID, TEST))
 
     counts = _count(rows, train, valid, test) | loaded.counts
-    counts["dropped_filter"] = len(loaded.interactions) - len(rows)
+    counts["dropped_filter"] = len(loaded.interactions) - filtered
+    if split.windows:
+        counts["dropped_window"] = filtered - len(rows)
     if cut.tied_share is not None:
         counts["tied_cut_share"] = cut.tied_share
     if counts["test_users"] == 0:
@@ -86,7 +104,7 @@ def build(
         valid,
         test,
         counts,
-        (*notes, *_account(counts, data, filter)),
+        (*notes, *_account(counts, data, filter, split)),
         loaded.fingerprint,
         fingerprint([rows.user_index.hashes, rows.item_index.hashes, *pairs]),
     )
@@ -94,7 +112,8 @@ def build(
 
 def _part(rows: Interactions, chosen: NDArray[np.bool_]) -> Part:
     timestamps = None if rows.timestamps is None else rows.timestamps[chosen]
-    return Part(rows.users[chosen], rows.items[chosen], timestamps)
+    file_rows = None if rows.file_rows is None else rows.file_rows[chosen]
+    return Part(rows.users[chosen], rows.items[chosen], timestamps, file_rows)
 
 
 def _count(rows: Interactions, train: Part, valid: Part, test: Part) -> dict[str, int | float]:
@@ -137,7 +156,7 @@ def _no_test_error(counts: Mapping[str, float], split: SplitSettings) -> Recbenc
         "given": "No user of the test file is in the train file. Check that both spell ids alike.",
     }
     cause = causes.get(
-        split.name,
+        "gt_rs" if split.windows else split.name,
         "A user needs two interactions or more to be tested. Check that the user and item "
         "columns are the right ones (data.columns).",
     )
@@ -148,16 +167,19 @@ def _no_test_error(counts: Mapping[str, float], split: SplitSettings) -> Recbenc
 
 
 def _account(
-    counts: Mapping[str, float], data: DataSettings, filter: FilterSettings
+    counts: Mapping[str, float], data: DataSettings, filter: FilterSettings, split: SplitSettings
 ) -> Iterator[str]:
+    bounds = {"before": data.min_timestamp, "after": data.max_timestamp}
+    outside = " or ".join(f"{side} {time}" for side, time in bounds.items() if time is not None)
     reasons = {
         "dropped_event": "of other events",
         "dropped_incomplete": "with a missing value",
         "dropped_rating": f"rated below {data.min_rating or 0:g}",
-        "dropped_timestamp": f"from before {data.min_timestamp}",
+        "dropped_timestamp": f"from {outside}",
         "dropped_duplicates": "that repeat a (user, item) pair",
         "dropped_overlap": "whose pair is in an earlier part",
         "dropped_filter": f"by filter={filter.name}",
+        "dropped_window": "from after the window",
     }
     if dropped := [f"{counts[key]:,} {why}" for key, why in reasons.items() if counts.get(key)]:
         yield f"Of {counts['rows_read']:,} rows, dropped {', '.join(dropped)}."
@@ -166,4 +188,7 @@ def _account(
     if count := counts["items_without_train"]:
         yield f"Items with no training interaction, which stay in the catalogue: {count:,}."
     if share := counts.get("tied_cut_share"):
-        yield f"For {share:.1%} of users a cut falls among equal times, ordered by split.seed."
+        rule = "split.seed" if split.ties == "hash" else "the file"
+        yield f"For {share:.1%} of users a cut falls among equal times, ordered by {rule}."
+    if split.ties == "file":
+        yield "Equal times keep the order of the file's rows, so reordering it may change results."

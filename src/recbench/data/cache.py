@@ -71,9 +71,7 @@ def write(path: Path, split: Split) -> None:
     }
     arrays: dict[str, Any] = {"text": np.frombuffer(json.dumps(text).encode(), np.uint8)}
     for name, part in split.parts.items():
-        arrays |= {f"{name}_users": part.users, f"{name}_items": part.items}
-        if part.timestamps is not None:
-            arrays[f"{name}_timestamps"] = part.timestamps
+        arrays |= {f"{name}_{key}": array for key, array in vars(part).items() if array is not None}
     listing = np.array(sorted(arrays))
     with atomic(path) as scratch, scratch.open("wb") as file:
         np.savez(file, listing=listing, **arrays)
@@ -95,7 +93,7 @@ def fetch(path: Path) -> Split | None:
     with suppress(OSError):
         os.utime(path)  # pruning goes by the last use
     train, valid, test = (
-        Part(arrays[f"{name}_users"], arrays[f"{name}_items"], arrays.get(f"{name}_timestamps"))
+        Part(**{key.partition("_")[2]: arrays[key] for key in arrays if key.startswith(name)})
         for name in PART_NAMES
     )
     users, items = (np.array(text[key], object) for key in ("user_ids", "item_ids"))

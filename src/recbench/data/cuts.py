@@ -1,4 +1,4 @@
-"""The splits. Each gives every interaction its part: TRAIN, VALID or TEST.
+"""The splits of each user's own rows. Each gives every interaction its part: TRAIN, VALID or TEST.
 
 A user's interactions are put in order and cut, the newest going to test. With ratios of 0.2:
 
@@ -33,8 +33,6 @@ class Cut:
 
 
 def cut(rows: Interactions, split: SplitSettings) -> Cut:
-    if split.name == "gt_rs":
-        return _by_timeline(rows, split)
     if split.name == "kfold":
         return _by_fold(rows, split)
     by_time = split.name.startswith("to_")
@@ -57,22 +55,22 @@ def cut_validation(rows: Interactions, parts: NDArray[np.int8], split: SplitSett
 
 
 def _share(sizes: Counts, ratio: float | None) -> Counts:
-    """max(1, floor(n * ratio)) in exact arithmetic, or one where there is no ratio.
+    """max(1, floor(n * ratio)) in exact arithmetic. No ratio gives one, and a ratio of 0 none.
 
     >>> _share(np.array([100, 3]), 0.29).tolist()
     [29, 1]
     """
     distinct, inverse = np.unique(sizes, return_inverse=True)
-    exact = _exact(ratio)
-    return np.array([max(1, int(n * exact)) for n in distinct.tolist()], np.int64)[inverse]
+    share, least = exact(ratio), int(ratio != 0)
+    return np.array([max(least, int(n * share)) for n in distinct.tolist()], np.int64)[inverse]
 
 
-def _exact(ratio: float | None) -> Fraction:
+def exact(ratio: float | None) -> Fraction:
     return Fraction(str(ratio or 0))
 
 
 def _order(rows: Interactions, sizes: Counts, seed: int, by_time: bool) -> NDArray[np.intp]:
-    """Row numbers by user, then by time if asked, then by a seeded hash of (user, item)."""
+    """Row numbers by user, then by time if asked, then as in the file or by a seeded hash."""
     user_hashes = seeded(rows.user_index.hashes, seed)
     starts = np.cumsum(sizes) - sizes
     edges = starts[np.unique(starts // _BLOCK, return_index=True)[1]]
@@ -82,7 +80,11 @@ def _order(rows: Interactions, sizes: Counts, seed: int, by_time: bool) -> NDArr
         keys: list[np.ndarray] = [users - users[0]]
         if by_time and rows.timestamps is not None:
             keys.append(_ranks(rows.timestamps[start:end]))
-        keys.append(_ranks(mix(user_hashes[users] ^ rows.item_index.hashes[rows.items[start:end]])))
+        if by_time and rows.file_rows is not None:
+            keys.append(_ranks(rows.file_rows[start:end]))
+        else:
+            items = rows.items[start:end]
+            keys.append(_ranks(mix(user_hashes[users] ^ rows.item_index.hashes[items])))
         # One integer per row sorts several times as fast as np.lexsort does the keys.
         packed = np.ravel_multi_index(keys, [int(key.max()) + 1 for key in keys])
         order[start:end] = start + np.argsort(packed)
@@ -106,19 +108,6 @@ def _by_user(
     after = 1 + np.flatnonzero(in_order[1:] > in_order[:-1])  # a new user starts with TRAIN
     tied = after[rows.timestamps[order[after]] == rows.timestamps[order[after - 1]]]
     return Cut(parts, len(np.unique(rows.users[tied])) / len(sizes))
-
-
-def _by_timeline(rows: Interactions, split: SplitSettings) -> Cut:
-    """Two cuts for all users. Rows at a cut's timestamp go to the earlier part."""
-    assert rows.timestamps is not None
-    before_test = 1 - _exact(split.test_ratio)
-    shares = (before_test - _exact(split.valid_ratio), before_test)
-    last = [max(1, int(len(rows) * share)) - 1 for share in shares]
-    train_end, valid_end = np.partition(rows.timestamps, last)[last]
-    parts = np.full(len(rows), TRAIN, np.int8)
-    parts[rows.timestamps > train_end] = VALID
-    parts[rows.timestamps > valid_end] = TEST
-    return Cut(parts, 0.0)
 
 
 def _by_fold(rows: Interactions, split: SplitSettings) -> Cut:

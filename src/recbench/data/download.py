@@ -7,6 +7,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
+from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 
 from recbench.data.named import NamedSet
@@ -36,12 +37,12 @@ def find_files(name: str, named: NamedSet) -> list[Path]:
         altered = isinstance(error, ValueError) and "known hash" in str(error)  # pooch's words
         cause = "its checksum is not the published one" if altered else str(error)
         raise _failure(name, named, cause) from None
-    return [folder / named.files[0]]
+    return [folder / file for file in named.files]
 
 
 def present_files(named: NamedSet) -> list[Path]:
     for folder in _folders(named):
-        for names in (named.files, (named.also,) if named.also else ()):
+        for names in (named.files, named.also):
             if names and all(os.access(folder / name, os.F_OK) for name in names):
                 return [folder / name for name in names]
     return []
@@ -78,14 +79,19 @@ def _download(named: NamedSet, folder: Path) -> None:
     downloader = pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUT)
     with (
         tempfile.TemporaryDirectory(prefix=".download-", dir=folder) as scratch,
-        atomic(folder / named.files[0]) as file,
+        ExitStack() as kept,
     ):
-        fetched = Path(pooch.retrieve(named.url, named.checksum, "file", scratch, None, downloader))
-        if named.url.endswith(".zip"):
-            _extract(fetched, named.files[0], file)
-        else:
-            fetched.replace(file)
-        if named.checksum is None and (rows := _count_lines(file)) != named.rows:
+        rows = 0
+        for name in named.files:
+            file = kept.enter_context(atomic(folder / name))
+            url = f"{named.url}/{name}" if named.given else named.url
+            fetched = Path(pooch.retrieve(url, named.checksum, name, scratch, None, downloader))
+            if url.endswith(".zip"):
+                _extract(fetched, name, file)
+            else:
+                fetched.replace(file)
+            rows += 0 if named.checksum else _count_rows(file, named.given)
+        if named.checksum is None and rows != named.rows:
             raise ValueError(f"it has {rows:,} rows, not the published {named.rows:,}")
 
 
@@ -99,14 +105,16 @@ def _extract(archive: Path, name: str, target: Path) -> None:
             shutil.copyfileobj(source, copy)
 
 
-def _count_lines(path: Path) -> int:
+def _count_rows(path: Path, as_lists: bool) -> int:
     with path.open("rb") as file:
         packed = file.peek(2).startswith(b"\x1f\x8b")
-        return sum(1 for _ in (gzip.GzipFile(fileobj=file) if packed else file))
+        lines = gzip.GzipFile(fileobj=file) if packed else file
+        return sum(len(line.split()[1:]) if as_lists else 1 for line in lines)
 
 
 def _failure(name: str, named: NamedSet, cause: str) -> RecbenchError:
     return RecbenchError(
         f"Could not download data={name} from {named.url}: {cause}. Fetch it by hand, and put "
-        f"{named.files[0]} in {_folders(named)[0]}. RECBENCH_DATA_DIR chooses the data folder."
+        f"{' and '.join(named.files)} in {_folders(named)[0]}. "
+        "RECBENCH_DATA_DIR chooses the data folder."
     )

@@ -42,8 +42,9 @@ def _cells(ids: NDArray[np.object_]) -> pa.Array:
 def _write_part(part: Part, users: pa.Array, items: pa.Array, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="\n") as file:
         file.write("user\titem\n" if part.timestamps is None else "user\titem\ttimestamp\n")
+        order = np.arange(len(part)) if part.file_rows is None else part.file_rows.argsort()
         for start in range(0, len(part), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
+            rows = order[start : start + _ROWS_AT_ONCE]
             columns = [users.take(part.users[rows]), items.take(part.items[rows])]
             if part.timestamps is not None:
                 columns.append(pa.array(part.timestamps[rows]).cast(pa.string()))

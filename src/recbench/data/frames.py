@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from recbench.data.build import build, load
+from recbench.data.build import Needs, build, load
 from recbench.data.readers.logs import require_rows, table_log, with_row_order
 from recbench.data.readers.typed import open_frame
 from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
@@ -21,4 +21,4 @@ def prepare_frame(
         )
     data = data.model_copy(update={"name": data.name or "the DataFrame"})
     log = require_rows(table_log(open_frame(frame), data), "The DataFrame")
-    return build(load(with_row_order(log, data), data), data, filter, split)
+    return build(load(with_row_order(log, data), data, Needs.of(split)), data, filter, split)

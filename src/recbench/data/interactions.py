@@ -1,13 +1,14 @@
 """From a log to interactions: thresholds, then repeats, then the k-core filter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recbench.data.doubts import list_events
 from recbench.data.hashing import Index, fingerprint, index_ids
-from recbench.data.log import Log
+from recbench.data.log import Log, Times
+from recbench.data.log_warnings import list_events
+from recbench.data.moments import first_tick_from, last_tick_until, time_range
 from recbench.data.settings import DataSettings, FilterSettings
 from recbench.data.split import PART_NAMES
 from recbench.errors import RecbenchError
@@ -21,8 +22,13 @@ class Interactions:
     item_index: Index
     users: NDArray[np.int32]
     items: NDArray[np.int32]
-    timestamps: NDArray[np.int64] | None
+    times: Times | None
     parts: NDArray[np.int8] | None  # as the user's files say, under split=given
+    file_rows: NDArray[np.intp] | None = None  # where each was read, under split.ties=file
+
+    @property
+    def timestamps(self) -> NDArray[np.int64] | None:
+        return None if self.times is None else self.times.ticks
 
     def __len__(self) -> int:
         return len(self.users)
@@ -30,9 +36,10 @@ class Interactions:
     def select(self, rows: NDArray[np.bool_] | NDArray[np.intp]) -> "Interactions":
         user_index, users = self.user_index.only(self.users[rows])
         item_index, items = self.item_index.only(self.items[rows])
-        timestamps = None if self.timestamps is None else self.timestamps[rows]
+        times = self.times and replace(self.times, ticks=self.times.ticks[rows])
+        file_rows = None if self.file_rows is None else self.file_rows[rows]
         parts = None if self.parts is None else self.parts[rows]
-        return Interactions(user_index, item_index, users, items, timestamps, parts)
+        return Interactions(user_index, item_index, users, items, times, parts, file_rows)
 
     def fingerprint(self) -> str:
         """The same for the same pairs and times, whichever unit the times were written in."""
@@ -43,13 +50,15 @@ class Interactions:
         return fingerprint(arrays)
 
 
-def clean(log: Log, data: DataSettings, overlap: str | None) -> tuple[Interactions, dict[str, int]]:
+def clean(
+    log: Log, data: DataSettings, overlap: str | None, keep_order: bool = False
+) -> tuple[Interactions, dict[str, int]]:
     """Apply the thresholds and keep each pair's earliest row. Also count what each step drops."""
     _check_events(log, data)
     keep = _rated_enough(log, data)
     rated = int(keep.sum())
-    if data.min_timestamp is not None:
-        keep &= _late_enough(log, data, keep)
+    if (data.min_timestamp, data.max_timestamp) != (None, None):
+        keep = _in_period(log, data, keep)
     user_index, users = index_ids(log.users)
     item_index, items = index_ids(log.items)
     parts = log.parts if overlap else None
@@ -61,13 +70,20 @@ def clean(log: Log, data: DataSettings, overlap: str | None) -> tuple[Interactio
     keys, rows = _sort_by_key(keys, rows)
     starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
     del keys
-    earliest = None if log.times is None else np.minimum.reduceat(log.times.ticks[rows], starts)
+    earliest = file_rows = None
+    if log.times is not None:
+        earliest = replace(log.times, ticks=np.minimum.reduceat(log.times.ticks[rows], starts))
+        if keep_order:
+            is_later = log.times.ticks[rows] > earliest.ticks.repeat(
+                np.diff(starts, append=len(rows))
+            )
+            file_rows = np.minimum.reduceat(np.where(is_later, len(log), rows), starts)
 
     first = rows[starts]
     user_index, users = user_index.only(users[first])
     item_index, items = item_index.only(items[first])
     parts = None if parts is None else parts[first]
-    interactions = Interactions(user_index, item_index, users, items, earliest, parts)
+    interactions = Interactions(user_index, item_index, users, items, earliest, parts, file_rows)
     dropped = dict(+log.dropped)
     if parts is not None and len(repeats := _overlap(interactions, overlap)):
         interactions = interactions.select(np.delete(np.arange(len(interactions)), repeats))
@@ -145,20 +161,25 @@ def _rated_enough(log: Log, data: DataSettings) -> NDArray[np.bool_]:
     return keep
 
 
-def _late_enough(log: Log, data: DataSettings, kept: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    if log.times is None:
+def _in_period(log: Log, data: DataSettings, kept: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    bounds = {"data.min_timestamp": data.min_timestamp, "data.max_timestamp": data.max_timestamp}
+    bounds = {key: moment for key, moment in bounds.items() if moment is not None}
+    if (times := log.times) is None:
+        key = next(iter(bounds))
         raise RecbenchError(
-            f"data.min_timestamp is set, but {data.label} has no timestamp column. Set "
-            "data.min_timestamp=null, or name a file's column with data.columns.timestamp."
+            f"{key} is set, but {data.label} has no timestamp column. Set {key}=null, or name a "
+            "file's column with data.columns.timestamp."
         )
-    threshold = (data.min_timestamp or 0) * log.times.scale
-    latest = int(log.times.ticks[kept].max())
-    if latest < threshold:
-        raise RecbenchError(
-            f"data.min_timestamp={data.min_timestamp} leaves nothing: the latest time in "
-            f"{data.label} is {latest // log.times.scale}. Lower it."
-        )
-    return log.times.ticks >= threshold
+    keep = kept.copy()
+    if data.min_timestamp is not None:
+        keep &= times.ticks >= first_tick_from(data.min_timestamp, times, "data.min_timestamp")
+    if data.max_timestamp is not None:
+        keep &= times.ticks <= last_tick_until(data.max_timestamp, times, "data.max_timestamp")
+    if not keep.any():
+        typed = " ".join(f"{key}={moment}" for key, moment in bounds.items())
+        span = time_range(replace(times, ticks=times.ticks[kept]))
+        raise RecbenchError(f"{typed} leaves nothing: {data.label} runs {span}. Widen the period.")
+    return keep
 
 
 def _overlap(rows: Interactions, overlap: str | None) -> NDArray[np.intp]:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from recbench.errors import RecbenchError
 
+SEVERAL_ZONES = "several"
+
 
 @dataclass(frozen=True, eq=False)
 class Ids:
@@ -44,6 +46,7 @@ class Times:
 
     ticks: NDArray[np.int64]
     scale: int = 1
+    zone: str | None = None  # in which dates were written: a name or an offset. None for numbers
 
     @classmethod
     def join(cls, columns: Sequence["Times"]) -> "Times":
@@ -55,7 +58,9 @@ class Times:
                     "The timestamps have too many digits to be kept exactly. Write them all in "
                     "one unit, or set data.columns.timestamp=none."
                 )
-        return cls(np.concatenate([c.ticks * (scale // c.scale) for c in columns]), scale)
+        zone, *others = {column.zone for column in columns}
+        ticks = np.concatenate([c.ticks * (scale // c.scale) for c in columns])
+        return cls(ticks, scale, SEVERAL_ZONES if others else zone)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from recbench.data.settings import NO_COLUMN, Columns
 
 _GROUPLENS = "https://files.grouplens.org/datasets"
 _AMAZON = "https://snap.stanford.edu/data/amazon/productGraph/categoryFiles"
+_LIGHTGCN = "https://raw.githubusercontent.com/gusye1234/LightGCN-PyTorch/master/data"
 _IN_ORDER = Columns(user=0, item=1, rating=2, timestamp=3)
 
 
@@ -17,12 +18,13 @@ class NamedSet:
     checksum: str | None = None  # of the download
     rows: int | None = None
     manual: bool = False
-    also: str | None = None  # the same rows under another name, read where it is present
+    also: tuple[str, ...] = ()  # the same rows under other names, read where they are present
     columns: Columns = field(default_factory=Columns)
+    given: bool = False  # `files` are a train and a test part, as lists, in the folder at `url`
 
     @property
     def has_time(self) -> bool:
-        return self.columns.timestamp != NO_COLUMN
+        return not self.given and self.columns.timestamp != NO_COLUMN
 
 
 def _movielens(archive: str, folder: str, file: str, rows: int, checksum: str) -> NamedSet:
@@ -35,6 +37,12 @@ def _amazon(folder: str, category: str, rows: int) -> NamedSet:
     return NamedSet(
         f"amazon2014-{folder}", (file,), f"{_AMAZON}/{file}", rows=rows, columns=_IN_ORDER
     )
+
+
+def _fixed_split(name: str, pairs: int) -> NamedSet:
+    files, url = ("train.txt", "test.txt"), f"{_LIGHTGCN}/{name.replace('_', '-')}"
+    packed = tuple(f"{file}.gz" for file in files)
+    return NamedSet(name, files, url, rows=pairs, also=packed, given=True)
 
 
 NAMED_SETS = {
@@ -79,8 +87,11 @@ NAMED_SETS = {
         ("reviews_Toys_and_Games_5.json.gz",),
         f"{_AMAZON}/reviews_Toys_and_Games_5.json.gz",
         rows=167_597,
-        also="ratings_Toys_and_Games_5core.csv",
+        also=("ratings_Toys_and_Games_5core.csv",),
     ),
+    "gowalla": _fixed_split("gowalla", 1_027_370),
+    "yelp2018": _fixed_split("yelp2018", 1_561_406),
+    "amazon_book": _fixed_split("amazon_book", 2_984_108),
     "yelp": NamedSet(
         "yelp",
         ("yelp_academic_dataset_review.json",),

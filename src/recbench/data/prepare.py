@@ -4,7 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from recbench.data import cache
-from recbench.data.build import Loaded, build, needs_time, no_time_error
+from recbench.data.build import Loaded, Needs, build, no_time_error
 from recbench.data.download import manual_error, present_files
 from recbench.data.named import NAMED_SETS
 from recbench.data.presplit import part_files
@@ -47,14 +47,21 @@ def content_digest(data: DataSettings) -> str:
 
 def check(data: DataSettings, filter: FilterSettings, split: SplitSettings) -> None:
     """Refuse what can be seen to fail without reading any file."""
-    if split.name == "given" and data.source != "presplit":
+    if split.name == "given" and not has_parts(data):
         raise RecbenchError(
             f"split=given takes the parts from your files, and data={data.source} has none. "
             "Use data=presplit data.path=FOLDER, or another split."
         )
     _check_source(data)
-    if data.source not in _OWN and needs_time(split) and not has_time(data):
+    if data.source not in _OWN and split.needs_time and not has_time(data):
         raise no_time_error(data, split, own_file=False)
+
+
+def has_parts(data: DataSettings) -> bool:
+    """Whether split=given is possible."""
+    return data.source == "presplit" or (
+        data.source in NAMED_SETS and NAMED_SETS[data.source].given
+    )
 
 
 def has_time(data: DataSettings) -> bool:
@@ -113,16 +120,15 @@ def _prepare(
     entry = cache_dir and cache.entry(cache_dir, data, filter, split, content)
     if entry and (stored := cache.fetch(entry)):
         return stored
-    overlap = split.overlap if split.name == "given" else None
-    result = build(_load(data, overlap, content), data, filter, split)
+    result = build(_load(data, Needs.of(split), content), data, filter, split)
     if entry:
         cache.store(entry, result)
     return result
 
 
 @lru_cache(maxsize=1)
-def _load(data: DataSettings, overlap: str | None, content: str) -> Loaded:
-    loaded = load_source(data, overlap)
+def _load(data: DataSettings, needs: Needs, content: str) -> Loaded:
+    loaded = load_source(data, needs)
     if content_digest(data) != content:
         raise RecbenchError(
             f"{data.label} changed while it was being read. Run again once it is complete."

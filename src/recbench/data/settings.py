@@ -1,9 +1,11 @@
 """The `data`, `filter` and `split` config groups."""
 
+import re
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from recbench.errors import RecbenchError
 from recbench.settings import Settings
@@ -13,6 +15,23 @@ NO_COLUMN = "none"  # as an optional column: leave it out
 
 Column = str | int | None
 Ratio = Annotated[float, Field(gt=0, lt=1)]
+
+
+def _check_moment(value: object) -> object:
+    if isinstance(value, str) and re.fullmatch(r"-?\d+", value):
+        return int(value)
+    try:
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            datetime.fromisoformat(text := str(value))
+            return text
+    except ValueError:
+        raise ValueError(
+            "it should be a number, or a date such as 2024-01-31 or 2024-01-31T18:00+01:00"
+        ) from None
+    return value
+
+
+Moment = Annotated[int | float | str, BeforeValidator(_check_moment)]  # text is an ISO date
 
 
 def _later_key(default: object = None) -> Any:
@@ -82,7 +101,8 @@ class DataSettings(Reading):
     path: Path | None = None
     columns: Columns = Columns()
     min_rating: float | None = None
-    min_timestamp: int | None = None
+    min_timestamp: Moment | None = None
+    max_timestamp: Moment | None = _later_key()
     events: tuple[str, ...] | None = _later_key()
     incomplete: Literal["refuse", "drop"] = _later_key("refuse")
     files: Files = _later_key(Files())
@@ -128,6 +148,7 @@ _SPLIT_KEYS = {
     "to_rs": {"valid_ratio", "test_ratio"},
     "to_ls": set(),
     "gt_rs": {"valid_ratio", "test_ratio"},
+    "windows": {"valid_ratio", "test_ratio", "windows", "window"},
     "kfold": {"folds", "fold"},
     "given": {"valid_ratio"},
 }
@@ -136,18 +157,31 @@ _SPLIT_KEYS = {
 class SplitSettings(Settings):
     """A split has only the keys that it uses. The others are None."""
 
-    name: Literal["ro_rs", "ro_ls", "to_rs", "to_ls", "gt_rs", "kfold", "given"]
+    name: Literal["ro_rs", "ro_ls", "to_rs", "to_ls", "gt_rs", "windows", "kfold", "given"]
     seed: int = Field(ge=0, lt=2**63)
-    valid_ratio: Ratio | None = None
+    valid_ratio: float | None = Field(default=None, ge=0, lt=1)
     test_ratio: Ratio | None = None
     folds: int | None = Field(default=None, ge=2, le=1000)
     fold: int | None = Field(default=None, ge=0)
     overlap: Literal["refuse", "drop"] = _later_key("refuse")
+    ties: Literal["hash", "file"] = _later_key("hash")
+    valid_from: Moment | None = _later_key()
+    test_from: Moment | None = _later_key()
+    windows: Annotated[int, Field(ge=1)] | None = _later_key()
+    window: Annotated[int, Field(ge=0)] | None = _later_key()
+
+    @property
+    def needs_time(self) -> bool:
+        return self.name in ("to_rs", "to_ls", "gt_rs", "windows")
+
+    @property
+    def validates(self) -> bool:
+        return self.valid_ratio != 0
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         used = _SPLIT_KEYS[self.name]
-        for key in ("valid_ratio", "test_ratio", "folds", "fold"):
+        for key in ("valid_ratio", "test_ratio", "folds", "fold", "windows", "window"):
             if key in used and getattr(self, key) is None:
                 raise RecbenchError(f"split={self.name} needs a value for split.{key}.")
             if key not in used and getattr(self, key) is not None:
@@ -162,4 +196,25 @@ class SplitSettings(Settings):
                 f"split.fold={self.fold} does not exist: with split.folds={self.folds}, "
                 f"choose from 0 to {self.folds - 1}."
             )
+        self._check_timeline()
         return self
+
+    def _check_timeline(self) -> None:
+        if self.name != "gt_rs" and (self.valid_from, self.test_from) != (None, None):
+            raise RecbenchError(f"split={self.name} does not cut at dates. Use split=gt_rs.")
+        if self.valid_from is not None and not self.validates:
+            raise RecbenchError(
+                "split.valid_ratio=0 means that there is no validation. Leave split.valid_from out."
+            )
+        if self.windows is None or self.window is None:
+            return
+        if self.window >= self.windows:
+            raise RecbenchError(
+                f"split.window={self.window} does not exist: with split.windows={self.windows}, "
+                f"choose from 0 to {self.windows - 1}."
+            )
+        if round((self.valid_ratio or 0) + self.windows * (self.test_ratio or 0), 12) >= 1:
+            raise RecbenchError(
+                f"split.windows={self.windows} test parts of {self.test_ratio} and a validation "
+                "part leave the first window nothing to train on. Lower split.test_ratio."
+            )

@@ -3,7 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from recbench.data.build import Loaded, load
+import numpy as np
+
+from recbench.data.build import Loaded, Needs, load
 from recbench.data.demo import demo_log
 from recbench.data.download import find_files
 from recbench.data.log import Log
@@ -11,6 +13,7 @@ from recbench.data.named import NAMED_SETS
 from recbench.data.presplit import part_files, presplit_log
 from recbench.data.readers.logs import read_log, require_rows, with_row_order
 from recbench.data.settings import Columns, DataSettings
+from recbench.data.split import TEST, TRAIN
 
 
 def source_files(data: DataSettings) -> list[Path]:
@@ -22,26 +25,32 @@ def source_files(data: DataSettings) -> list[Path]:
     return list(part_files(data).values()) if data.source == "presplit" else [data.path]
 
 
-def load_source(data: DataSettings, overlap: str | None) -> Loaded:
-    """`overlap` is that of split=given. With None, the files of a presplit folder are pooled."""
+def load_source(data: DataSettings, needs: Needs) -> Loaded:
     if data.source == "demo":
-        return load(demo_log(), data)
+        return load(demo_log(), data, needs)
     if data.source in NAMED_SETS:
-        return load(_named_log(data), data)
+        return load(_named_log(data), data, needs, lacks_valid=True)
     assert data.path is not None
     if data.source == "presplit":
         log = with_row_order(presplit_log(data), data)
-        return load(log, data, overlap, lacks_valid="valid" not in part_files(data))
+        return load(log, data, needs, lacks_valid="valid" not in part_files(data))
     log = require_rows(read_log(data.path, data), data.path.name)
-    return load(with_row_order(log, data), data)
+    return load(with_row_order(log, data), data, needs)
 
 
 def _named_log(data: DataSettings) -> Log:
     named = NAMED_SETS[data.source]
     files = source_files(data)
-    if data.columns == Columns():
+    if named.given:
+        data = data.model_copy(update={"format": "lists"})
+    elif data.columns == Columns():
         data = data.model_copy(update={"columns": named.columns})
-    log = require_rows(Log.join([read_log(path, data) for path in files]), files[0].name)
+    logs = [read_log(path, data) for path in files]
+    log = require_rows(Log.join(logs), files[0].name)
+    if named.given:
+        log = replace(
+            log, parts=np.array([TRAIN, TEST], np.int8).repeat([len(one) for one in logs])
+        )
     notes = [f"Read {', '.join(path.name for path in files)} in {files[0].parent.name}."]
     notes += [note for note in log.notes if note.startswith("Warning:")]
     if named.rows not in (None, len(log)):

@@ -1,6 +1,7 @@
 """A split: what the data stage hands to training and evaluation."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +17,19 @@ class Part:
     users: NDArray[np.int32]
     items: NDArray[np.int32]
     timestamps: NDArray[np.int64] | None = None
+    file_rows: NDArray[np.intp] | None = None  # orders equal times, under split.ties=file
 
     def __len__(self) -> int:
         return len(self.users)
+
+    @classmethod
+    def join(cls, *parts: "Part") -> "Part":
+        filled = [part for part in parts if len(part)] or parts[:1]
+        columns = zip(*(vars(part).values() for part in filled), strict=True)
+        joined: list[Any] = [None if same[0] is None else np.concatenate(same) for same in columns]
+        order = np.argsort(joined[0].astype(np.int64) << 32 | joined[1], kind="stable")
+        sorted_columns: list[Any] = [None if one is None else one[order] for one in joined]
+        return cls(*sorted_columns)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from recbench.errors import RecbenchError
 from recbench.evaluation import results
 from recbench.evaluation.blocks import Blocks, Scorer
 from recbench.evaluation.corrections import expected_hits, scaled_ranks
+from recbench.evaluation.groups import by_groups
 from recbench.evaluation.item_sets import Ints, ItemSets, evaluated_users
 from recbench.evaluation.ranking import rank
 from recbench.evaluation.ranks import Hits, Ranking
@@ -53,10 +54,11 @@ def evaluate(
         metrics |= results.list_metrics(ranking.top, split, users, cutoffs)
     if sampling.correction == "rank" and sampling.distribution == "popularity":
         notes.append(BIASED)
+    groups = by_groups(split, users, ranking.top, ranking.items, hits, metrics, ranking)
     table = results.users_table(
-        split, users, ranking.top, ranking.held_out, ranking.items, ranks, metrics
+        split, users, ranking.top, ranking.held_out, ranking.items, ranks, metrics, groups.columns
     )
-    return Evaluation(results.means(metrics), table, counts, tuple(notes))
+    return Evaluation(results.means(metrics), table, counts, tuple(notes), groups.metrics)
 
 
 def users_under_test(split: Split) -> tuple[Ints, ItemSets, ItemSets]:

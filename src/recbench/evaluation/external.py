@@ -15,6 +15,7 @@ from recbench.errors import RecbenchError
 from recbench.evaluation import results
 from recbench.evaluation.blocks import Scorer
 from recbench.evaluation.evaluate import evaluate, users_under_test
+from recbench.evaluation.groups import by_groups
 from recbench.evaluation.item_sets import Ints, ItemSets, places
 from recbench.evaluation.outside_lists import OutsideLists, match_lists
 from recbench.evaluation.ranks import NO_ITEM, Hits
@@ -112,7 +113,9 @@ def _evaluate_lists(
     metrics |= results.list_metrics(top, split, users, cutoffs)
 
     order = np.lexsort((ranks, ranks == UNKNOWN_RANK, held_out.rows))
+    items = held_out.items[order]
+    groups = by_groups(split, users, top, items, hits, metrics)
     table = results.users_table(
-        split, users, top, held_out.sizes, held_out.items[order], ranks[order], metrics
+        split, users, top, held_out.sizes, items, ranks[order], metrics, groups.columns
     )
-    return Evaluation(results.means(metrics), table, {}, ())
+    return Evaluation(results.means(metrics), table, {}, (), groups.metrics)

@@ -55,11 +55,14 @@ class Accuracy(UserMean):
         self.k = k
 
     def update(self, hits: Hits) -> None:
+        self._add(self.of_users(hits))
+
+    def of_users(self, hits: Hits) -> Floats:
         top = np.flatnonzero(hits.ranks <= self.k)
         rows = hits.rows[top]
         gains = hits.chance[top] * self.gain(hits.ranks[top], hits.earlier[top])
         totals = np.bincount(rows, gains, minlength=len(hits.held_out))
-        self._add(totals / self.scale(hits.held_out))
+        return totals / self.scale(hits.held_out)
 
     def gain(self, ranks: Ints, earlier: Ints) -> NDArray[Any] | int:
         """What a hit adds, given its rank and the number of hits before it."""
@@ -132,13 +135,18 @@ class NDCG(Accuracy):
         return np.cumsum(1 / np.log2(np.arange(most.max()) + 2))[most - 1]
 
 
+def pairs_in_order(ranking: Ranking, relevant: NDArray[np.bool_] | bool, sizes: Ints) -> Floats:
+    """Each user's AUC over the `relevant` held-out items, of which they have `sizes`."""
+    wrong = np.bincount(ranking.rows, relevant * (ranking.above + ranking.tied / 2))
+    pairs = sizes * ranking.negatives
+    return 1 - wrong / np.where(pairs > 0, pairs, np.nan)
+
+
 class AUC(UserMean):
     """The share of (held-out, negative) pairs in the right order. A tie counts a half."""
 
     def update(self, ranking: Ranking) -> None:
-        wrong = np.bincount(ranking.rows, ranking.above + ranking.tied / 2)
-        pairs = ranking.held_out * ranking.negatives
-        self._add(1 - wrong / np.where(pairs > 0, pairs, np.nan), self.weigh(ranking))
+        self._add(pairs_in_order(ranking, True, ranking.held_out), self.weigh(ranking))
 
     def weigh(self, ranking: Ranking) -> Ints | None:
         return None

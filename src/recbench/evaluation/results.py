@@ -29,28 +29,31 @@ class Evaluation:
     users: pa.Table  # a row per evaluated user: user, top, held_out, ranks, and each metric
     counts: dict[str, int | float]
     notes: tuple[str, ...]
+    groups: dict[str, dict[str, float]]  # `metrics`, for each group of users or items
 
 
 def accuracy_metrics(hits: Hits, cutoffs: Sequence[int]) -> dict[str, Metric]:
-    return {f"{name}@{k}": _fed(kind(k), hits) for name, kind in ACCURACY.items() for k in cutoffs}
+    return {
+        f"{name}@{k}": _updated(kind(k), hits) for name, kind in ACCURACY.items() for k in cutoffs
+    }
 
 
 def pairwise_metrics(ranking: Ranking) -> dict[str, Metric]:
-    return {"auc": _fed(AUC(), ranking), "gauc": _fed(GAUC(), ranking)}
+    return {"auc": _updated(AUC(), ranking), "gauc": _updated(GAUC(), ranking)}
 
 
 def list_metrics(
     lists: Lists, split: Split, users: Ints, cutoffs: Sequence[int]
 ) -> dict[str, Metric]:
     counts = np.bincount(split.train.items, minlength=split.n_items)
-    metrics = {f"novelty@{k}": _fed(Novelty(k, counts, split.n_users), lists) for k in cutoffs}
-    metrics |= {f"coverage@{k}": _fed(Coverage(k, split.n_items), lists) for k in cutoffs}
+    metrics = {f"novelty@{k}": _updated(Novelty(k, counts, split.n_users), lists) for k in cutoffs}
+    metrics |= {f"coverage@{k}": _updated(Coverage(k, split.n_items), lists) for k in cutoffs}
     parts = [part for part in (split.train, split.valid, split.test) if len(part)]
     if all(part.timestamps is not None for part in parts):
         for name, read in (("invalid", [split.train]), ("unreleased", parts)):
             first, last = _first_and_last_times(read, split)
             metrics |= {
-                f"{name}@{k}": _fed(Premature(k, first), lists, last[users]) for k in cutoffs
+                f"{name}@{k}": _updated(Premature(k, first), lists, last[users]) for k in cutoffs
             }
     return metrics
 
@@ -67,6 +70,7 @@ def users_table(
     items: Ints,
     ranks: Ints,
     metrics: Mapping[str, Metric],
+    more: Mapping[str, pa.Array],
 ) -> pa.Table:
     """`items` and their `ranks` are grouped by user, and `held_out` says how many each has."""
     item_ids = pa.array(split.item_ids, pa.string())
@@ -81,10 +85,10 @@ def users_table(
         if isinstance(metric, UserMean) and not isinstance(metric, GAUC):
             values = metric.per_user()
             columns[name] = pa.array(values, mask=np.isnan(values))
-    return pa.table(columns)
+    return pa.table({**columns, **more})
 
 
-def _fed(metric: Metric, *inputs: object) -> Metric:
+def _updated(metric: Metric, *inputs: object) -> Metric:
     metric.update(*inputs)
     return metric
 

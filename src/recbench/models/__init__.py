@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from recbench.models.interactions import Histories, Interactions
     from recbench.models.pairwise import FactorModel, PairwiseModel
     from recbench.models.rowwise import RowwiseModel
+    from recbench.models.sequence import SequenceModel
     from recbench.models.tables import ItemTable, UserTable
 
 __all__ = [
@@ -25,13 +26,14 @@ __all__ = [
     "ItemTable",
     "PairwiseModel",
     "RowwiseModel",
+    "SequenceModel",
     "UserTable",
 ]
 
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        for file in ("base", "interactions", "pairwise", "rowwise", "tables", "graph"):
+        for file in ("base", "interactions", "pairwise", "rowwise", "tables", "sequence", "graph"):
             if found := getattr(importlib.import_module(f"{__name__}.{file}"), name, None):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -18,6 +18,10 @@ T = TypeVar("T")
 
 
 class Recommender(LightningModule, ABC):
+    # What a run records as the loss. Set `own_loss` on a class whose objective is its own.
+    own_loss: ClassVar[str | None] = None
+    used_loss: str | None = None  # a base sets it when it computes the loss that `model.loss` names
+
     _defined_at = time.time()  # tells the fit cache whether a source file has been edited since
 
     def __init_subclass__(cls, **options: Any) -> None:

@@ -18,6 +18,7 @@ class CDAE(RowwiseModel):
     sum of the squares in W, W' and V.
     """
 
+    own_loss = "row bce"
     replayable = True
 
     def __init__(

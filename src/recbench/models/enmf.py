@@ -19,6 +19,7 @@ class ENMF(RowwiseModel):
     with one weight for all negatives, and Adam in place of Adagrad.
     """
 
+    own_loss = "weighted squares"
     replayable = True
 
     def __init__(

@@ -19,6 +19,8 @@ class IALS(ClosedFormModel):
     side's size). Each half-sweep is three conjugate-gradient steps from the last solution.
     """
 
+    own_loss = "weighted squares"
+
     def __init__(
         self, train: Interactions, *, dim: int, reg: float, negative_weight: float, sweeps: int
     ) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from recbench.errors import RecbenchError
 from recbench.models import backend
 from recbench.models.ragged import entries_of
 from recbench.models.sparse import RowSum, SparseMatrix, bag, count, panel_width, starts_of
@@ -59,6 +60,19 @@ class PaddedHistories(Histories):
         return (values * self.real()).sum()
 
 
+class Sequences(NamedTuple):
+    """Every user's items in time order, end to end."""
+
+    starts: Tensor  # [n_users + 1]
+    items: Tensor
+
+    def newest(self, users: Tensor, lengths: Tensor, width: int) -> Tensor:
+        """[users, width]: each one's newest `lengths` items, and then the last one repeated."""
+        ends = self.starts[users + 1, None]
+        places = ends - lengths[:, None] + torch.arange(width, device=users.device)
+        return self.items[places.minimum(ends - 1)]
+
+
 class Interactions(nn.Module):
     """Distinct (user, item) pairs, sorted by user and then by item."""
 
@@ -66,18 +80,29 @@ class Interactions(nn.Module):
     items: Tensor  # [pairs]
     user_counts: Tensor  # [n_users]
     item_counts: Tensor  # [n_items]
+    _in_order: Tensor | None
 
-    def __init__(self, users: Tensor, items: Tensor, n_users: int, n_items: int) -> None:
+    def __init__(
+        self, users: Tensor, items: Tensor, n_users: int, n_items: int, order: Tensor | None = None
+    ) -> None:
+        """`order` sorts the pairs by user and then by time."""
         super().__init__()
         self.n_users, self.n_items = n_users, n_items
         self.register_buffer("users", users, persistent=False)
         self.register_buffer("items", items, persistent=False)
         self.register_buffer("user_counts", count(users, n_users), persistent=False)
         self.register_buffer("item_counts", count(items, n_items), persistent=False)
+        self.register_buffer("_in_order", None if order is None else items[order], persistent=False)
         self.matrix = SparseMatrix(users, items, (n_users, n_items))
 
     def __len__(self) -> int:
         return len(self.users)
+
+    @property
+    def sequences(self) -> Sequences:
+        if self._in_order is None:
+            raise RecbenchError("Only a SequenceModel is given the order of the interactions.")
+        return Sequences(self.matrix.starts, self._in_order)
 
     @property
     def edge_index(self) -> Tensor:

@@ -17,6 +17,7 @@ class MultiVAE(RowwiseModel):
     `anneal_steps` steps. Scoring decodes the mean.
     """
 
+    own_loss = "multinomial"
     replayable = True
     steps: Tensor
 

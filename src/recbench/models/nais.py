@@ -13,8 +13,8 @@ from recbench.models.attention import Attention
 from recbench.models.blocks import Block, Blocks, lay_out, order_by_user
 from recbench.models.history import HistoryModel
 from recbench.models.interactions import Interactions
+from recbench.models.losses import bpr
 from recbench.models.memory import free_bytes, step_floats
-from recbench.models.pairwise import bpr
 from recbench.models.samples import Columns, Pairs, Samples, order_by_target
 from recbench.models.sparse import group_sums, panel_width
 from recbench.models.tables import Table, take
@@ -63,7 +63,7 @@ class NAIS(HistoryModel):
         return self._logits(samples).view_as(items)
 
     def training_step(self, batch: Samples, _: int) -> Tensor:
-        logits = self._logits(batch)
+        logits, self.used_loss = self._logits(batch), self.loss
         if self.loss == "bpr":
             loss = bpr(logits.view(2, -1))
         else:

@@ -23,14 +23,13 @@ class NegativeSampler(nn.Module):
         super().__init__()
         self.n_items = train.n_items
         starts = train.matrix.starts[train.users]
-        lacking = train.n_items - train.user_counts[train.users]
         place = torch.arange(len(train), device=starts.device) - starts
-        usable = lacking > 0
+        usable = train.user_counts[train.users] < train.n_items
         for name, value in {
             "users": train.users[usable],
             "positives": train.items[usable],
-            "lacking": lacking[usable],
-            "starts": starts[usable],
+            "lacking": (train.n_items - train.user_counts).clamp(min=1),  # by user, as is the next
+            "starts": train.matrix.starts,
             # For each pair, how many lacking items lie below it; offset so that all is sorted.
             "gaps": train.users * train.n_items + train.items - place,
         }.items():
@@ -41,6 +40,10 @@ class NegativeSampler(nn.Module):
 
     def draw(self) -> Tensor:
         """[2, pairs]: each positive, and a fresh negative for its user."""
-        r = torch.randint(2**62, self.users.shape, device=self.users.device) % self.lacking
-        owned_below = torch.searchsorted(self.gaps, self.users * self.n_items + r, right=True)
-        return torch.stack([self.positives, r + owned_below - self.starts])
+        return torch.stack([self.positives, self.draw_for(self.users)])
+
+    def draw_for(self, users: Tensor) -> Tensor:
+        """A negative for each of `users`. One who has every item gets the last of them."""
+        r = torch.randint(2**62, users.shape, device=users.device) % self.lacking[users]
+        owned_below = torch.searchsorted(self.gaps, users * self.n_items + r, right=True)
+        return (r + owned_below - self.starts[users]).clamp_(max=self.n_items - 1)

@@ -3,30 +3,19 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from recbench.errors import RecbenchError
 from recbench.models.base import GradientModel
 from recbench.models.interactions import Interactions
+from recbench.models.losses import NEGATIVES, bce, bpr, sampled_softmax
 from recbench.models.memory import tile_rows
 from recbench.models.negatives import NegativeSampler
 from recbench.models.sparse import pair_dots
 from recbench.models.tables import ItemTable, Table, UserTable, take
-
-
-def bpr(scores: Tensor) -> Tensor:
-    positive, negative = scores
-    return F.softplus(negative - positive).mean()
-
-
-def bce(scores: Tensor) -> Tensor:
-    positive, negative = scores
-    return F.softplus(torch.cat([-positive, negative])).mean()
-
 
 LOSSES = {"bpr": bpr, "bce": bce}
 
@@ -34,12 +23,15 @@ LOSSES = {"bpr": bpr, "bce": bce}
 class PairwiseModel(GradientModel):
     """Write `forward`. Override `score` too where the catalogue can be scored faster."""
 
+    losses: ClassVar[tuple[str, ...]] = ("bpr", "bce")  # the values of `model.loss`
+
     def __init__(
-        self, train: Interactions, *, lr: float, batch_size: int, reg: float, loss: str
+        self, train: Interactions, *, lr: float, batch_size: int, reg: float, loss: str = "bpr"
     ) -> None:
         super().__init__(train, lr=lr, batch_size=batch_size)
-        if loss not in LOSSES:
-            raise RecbenchError(f"model.loss={loss} is not a loss. Use bpr or bce.")
+        if loss not in self.losses:
+            choices = " or ".join(self.losses)
+            raise RecbenchError(f"model.loss={loss} is not a loss of this model. Use {choices}.")
         self.reg, self.loss = reg, loss
         self.sampler = NegativeSampler(train)
 
@@ -64,8 +56,12 @@ class PairwiseModel(GradientModel):
         return torch.stack([table.squares() for table in tables]).sum()
 
     def training_step(self, batch: Any, _: int) -> Tensor:
-        loss = LOSSES[self.loss](self(*batch))
+        loss = self.ranking_loss(*batch)
         return loss + self.reg * self.penalty(*batch) if self.reg else loss
+
+    def ranking_loss(self, users: Tensor, items: Tensor) -> Tensor:
+        self.used_loss = self.loss
+        return LOSSES[self.loss](self(users, items))
 
     def score(self, users: Tensor) -> Tensor:
         catalogue = torch.arange(self.interactions.n_items, device=users.device)[:, None]
@@ -87,6 +83,12 @@ class PairwiseModel(GradientModel):
 class FactorModel(PairwiseModel):
     """A pairwise model whose score is a dot product. Write `factors`."""
 
+    losses = ("bpr", "bce", "softmax")
+
+    def __init__(self, train: Interactions, *, negatives: int | None = None, **rest: Any) -> None:
+        super().__init__(train, **rest)
+        self._softmax_draws = negatives or NEGATIVES
+
     @abstractmethod
     def factors(self) -> tuple[Tensor, Tensor]:
         """All users' vectors [n_users, d] and all items' [n_items, d]."""
@@ -94,6 +96,18 @@ class FactorModel(PairwiseModel):
     def forward(self, users: Tensor, items: Tensor) -> Tensor:
         p, q = self.factors()
         return pair_dots(p, users, q, items)
+
+    def ranking_loss(self, users: Tensor, items: Tensor) -> Tensor:
+        if self.loss == "softmax":
+            return self.factor_loss(*self.factors(), users, items)
+        return super().ranking_loss(users, items)
+
+    def factor_loss(self, p: Tensor, q: Tensor, users: Tensor, items: Tensor) -> Tensor:
+        """`ranking_loss`, from factors that are at hand."""
+        self.used_loss = self.loss
+        if self.loss == "softmax":
+            return sampled_softmax(take(p, users), q, items[0], self._softmax_draws)
+        return LOSSES[self.loss](pair_dots(p, users, q, items))
 
     def score(self, users: Tensor) -> Tensor:
         p, q = self._once(self.factors)

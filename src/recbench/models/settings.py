@@ -8,6 +8,13 @@ from recbench.errors import RecbenchError
 from recbench.settings import Settings
 
 EXTERNAL = "external"
+# The built-in models that a sweep must know about before it imports torch.
+SEQUENTIAL = ("SASRec", "GRU4Rec")
+_DOT_PRODUCT = ("BPRMF", "LightGCN", "NGCF", "XSimGCL")
+NO_TIMES = (
+    "{model} reads each user's items in time order, and {data} has no timestamps. Use another "
+    "model. If your file's rows are in time order, set data.columns.timestamp=row_order."
+)
 
 _Count = Annotated[int, Field(ge=1, strict=True)]
 _Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
@@ -21,20 +28,29 @@ _RANGES: dict[str, Any] = {
     "attention_dim": _Count,
     "batch_size": _Count,
     "beta": _NonNegative,
+    "contrast_layer": _Count,
+    "contrast_weight": _NonNegative,
     "dim": _Count,
     "dropout": Annotated[_Number, Field(ge=0, lt=1)],
+    "heads": _Count,
     "hidden_dim": _Count,
+    "init": Literal["xavier"] | None,
     "k": _Count,
     "kl_weight": _NonNegative,
     "layer_reg": _NonNegative,
     "layers": _Count,
-    "loss": Literal["bpr", "bce"],
+    "loss": str,
     "lr": _Positive,
+    "max_length": _Count,
     "mlp": Annotated[list[_Count], Field(min_length=1)],
     "negative_weight": _Positive,
+    "negatives": _Count | None,
+    "noise": _NonNegative,
     "reg": _NonNegative,
     "shrink": _NonNegative,
     "sweeps": _Count,
+    "temperature": _Positive,
+    "weight": _NonNegative,
 }
 _ADAPTERS = {key: TypeAdapter(kind) for key, kind in _RANGES.items()}
 
@@ -42,7 +58,7 @@ _ADAPTERS = {key: TypeAdapter(kind) for key, kind in _RANGES.items()}
 class Tuned(Settings):
     """A `tuned/<data>/<model>.yaml` file: settings, and how they were chosen."""
 
-    model: dict[str, Any]  # every setting of the winner but its loss
+    model: dict[str, Any]  # every setting of the winner but a loss that was not searched
     searched: list[str] = Field(default_factory=list)
     protocol: dict[str, str]  # the labels of data, filter, split and stopping
     data_fingerprint: str | None = None  # tells two data sets of one name apart
@@ -52,6 +68,14 @@ class Tuned(Settings):
     seed: int
     valid: float
     note: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_a_searched_loss(cls, values: Any) -> Any:
+        is_sound = isinstance(values, dict) and isinstance(values.get("model"), dict)
+        if is_sound and values.get("loss") and "loss" in (values.get("searched") or ()):
+            return values | {"model": values["model"] | {"loss": values["loss"]}}
+        return values
 
     def fits_data(self, fingerprint: str) -> bool:
         """Whether it was made on this data. A file with no fingerprint is taken at its name."""
@@ -70,6 +94,10 @@ class ModelSettings(Settings):
     @property
     def built_in(self) -> bool:
         return self.target.startswith("recbench.models.")
+
+    @property
+    def class_name(self) -> str:
+        return self.target.rpartition(".")[2]
 
     @property
     def open_space(self) -> dict[str, list[Any]]:
@@ -99,6 +127,12 @@ class ModelSettings(Settings):
     def _check_range(self, shown: str, key: str, value: Any) -> None:
         if not self.built_in or key not in _ADAPTERS:
             return
+        if key == "loss":
+            own = ["ce" if self.class_name in SEQUENTIAL else "bpr", "bce"]
+            own += ["softmax"] if self.class_name in (*SEQUENTIAL, *_DOT_PRODUCT) else []
+            if value not in own:
+                choices = " or ".join(map(repr, own))
+                raise RecbenchError(f"{shown}={value} is not allowed: it should be {choices}.")
         try:
             _ADAPTERS[key].validate_python(value)
         except ValidationError as error:

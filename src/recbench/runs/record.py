@@ -11,6 +11,15 @@ USERS = "users.parquet"
 HISTORY = "history.csv"
 TRIALS = "trials.csv"
 
+USER_GROUPS = ("users_low", "users_mid", "users_high")
+ITEM_GROUPS = ("items_head", "items_tail")
+USER_GROUP = "group"  # the column of users.parquet that names each user's
+
+
+def group_column(item_group: str, metric: str) -> str:
+    """The column of users.parquet that has a metric over one group's held-out items."""
+    return f"{item_group}.{metric}"
+
 
 @dataclass(frozen=True)
 class RunRecord:

@@ -194,7 +194,9 @@ def _log_result(run: "wandb.Run", record: RunRecord, folder: Path) -> None:
     files = [name for name in (USERS, TRIALS) if (folder / name).exists()]
     config = {**result, RESULT_KEY: json.dumps(result), FILES_KEY: files}
     run.config.update(config, allow_val_change=True)
-    run.summary.update({**result, **(result.get("metrics") or {})})
+    groups = result.get("groups") or {}
+    by_group = {f"{group}/{k}": v for group, metrics in groups.items() for k, v in metrics.items()}
+    run.summary.update({**result, **(result.get("metrics") or {}), **by_group})
     for name in files:
         copy = shutil.copyfile(folder / name, Path(run.dir, name))
         run.save(copy, run.dir, policy="end", glob=False)

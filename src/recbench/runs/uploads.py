@@ -64,8 +64,8 @@ def _upload(runs: list[Path], server: str) -> str | None:
         return None
     return (
         f"Warning: {len(left)} W&B run(s) could not be uploaded ({cause}). "
-        "The results are safe in their folders. Upload them later with: "
-        f"find {shlex.quote(os.path.commonpath(left))} -name 'offline-run-*' -exec wandb sync {{}} +"
+        "The results are safe in their folders. Upload them later with: find "
+        f"{shlex.quote(os.path.commonpath(left))} -name 'offline-run-*' -exec wandb sync {{}} +"
     )
 
 

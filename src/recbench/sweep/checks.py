@@ -1,20 +1,20 @@
 """The checks that need more than the config, made before the first job starts."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 from recbench.config.search_path import find_plug_ins
-from recbench.data.build import needs_time
-from recbench.data.prepare import check, has_time
+from recbench.data.prepare import check, has_parts, has_time
 from recbench.data.settings import DataSettings
 from recbench.errors import RecbenchError
 from recbench.job import Job
-from recbench.models.settings import EXTERNAL
+from recbench.models.settings import EXTERNAL, NO_TIMES, SEQUENTIAL, ModelSettings
 
 
-def skip_temporal(jobs: Sequence[Job]) -> tuple[list[Job], list[str]]:
-    """Leave out a study's temporal splits of data without timestamps, and say so."""
+def skip_impossible(jobs: Sequence[Job]) -> tuple[list[Job], list[str]]:
+    """Leave out the cells that their data cannot give, and say so."""
 
     @cache
     def is_timeless(data: DataSettings) -> bool:
@@ -23,23 +23,38 @@ def skip_temporal(jobs: Sequence[Job]) -> tuple[list[Job], list[str]]:
         except RecbenchError:
             return False  # reading the data will fail these cells, with the cause
 
-    kept, skipped = [], dict[str, dict[str, None]]()
+    kept, skipped = [], defaultdict[tuple[str, str], dict[str, None]](dict)
     for job in jobs:
-        if needs_time(job.split) and is_timeless(job.data):
-            skipped.setdefault(job.data.label, {})[job.split.name] = None
+        if job.split.name == "given" and not has_parts(job.data):
+            skipped[job.data.label, "no train and test files"][job.split.name] = None
+        elif job.split.needs_time and is_timeless(job.data):
+            skipped[job.data.label, "no timestamps"][job.split.name] = None
+        elif _reads_order(job.model) and is_timeless(job.data):
+            skipped[job.data.label, "no timestamps"][job.model.name] = None
         else:
             kept.append(job)
     notes = [
-        f"{label} has no timestamps, so the study skips {', '.join(splits)}."
-        for label, splits in skipped.items()
+        f"{label} has {lack}, so the sweep skips {', '.join(names)}."
+        for (label, lack), names in skipped.items()
     ]
-    # With nothing left, keep all: their refusal names the splits that would work.
+    # With nothing left, keep all: their refusal names what would work.
     return (kept, notes) if kept else (list(jobs), [])
+
+
+def _reads_order(model: ModelSettings) -> bool:
+    if model.built_in or model.target == EXTERNAL:
+        return model.class_name in SEQUENTIAL
+    from recbench.training.loading import reads_order  # imports torch
+
+    return reads_order(model)
 
 
 def check_protocols(jobs: Sequence[Job]) -> None:
     for data, filter, split in dict.fromkeys((job.data, job.filter, job.split) for job in jobs):
         check(data, filter, split)
+    for data, name in dict.fromkeys((j.data, j.model.name) for j in jobs if _reads_order(j.model)):
+        if not has_time(data):
+            raise RecbenchError(NO_TIMES.format(model=name, data=data.label))
 
 
 def check_models(jobs: Sequence[Job], config_dirs: Sequence[Path]) -> None:

@@ -20,7 +20,7 @@ from recbench.job import Job
 from recbench.phrases import counted
 from recbench.runs.uploads import upload_runs
 from recbench.sweep.cell import LOG, Cell, Outcome, fail_cell
-from recbench.sweep.checks import check_models, check_protocols, skip_temporal
+from recbench.sweep.checks import check_models, check_protocols, skip_impossible
 from recbench.sweep.hardware import local_places
 from recbench.sweep.launching import launch_tasks
 from recbench.sweep.progress import Messages, Monitor, open_messages, showing_steps
@@ -31,7 +31,8 @@ from recbench.sweep.tasks import Task, count_fits, group_by_fit, lay_out, slowes
 def run_sweep(plan: Plan, launcher: Launcher, config: DictConfig) -> int:
     """Run the plan's jobs and their analysis. The status is 0 only if all of them succeeded."""
     started, folder = time.monotonic(), plan.launch.folder
-    jobs, skipped = skip_temporal(plan.jobs) if plan.is_study else (plan.jobs, [])
+    may_skip = plan.is_study or len({job.data.label for job in plan.jobs}) > 1
+    jobs, skipped = skip_impossible(plan.jobs) if may_skip else (plan.jobs, [])
     check_protocols(jobs)
     with (
         _ignoring_hang_up(),

@@ -18,6 +18,7 @@ from recbench.data.prepare import prepare
 from recbench.data.split import Split
 from recbench.errors import RecbenchError
 from recbench.job import Job
+from recbench.phrases import counted
 from recbench.runs.uploads import upload_runs
 from recbench.sweep.cell import LOG, Cell, Outcome, fail_cell, run_cell
 from recbench.sweep.checks import check_models, check_protocols
@@ -93,10 +94,14 @@ def _describe_fit(fit: dict[str, Any], monitor: str) -> str:
         parts.append("fit taken from the cache")
     elif fit["seconds"]:
         parts.append(f"fitted in {fit['seconds']:.1f} s")
-    if fit["epochs"]:
+    if fit["epochs"] and fit["valid"] is None:
+        parts.append(f"{counted(fit['epochs'], 'epoch')} with no validation")
+    elif fit["epochs"]:
         parts.append(f"best epoch {fit['best_epoch']} of {fit['epochs']}")
     if fit["valid"] is not None:
         parts.append(f"validation {monitor} {fit['valid']:.4f}")
+    if "refit" in fit:
+        parts.append("then fitted again on train and validation")
     return ", ".join(parts)
 
 

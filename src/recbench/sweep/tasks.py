@@ -13,7 +13,7 @@ from recbench.training.identity import fit_identity
 
 Task = list[Cell]  # cells that share fits, run one after another as one Hydra job
 
-_SLOWEST_LAST = ("ncf", "lightgcn", "ngcf", "nais")
+_SLOWEST_LAST = ("ncf", "lightgcn", "xsimgcl", "gru4rec", "sasrec", "ngcf", "nais")
 
 
 def lay_out(jobs: Sequence[Job], folder: Path) -> list[Cell]:
@@ -53,8 +53,8 @@ def count_fits(tasks: Sequence[Task]) -> tuple[int, int]:
     fits = searches = 0
     for task in tasks:
         jobs = [cell.job for cell in task if cell.job.model.target != EXTERNAL]
-        distinct = {job.search if _searches(job) else None for job in jobs}
-        fits += None in distinct
+        distinct = {job.search if job.searches else None for job in jobs}
+        fits += (None in distinct) + len({job.search for job in jobs if job.refit})
         searches += len(distinct - {None})
     return fits, searches
 
@@ -64,15 +64,11 @@ def slowest_first(tasks: Sequence[Task]) -> list[Task]:
 
     def cost(task: Task) -> tuple[bool, int, bool]:
         model = task[0].job.model
-        family = model.target.rpartition(".")[2].lower()
+        family = model.class_name.lower()
         rank = _SLOWEST_LAST.index(family) if family in _SLOWEST_LAST else -1
-        return any(_searches(cell.job) for cell in task), rank, "lr" in model.params
+        return any(cell.job.searches for cell in task), rank, "lr" in model.params
 
     return sorted(tasks, key=cost, reverse=True)
-
-
-def _searches(job: Job) -> bool:
-    return job.search.name != "none" and bool(job.model.open_space)
 
 
 def _facets(job: Job) -> dict[str, str]:
@@ -84,6 +80,7 @@ def _facets(job: Job) -> dict[str, str]:
     for key, seed in (("split.seed", job.split.seed), ("sampling.seed", job.sampling.seed)):
         if seed != job.seed:
             facets[key] = f"{key}={seed}"
+    facets["refit"] = f"refit={shown(job.refit)}"
     if job.filter.name == "none":
         facets["filter"] = f"filter={facets['filter']}"
     if job.search.name == "none":

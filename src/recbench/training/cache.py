@@ -19,7 +19,7 @@ from recbench.training.callbacks import user_callbacks
 from recbench.training.epochs import FitRecord, Watcher
 from recbench.training.fitting import Fit, FitData, fit, new_model
 from recbench.training.identity import fit_identity
-from recbench.training.loading import model_class
+from recbench.training.loading import model_class, reads_order
 from recbench.training.named_files import named_files
 from recbench.training.runtime import pick_device
 from recbench.training.settings import TrainerSettings
@@ -57,6 +57,14 @@ class Fitter:
         self.fits = 0  # how many were really run
         self.warnings: set[str] = set()
 
+    def again(self, data: FitData, epochs: int) -> "Fitter":
+        """A fitter for more data and no validation. It shares this one's warnings."""
+        trainer = self.trainer.model_copy(update={"max_epochs": epochs or self.trainer.max_epochs})
+        outputs = self.outputs and replace(self.outputs, wandb_section="refit/")
+        other = Fitter(data, trainer, self.seed, self.folder and self.folder.parent, outputs)
+        other.warnings = self.warnings
+        return other
+
     def key(self, model: ModelSettings) -> str:
         parts: dict[str, Any] = {
             "data": self.data.digest,
@@ -65,6 +73,8 @@ class Fitter:
             "files": named_files(model, model.params),
             "runtime": [self.device.type, str(torch.__version__)],
         }
+        if reads_order(model):
+            parts["order"] = self.data.order_digest
         if self._callback_sources:
             parts["callbacks"] = self._callback_sources
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
@@ -92,11 +102,9 @@ class Fitter:
     def drop_weights(self, model: ModelSettings, record: FitRecord) -> None:
         """Keep only the record of a trial that has lost its search."""
         entry = self.folder and self.folder / f"{self.key(model)}.pt"
-        if (
-            entry
-            and entry.exists()
-            and not storage.save(asdict(record), entry.with_suffix(".trial"))
-        ):
+        if not (entry and entry.exists()):
+            return
+        if storage.save(asdict(record), entry.with_suffix(".trial")) is None:
             entry.unlink(missing_ok=True)
 
     def record_alone(self, model: ModelSettings) -> FitRecord | None:

@@ -31,6 +31,7 @@ class FitRecord:
     seconds: float = 0.0
     train_seconds: float = 0.0
     valid_seconds: float = 0.0
+    loss: str | None = None  # the name of the objective
     replayed_steps: int = 0
     replay_failure: str | None = None  # why replay was given up
 
@@ -49,7 +50,11 @@ class History(Checkpoint):
     """
 
     def __init__(
-        self, validator: Validator, latest: LatestValues, watch: Watcher, recheck_at_end: bool
+        self,
+        validator: Validator | None,
+        latest: LatestValues,
+        watch: Watcher,
+        recheck_at_end: bool,
     ) -> None:
         self.validator, self.latest, self.watch = validator, latest, watch
         self.recheck_at_end = recheck_at_end
@@ -122,8 +127,10 @@ class History(Checkpoint):
     def on_train_end(self, trainer: Trainer, model: LightningModule) -> None:
         if not self._row:  # a callback stopped the fit before its first step
             return
-        # A fit may stop between two validations, and a callback may average the weights last.
-        if self._row["valid"] is None or self.recheck_at_end:
+        if self.validator is None:
+            self.record.best_epoch, self.best_weights = self.record.epochs, model.state_dict()
+        elif self._row["valid"] is None or self.recheck_at_end:
+            # A fit may stop between two validations, and a callback may average the weights last.
             self._started = time.perf_counter()
             with cast(GradientModel, model).scoring() as score:
                 valid = self.validator(score)

@@ -9,6 +9,7 @@ import torch
 from recbench.errors import RecbenchError
 from recbench.models.base import ClosedFormModel, GradientModel, Recommender
 from recbench.models.interactions import Interactions
+from recbench.models.sequence import SequenceModel
 from recbench.models.settings import ModelSettings
 
 
@@ -28,12 +29,16 @@ def model_class(model: ModelSettings) -> type[Recommender]:
         raise RecbenchError(f"{where} is not there: {module} defines no {name}.")
     if not (inspect.isclass(found) and issubclass(found, GradientModel | ClosedFormModel)):
         raise RecbenchError(
-            f"{where} must subclass PairwiseModel, FactorModel, RowwiseModel or ClosedFormModel "
-            "from recbench.models."
+            f"{where} must subclass PairwiseModel, FactorModel, RowwiseModel, SequenceModel or "
+            "ClosedFormModel from recbench.models."
         )
     if missing := sorted(found.__abstractmethods__):
         raise RecbenchError(f"{where} must define {' and '.join(missing)}.")
     return found
+
+
+def reads_order(model: ModelSettings) -> bool:
+    return issubclass(model_class(model), SequenceModel)
 
 
 def check_model(model: ModelSettings) -> None:

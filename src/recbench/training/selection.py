@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from recbench.models.base import Recommender
@@ -9,6 +10,7 @@ from recbench.models.settings import ModelSettings
 from recbench.progress import Step, report
 from recbench.training.cache import Fitter
 from recbench.training.epochs import FitRecord
+from recbench.training.fitting import Fit, FitData
 from recbench.training.search import Search
 from recbench.training.settings import SearchSettings
 
@@ -32,24 +34,15 @@ def fit_or_search(
     labels: Mapping[str, str],
     fitter: Fitter,
     data_fingerprint: str,
+    refit: bool = False,
 ) -> tuple[Recommender, FitSummary]:
-    monitor = fitter.trainer.monitor
-
-    def show(trial: int, record: FitRecord) -> None:
-        if done := record.epochs:
-            text = f"trial {trial}, epoch {done}" if trial else f"epoch {done}"
-            text += "" if record.valid is None else f", valid {monitor} {record.valid:.4f}"
-            share = done / fitter.trainer.max_epochs
-            left = (record.train_seconds + record.valid_seconds) * (1 - share) / share
-            report(Step(text, share, left, may_end_early=True))
-
-    search = Search(model, fitter, show)
+    search = Search(model, fitter, lambda trial, record: _show(f"trial {trial}, ", fitter, record))
     if settings.name != "none" and model.open_space:
         found = search.run(settings)
         tuning = "searched"
         notes = _from_file(model, data_fingerprint, model.space) + _search_notes(search)
     else:
-        found = fitter(model, lambda record: show(0, record))
+        found = fitter(model, partial(_show, "", fitter))
         tuning, notes = _tuning(model, labels, data_fingerprint)
 
     params = model.params | search.point
@@ -75,8 +68,31 @@ def fit_or_search(
         notes.append(
             "Warning: on a CPU, Lightning trains trainer.precision=16-mixed as bf16-mixed."
         )
+    tested = found
+    if refit and fitter.data.valid:
+        tested = fit_again(model, summary, fitter, fitter.data.pooled())
+        summary["refit"] = {"epochs": tested.record.epochs, "seconds": tested.record.seconds}
     notes += sorted(fitter.warnings)
-    return found.model, FitSummary(summary, notes, found.record.history, search.trials)
+    return tested.model, FitSummary(summary, notes, found.record.history, search.trials)
+
+
+def fit_again(model: ModelSettings, summary: dict[str, Any], fitter: Fitter, data: FitData) -> Fit:
+    """Afresh on `data`, with the settings and the best epoch of `summary`, which counts the fit."""
+    other = fitter.again(data, summary["best_epoch"])
+    chosen = model.model_copy(update={"params": summary["params"]})
+    found = other(chosen, partial(_show, "refit, ", other))
+    summary["fits"] += other.fits
+    summary["cached"] &= not other.fits
+    return found
+
+
+def _show(stage: str, fitter: Fitter, record: FitRecord) -> None:
+    if done := record.epochs:
+        text, trainer = f"{stage}epoch {done}", fitter.trainer
+        text += "" if record.valid is None else f", valid {trainer.monitor} {record.valid:.4f}"
+        share = done / trainer.max_epochs
+        left = (record.train_seconds + record.valid_seconds) * (1 - share) / share
+        report(Step(text, share, left, may_end_early=fitter.data.valid is not None))
 
 
 def _summary(
@@ -87,12 +103,13 @@ def _summary(
         "fits": fits,
         "epochs": record.epochs,
         "best_epoch": record.best_epoch,
-        "converged": not record.epochs or record.best_epoch < record.epochs,
+        "converged": record.valid is None or not 0 < record.epochs == record.best_epoch,
         "valid": record.valid,
         "seconds": record.seconds,
         "train_seconds": record.train_seconds,
         "valid_seconds": record.valid_seconds,
         "replayed_steps": record.replayed_steps,
+        "loss": record.loss,
         "params": dict(params),
         "tuning": tuning,
         "search": None,

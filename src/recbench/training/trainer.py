@@ -37,14 +37,17 @@ class Outputs:
 
 def train(
     model: GradientModel,
-    validator: Validator,
+    validator: Validator | None,
     settings: TrainerSettings,
     seed: int,
     watch: Watcher,
     checkpoint: Path | None,
     outputs: Outputs,
 ) -> FitRecord:
-    """Leave the best epoch's weights in `model`. An intact `checkpoint` is resumed."""
+    """Leave the best epoch's weights in `model`. An intact `checkpoint` is resumed.
+
+    With no `validator`, it runs `max_epochs` and keeps the last weights.
+    """
     device = model.device
     arguments = settings.lightning_arguments
     _check_batch_limit(settings.limit_train_batches, model.n_batches())
@@ -62,7 +65,8 @@ def train(
     users_own = user_callbacks(settings)
     arguments["enable_progress_bar"] |= any(isinstance(one, ProgressBar) for one in users_own)
     history = History(validator, latest, watch, recheck_at_end=bool(users_own))
-    callbacks = [_SeedEachEpoch(seed), *users_own, _Patience(settings), history]
+    stopping = [_Patience(settings)] if validator else []
+    callbacks = [_SeedEachEpoch(seed), *users_own, *stopping, history]
     plugins: list[Any] = [LightningEnvironment()]  # under Slurm, it is the sweep that requeues
     if checkpoint:
         callbacks.append(EpochCheckpoint(checkpoint, settings.checkpoint_seconds))
@@ -75,6 +79,7 @@ def train(
         devices=[device.index] if device.type == "cuda" else 1,
         strategy=ReplayStrategy(device) if settings.may_replay and model.pads_batches else "auto",
         check_val_every_n_epoch=settings.valid_every,
+        limit_val_batches=None if validator else 0,
         callbacks=callbacks,
         plugins=plugins,
         logger=loggers,
@@ -84,7 +89,8 @@ def train(
         **arguments,
     )
     resumed = checkpoint if checkpoint and storage.load(checkpoint) else None
-    trainer.fit(model, val_dataloaders=_OneBatch(validator), ckpt_path=resumed, weights_only=True)
+    validation = _OneBatch(validator) if validator else None
+    trainer.fit(model, val_dataloaders=validation, ckpt_path=resumed, weights_only=True)
     if not history.record.epochs:
         raise RecbenchError(
             "The fit was stopped before its first step. Check trainer.max_time and "

@@ -1,5 +1,6 @@
 """From a column's cells to exact times: numbers in any unit, or dates."""
 
+import re
 import warnings
 from contextlib import suppress
 from decimal import Decimal
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recbench.data.log import Ids, Times
+from recbench.data.log import SEVERAL_ZONES, Ids, Times
 from recbench.data.readers.names import MISSING, is_number
 from recbench.data.readers.table import UnsettledError
 from recbench.data.readers.values import NUMBER, Column, matches, plain_numbers
@@ -21,6 +22,7 @@ _YEAR_LAST = r"^(?P<a>\d\d?)[-/. ] ?(?P<b>\d\d?)[-/.,] ?(?P<year>\d{4}|\d\d)(?P<
 _HAS_DAY = r"\d{4}[-/.]\d\d?[-/.]\d|^\d{8}T|\d\d?[- ]\pL{3,}[- ]\d\d|\pL{3,}\.? +\d\d?\D.*\d{4}"
 _ZONE = r"\d:\d\d.*(Z|UTC|GMT|[-+]\d\d?(:?\d\d)?)( \d{4})?$"
 _ZONE_NAME = r":\d\d[.\d]* ?([AaPp][Mm] )?[A-Z]{2,4}T\b"  # pandas 2 would read these as UTC
+_OFFSET = r"(?:^|:\d\d ?|\.\d+ ?|\d{5})([-+]\d\d):?(\d\d)?(?: \d{4})?$"
 _OTHERWISE = "set data.columns.timestamp=none"
 
 
@@ -30,7 +32,7 @@ def read_times(column: Column, reading: Reading) -> Times:
         column.refuse(values.is_null().to_numpy(), fix=_OTHERWISE)
         with suppress(pa.ArrowInvalid):
             zone = getattr(values.type, "tz", None)
-            return _from_nanoseconds(values.cast(pa.timestamp("ns", zone)).cast(pa.int64()))
+            return _from_nanoseconds(values.cast(pa.timestamp("ns", zone)).cast(pa.int64()), zone)
     text = column.text()
     if reading.date_format not in (None, *_ORDERS):
         return _dates(column, text, reading.date_format)
@@ -44,16 +46,25 @@ def read_times(column: Column, reading: Reading) -> Times:
         return _numbers(column, plain_numbers(column, text, "point" if typed else reading.decimal))
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
-            return _from_nanoseconds(text.cast(pa.timestamp("ns", zone)).cast(pa.int64()))
+            nanoseconds = text.cast(pa.timestamp("ns", zone)).cast(pa.int64())
+            return _from_nanoseconds(nanoseconds, zone and _zone_of(text))
     return _dates(column, text, reading.date_format)
 
 
-def _from_nanoseconds(nanoseconds: pa.ChunkedArray | NDArray[np.int64]) -> Times:
+def _from_nanoseconds(nanoseconds: pa.ChunkedArray | NDArray[np.int64], zone: str | None) -> Times:
     """In the coarsest unit that loses nothing, so that most dates become Unix seconds."""
     ticks, scale = np.asarray(nanoseconds), 10**9
     while scale > 1 and not (ticks % 1000).any():
         ticks, scale = ticks // 1000, scale // 1000
-    return Times(ticks, scale)
+    return Times(ticks, scale, zone or "UTC")
+
+
+def _zone_of(dates: pa.Array | pa.ChunkedArray) -> str:
+    """The offset that these dates end in. With none, they are in UTC."""
+    ends = pc.unique(pc.utf8_slice_codeunits(dates, -11)).to_pylist()
+    found = [re.search(_OFFSET, end) for end in ends]
+    offsets = {f"{match[1]}:{match[2] or '00'}" if match else "+00:00" for match in found}
+    return offsets.pop() if len(offsets) == 1 else SEVERAL_ZONES
 
 
 def _numbers(column: Column, text: pa.ChunkedArray) -> Times:
@@ -83,10 +94,11 @@ def _dates(column: Column, text: pa.ChunkedArray, date_format: str | None) -> Ti
         parsed[unread] = _parse(dates.filter(unread), "mixed")
         _refuse_mixed_zones(column, matches(dates, _ZONE), matches(dates, r"\d:\d\d"), cells)
     else:
-        parsed = _parse(cells.distinct, str(date_format))
+        dates = cells.distinct
+        parsed = _parse(dates, str(date_format))
     fix = "describe the dates with a strptime pattern in data.date_format"
     column.refuse(np.isnat(parsed)[cells.codes], "not a date that can be read", fix)
-    return _from_nanoseconds(parsed.view(np.int64)[cells.codes])
+    return _from_nanoseconds(parsed.view(np.int64)[cells.codes], _zone_of(dates))
 
 
 def _plain_zones(dates: pa.Array) -> pa.Array:

@@ -12,7 +12,7 @@ from recbench.data.readers.values import matches
 from recbench.data.settings import DataSettings
 
 
-def doubts(log: Log, data: DataSettings) -> Iterator[str]:
+def log_warnings(log: Log, data: DataSettings) -> Iterator[str]:
     yield from _about_ids(log.users, "user")
     yield from _about_ids(log.items, "item")
     if len(log.events) > 1 and not data.events:

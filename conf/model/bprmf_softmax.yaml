@@ -1,0 +1,6 @@
+defaults:
+  - bprmf
+  - _self_
+
+loss: softmax
+negatives: 256

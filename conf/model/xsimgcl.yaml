@@ -1,0 +1,17 @@
+_target_: recbench.models.xsimgcl.XSimGCL
+dim: 64
+layers: 2
+contrast_layer: 1
+contrast_weight: 0.1
+noise: 0.1
+temperature: 0.2
+loss: bpr
+negatives: null  # of loss=softmax; null means 256
+lr: 0.005
+reg: 0.0001
+batch_size: 4096
+space:
+  lr: [0.001, 0.003, 0.01]
+  contrast_weight: [0.01, 0.03, 0.1, 0.2]
+  noise: [0.0, 0.1, 0.2]
+  temperature: [0.15, 0.2, 0.5]

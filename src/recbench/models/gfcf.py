@@ -1,0 +1,49 @@
+import torch
+from torch import Tensor
+
+from recbench.models.base import ClosedFormModel
+from recbench.models.eigen import leading_eigenvectors
+from recbench.models.interactions import Interactions
+from recbench.models.memory import require_memory
+from recbench.models.sparse import bag, panel_width
+
+
+class GFCF(ClosedFormModel):
+    """Shen and others, "How powerful is graph convolution for recommendation?", CIKM 2021.
+
+    score = r_u (R'R + weight D^-1/2 V V' D^1/2). R is the train matrix normalised by both degrees,
+    D holds the items' degrees, and V the first `dim` right singular vectors of R.
+    R'R is applied as two sparse products, and never formed.
+    """
+
+    def __init__(self, train: Interactions, *, dim: int, weight: float) -> None:
+        super().__init__(train)
+        self.dim, self.weight = dim, weight
+
+    def solve(self) -> None:
+        n = self.interactions.n_items
+        needed = 4 * 10 * n * min(n, self.dim)
+        require_memory(needed, self.device, f"GF-CF at dim={self.dim:,}", "Lower model.dim.")
+        self.vectors = leading_eigenvectors(self._gram_times, n, self.dim, self.device)
+
+    def score(self, users: Tensor) -> Tensor:
+        histories, roots = self.interactions.histories(users), self._roots()
+        rows = roots.new_zeros(len(roots), len(users))  # r_u, as columns
+        rows[histories.items, histories.rows] = 1
+        weights = roots.flatten().reciprocal()[histories.items]
+        smooth = bag(histories.starts, histories.items, weights, self.vectors) @ self.vectors.T
+        return smooth.mul_(self.weight * roots.T).add_(self._gram_times(rows).T)
+
+    def _roots(self) -> Tensor:
+        """[n_items, 1]: D^1/2. An item with no user has no entry in R to be scaled."""
+        return self.interactions.item_counts.clamp(min=1).sqrt()[:, None]
+
+    def _gram_times(self, columns: Tensor) -> Tensor:
+        """R'R `columns`, for [n_items, any width]."""
+        train, x, roots = self.interactions, self.interactions.matrix, self._roots()
+        degrees = train.user_counts.clamp(min=1)[:, None]
+        strips = []
+        for strip in columns.split(panel_width(columns.shape[1], columns.device), dim=1):
+            by_user = bag(x.starts, x.columns, None, strip / roots).div_(degrees)
+            strips.append(bag(x.t_starts, x.t_columns, None, by_user).div_(roots))
+        return torch.cat(strips, dim=1)
