@@ -52,7 +52,8 @@ USUAL_NAMES: dict[str, list[set[str]]] = {
     "rank": [_names("rank ranks ranking position pos")],
 }
 
-_ID = r"""['"]?[\w-]*\d[\w-]*['"]?"""
+# Its first digit is pinned, or a long list that fails to match would take exponential time.
+_ID = r"""['"]?(?:[^\W\d]|-)*\d[\w-]*['"]?"""
 ID_LIST = rf"""['"]?\[?\s*({_ID}([\s,;|]+{_ID})*)?\s*\]?['"]?"""  # such as 7 12, or ['a7', 'a12']
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-")
 BOOLEANS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
