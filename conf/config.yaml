@@ -15,7 +15,13 @@ seed: 0
 cutoffs: [10]
 refit: false  # fit again on train plus validation, and test that fit
 cache: true  # keep splits and fits in RECBENCH_CACHE_DIR, else in multirun/.cache
+save: none  # tested keeps the tested model in the run folder; all fits it on every row first
 tuned: true  # use tuned/<data>/<model>.yaml where there is one
+
+settle:  # in a sweep, add seeds wherever this claim is undecided
+  claim: null  # as in "lightgcn>ease"
+  margin: 0.02  # a gap below this share of the rival's score does not matter
+  max_seeds: 20
 
 trainer:
   max_epochs: 500

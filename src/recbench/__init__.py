@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from recbench.errors import RecbenchError
 
 if TYPE_CHECKING:
-    from recbench.api import Run, compare, load_runs, run
+    from recbench.api import Run, compare, load_model, load_runs, make_report, run
 
-__all__ = ["RecbenchError", "Run", "compare", "load_runs", "run"]
+__all__ = ["RecbenchError", "Run", "compare", "load_model", "load_runs", "make_report", "run"]
 
 
 def __getattr__(name: str) -> object:

@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,12 @@ from recbench.config.built_in import BUILT_IN
 from recbench.consistency.analysis import TABLES, Analysis
 from recbench.consistency.claims import MARGIN
 from recbench.consistency.from_runs import rows_from_runs
-from recbench.consistency.rows import gather
+from recbench.consistency.rows import Row, gather
 from recbench.consistency.selection import select
-from recbench.consistency.sources import is_remote, read_sources
+from recbench.consistency.sources import is_remote, read_sources, read_table
 from recbench.errors import RecbenchError
 from recbench.models.settings import EXTERNAL
-from recbench.report.document import compose, write_report
+from recbench.report.document import Report, compose, write_report
 from recbench.report.terminal import print_summary
 from recbench.report.text import printable
 from recbench.runs.csv_text import write_csv
@@ -47,8 +47,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         logger = _logger(options.wandb)
         runs = select(read_sources(options.sources, options.metric), options.where)
         asked = options.metric, options.claim, options.focus, options.margin
-        analysis = Analysis(runs, *asked, baselines=BASELINES)
-        _keep_sources(options.sources, out)
+        published = published_rows(options.published, options.metric)
+        analysis = Analysis(runs, *asked, baselines=BASELINES, published=published)
+        _keep_sources([*options.sources, *filter(None, [options.published])], out)
         _publish(analysis, out, logger, out.resolve().parent.name, Console())
     except RecbenchError as error:
         Console(stderr=True).print(Text(f"Error: {printable(str(error))}"), soft_wrap=True)
@@ -56,6 +57,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def published_rows(table: str | Path | None, metrics: Sequence[str]) -> list[Row] | None:
+    return None if table is None else read_table(Path(table).expanduser(), metrics)[0]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -95,10 +100,14 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--margin",
         type=float,
-        default=MARGIN,
         metavar="SHARE",
         help="call two models equivalent where their gap is shown to be below this share of the "
-        "rival's score (default: %(default)s)",
+        f"rival's score (default: {MARGIN})",
+    )
+    parser.add_argument(
+        "--published",
+        metavar="CSV",
+        help="show this table's scores beside ours, and keep them out of every test",
     )
     parser.add_argument(
         "--wandb",
@@ -114,6 +123,13 @@ def _publish(
     analysis: Analysis, out: Path, logger: LoggerSettings, group: str, console: Console
 ) -> None:
     tables, report = analysis.tables(), compose(analysis)
+    write_analysis(tables, report, out)
+    print_summary(report, out, console)
+    if warning := log_tables(out, tables, logger, group):
+        console.print(Text(warning, "yellow"), soft_wrap=True)
+
+
+def write_analysis(tables: Mapping[str, Any], report: Report, out: Path) -> None:
     try:
         for name, table in tables.items():
             write_csv(table, out / f"{name}.csv")
@@ -123,9 +139,6 @@ def _publish(
             f"Cannot write the report into {out}: {error.strerror}. The runs are safe: "
             "give python -m recbench.consistency another folder with --out."
         ) from error
-    print_summary(report, out, console)
-    if warning := log_tables(out, tables, logger, group):
-        console.print(Text(warning, "yellow"), soft_wrap=True)
 
 
 def _beside(sources: Sequence[str]) -> Path:

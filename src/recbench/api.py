@@ -1,23 +1,35 @@
-"""The Python API, for notebooks: run one experiment, load runs, compare them."""
+"""The Python API, for notebooks: run an experiment, compare runs, and use a saved model."""
 
+import html
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+import pyarrow as pa
 
 from recbench.config.overrides import literal, typed_path
 from recbench.config.plan import make_plan
+from recbench.config.search_path import find_plug_ins
 from recbench.consistency import tables
+from recbench.consistency.from_runs import rows_from_runs
+from recbench.consistency.rows import gather
+from recbench.consistency.selection import select
+from recbench.consistency.sources import read_sources
 from recbench.data.frames import prepare_frame
 from recbench.errors import RecbenchError
 from recbench.runs.folder import write_run
+from recbench.runs.stored import StoredRun
 from recbench.runs.tracking import JobRun
 from recbench.runs.uploads import upload_runs
 from recbench.sweep.cell import write_config
 from recbench.sweep.checks import check_models
+
+if TYPE_CHECKING:
+    from recbench.notebook import ReportView
+    from recbench.saving.load import SavedModel
 
 Source = str | Path
 
@@ -40,6 +52,23 @@ class Run:
         labels = [protocol[axis]["label"] for axis in ("data", "filter", "split", "sampling")]
         scores = [f"{k}={v:.4f}" for k, v in self.metrics.items() if k.startswith("ndcg@")]
         return f"Run({self.result['model']} on {', '.join(labels)}: {', '.join(scores)})"
+
+    def _repr_html_(self) -> str:
+        """For a notebook: the test metrics, of all users and of each group."""
+        scores = pd.DataFrame({"all": self.metrics, **self.result.get("groups", {})})
+        table = scores.to_html(float_format="{:.4f}".format, na_rep="")
+        return f"<p><b>{html.escape(repr(self))}</b></p>{table}"
+
+
+@dataclass(frozen=True)
+class _InMemory(StoredRun):
+    run: Run
+
+    def users(self, columns: Sequence[str] | None = None) -> pa.Table:
+        return pa.Table.from_pandas(self.run.users.filter(columns or self.run.users.columns))
+
+    def trials(self) -> pd.DataFrame | None:
+        return None if self.run.trials.empty else self.run.trials
 
 
 def run(
@@ -77,6 +106,8 @@ def run(
     (job,) = plan.jobs
     if job.logger.name != "none" and out is None:
         raise RecbenchError("W&B keeps its files in the run folder. Add out=FOLDER.")
+    if job.save != "none" and out is None:
+        raise RecbenchError("A model is saved in the run folder. Add out=FOLDER.")
     check_models(plan.jobs, plan.config_dirs)
     parts = prepare_frame(interactions, job.data, job.filter, job.split)
 
@@ -111,13 +142,16 @@ def load_runs(sources: Source | Run | Sequence[Source] | Sequence[Run]) -> pd.Da
     The sources are run or sweep folders, CSV tables and wandb://entity/project addresses, or
     else what `run` returned.
     """
+    runs, paths = _sorted_out(sources)
+    return tables.results_frame([one.result for one in runs]) if runs else tables.load_runs(paths)
+
+
+def _sorted_out(sources: Source | Run | Sequence[Source | Run]) -> tuple[list[Run], list[str]]:
     listed = [sources] if isinstance(sources, str | Path | Run) else list(sources)
     runs = [source for source in listed if isinstance(source, Run)]
-    if not runs:
-        return tables.load_runs([str(source) for source in listed])
-    if len(runs) < len(listed):
+    if 0 < len(runs) < len(listed):
         raise RecbenchError("Give either Run objects or paths. To mix them, run with out=FOLDER.")
-    return tables.results_frame([finished.result for finished in runs])
+    return runs, [] if runs else [str(source) for source in listed]
 
 
 def compare(
@@ -134,3 +168,50 @@ def compare(
     if any(isinstance(source, Run) for source in listed):
         return tables.compare(load_runs(runs), metrics)
     return tables.compare([str(source) for source in listed], metrics)
+
+
+def make_report(
+    sources: Source | Run | Sequence[Source] | Sequence[Run],
+    *,
+    claims: str | Sequence[str] = (),
+    focus: str | None = None,
+    metrics: str | Sequence[str] = (),
+    where: str | Sequence[str] = (),
+    margin: float | None = None,
+    published: Source | None = None,
+    out: Source | None = None,
+) -> "ReportView":
+    """The report of `python -m recbench.consistency`, with the same options.
+
+    It shows itself in a notebook, and has the CSV tables in `tables`. With `out`, it is written.
+    """
+    from recbench.analyse import BASELINES, Analysis, compose, published_rows, write_analysis
+    from recbench.notebook import ReportView
+
+    claims, metrics, where = ([v] if isinstance(v, str) else v for v in (claims, metrics, where))
+    runs, paths = _sorted_out(sources)
+    stored = [
+        _InMemory(f"run {n}", one.result, lambda _: None, one) for n, one in enumerate(runs, 1)
+    ]
+    found = select(gather(rows_from_runs(stored)) if runs else read_sources(paths, metrics), where)
+    beside = published_rows(published, metrics)
+    analysis = Analysis(
+        found, metrics, claims, focus, margin, baselines=BASELINES, published=beside
+    )
+    view = ReportView(analysis.tables(), compose(analysis))
+    if out is not None:
+        write_analysis(view.tables, view.report, typed_path(out))
+    return view
+
+
+def load_model(folder: Source, config_dir: Source | None = None) -> "SavedModel":
+    """The model that a run kept under save=tested or save=all. Call its `recommend`.
+
+    A plug-in's code runs only if `config_dir` names its folder. Without that, its stored lists
+    serve any k up to 100.
+    """
+    from recbench.saving.load import SavedModel  # imports torch
+
+    if config_dir is not None:
+        find_plug_ins([typed_path(config_dir).absolute()])
+    return SavedModel(typed_path(folder), with_code=config_dir is not None)

@@ -14,16 +14,18 @@ from recbench.evaluation.blocks import Scorer
 from recbench.evaluation.evaluate import evaluate
 from recbench.evaluation.external import evaluate_external
 from recbench.job import Job
+from recbench.models.base import Recommender
 from recbench.models.sequence import SequenceModel
 from recbench.models.settings import EXTERNAL
 from recbench.runs.record import RunRecord
 from recbench.runs.tracking import JobRun
+from recbench.saving.save import ModelToSave
 from recbench.training.cache import Fitter
 from recbench.training.fitting import FitData, scoring_after
 from recbench.training.loading import model_class
 from recbench.training.named_files import named_files
 from recbench.training.runtime import memory_faults_explained
-from recbench.training.selection import FitSummary, fit_or_search
+from recbench.training.selection import FitSummary, fit_again, fit_or_search
 from recbench.training.sources import own_source_digest
 from recbench.training.trainer import Outputs
 
@@ -42,6 +44,7 @@ _kept: WeakKeyDictionary[object, dict[tuple[int, ...], torch.Tensor]] = WeakKeyD
 def run_experiment(job: Job, split: Split, wandb_run: JobRun | None = None) -> RunRecord:
     """With a `wandb_run`, a fit logs into it as it trains, and callbacks write into its folder."""
     code: dict[str, Any] = {}
+    to_save = None
     with memory_faults_explained():
         if job.model.target == EXTERNAL:
             summary, device = FitSummary.elsewhere(job.model), torch.device("cpu")
@@ -69,6 +72,8 @@ def run_experiment(job: Job, split: Split, wandb_run: JobRun | None = None) -> R
                 if split.n_users * split.n_items <= _KEPT_SCORES:
                     score = _remembering(score, _kept.setdefault(model, {}))
                 tested = evaluate(score, split, job.sampling, job.cutoffs, device)
+            if job.save != "none":
+                to_save = _model_to_save(job, split, model, summary, fitter)
     result = {
         **job.header(),
         "status": "ok",
@@ -85,7 +90,18 @@ def run_experiment(job: Job, split: Split, wandb_run: JobRun | None = None) -> R
             **code,
         },
     }
-    return RunRecord(result, tested.users, summary.history, summary.trials)
+    return RunRecord(result, tested.users, summary.history, summary.trials, to_save)
+
+
+def _model_to_save(
+    job: Job, split: Split, tested: Recommender, summary: FitSummary, fitter: Fitter
+) -> ModelToSave:
+    everything = fitter.data.pooled(split.test)
+    model, data = tested, fitter.data.pooled() if "refit" in summary.fit else fitter.data
+    if job.save == "all":
+        model, data = fit_again(job.model, summary.fit, fitter, everything).model, everything
+    settings = job.model.model_copy(update={"params": summary.fit["params"]})
+    return ModelToSave(model, settings, data, everything.train, job.seed, job.save)
 
 
 def _remembering(score: Scorer, kept: dict[tuple[int, ...], torch.Tensor]) -> Scorer:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -15,6 +15,15 @@ from recbench.runs.record import FORMAT
 from recbench.runs.settings import LoggerSettings
 from recbench.settings import Settings
 from recbench.training.settings import SearchSettings, TrainerSettings
+
+
+class SettleSettings(Settings):
+    claim: str | None = None
+    margin: float = Field(default=0.02, gt=0, lt=1)
+    max_seeds: int = Field(default=20, ge=2, le=1000)
+    # The sweep sets these two.
+    looks: tuple[int, ...] = ()  # the numbers of seeds at which the claim is judged
+    added: bool = False  # this job's seed is one that settling added
 
 
 class Job(Settings):
@@ -29,6 +38,8 @@ class Job(Settings):
     seed: int = Field(ge=0, lt=2**63)
     cutoffs: tuple[Annotated[int, Field(ge=1)], ...] = Field(min_length=1)
     refit: bool = False
+    save: Literal["none", "tested", "all"] = "none"
+    settle: SettleSettings = SettleSettings()
     cache_dir: Path | None  # None under cache=false
     labels: dict[str, str]  # for each axis of the protocol, such as uni100[correction=rank]
 
@@ -43,6 +54,8 @@ class Job(Settings):
                 f"search={self.search.name} chooses on validation, and split.valid_ratio=0 leaves "
                 "none. Keep a validation part, and add refit=true to learn from it afterwards."
             )
+        if self.model.target == EXTERNAL and self.save != "none":
+            raise RecbenchError(f"model=external has no model to keep. Leave save={self.save} out.")
         return self
 
     @property
@@ -53,7 +66,13 @@ class Job(Settings):
             exclude={
                 "logger": True,
                 "cache_dir": True,
-                "model": {"references": True, "tuned": {"data_fingerprint"}},
+                "save": True,
+                "settle": True,
+                "model": {
+                    "references": True,
+                    "replaced": True,
+                    "tuned": {"data_fingerprint", "space"},
+                },
             },
         )
         values["trainer"] = {**self.trainer.stopping_rule, "accelerator": self.trainer.accelerator}
@@ -65,7 +84,9 @@ class Job(Settings):
 
     def config(self) -> dict[str, Any]:
         """The resolved values under the command line's keys, for the run folder's config.yaml."""
-        values = self.model_dump(mode="json", exclude={"cache_dir", "labels"})
+        values = self.model_dump(
+            mode="json", exclude={"cache_dir": True, "labels": True, "settle": {"looks", "added"}}
+        )
         model = values["model"]
         values["model"] = {
             "_target_": model["target"],
@@ -90,6 +111,7 @@ class Job(Settings):
             "model": self.model.name,
             "seed": self.seed,
             **self._origins(),
+            **({"settle": self.settle.model_dump(mode="json")} if self.settle.claim else {}),
             "protocol": {
                 axis: {**values, "label": self.labels[axis]} for axis, values in groups.items()
             },
@@ -106,6 +128,7 @@ class Job(Settings):
             "explicit": {key: model.params[key] for key in model.explicit},
             # An outside model's keys only say where to find its lists.
             "defaults": {} if model.target == EXTERNAL else defaults,
+            "replaced": model.replaced,
             "tuned": tuned,
             "searched": searched,
         }

@@ -47,8 +47,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _write(runs: Sequence[Path], out: Path, note: str | None, force: bool) -> int:
     found = _searches([run.expanduser() for run in runs], out.expanduser() / "tuned", note)
     for path, tuned in found.items():
-        # A file that lacks only the fingerprint holds the same settings.
-        same = (_text(tuned), _text(tuned.model_copy(update={"data_fingerprint": None})))
+        # An older file, which lacks only the fingerprint and the space, holds the same settings.
+        older = tuned.model_copy(update={"data_fingerprint": None, "space": None})
+        same = (_text(tuned), _text(older))
         if path.exists() and path.read_text() not in same and not force:
             raise RecbenchError(f"{path} holds other settings. Add --force to replace it.")
     for path, tuned in found.items():
@@ -91,6 +92,7 @@ def _tuned(result: dict[str, Any], note: str | None) -> Tuned:
         # The searched values hold only beside the rest. But the loss makes another model.
         model={key: value for key, value in fit["params"].items() if key != "loss"},
         searched=list(fit["search"]["space"]),
+        space=fit["search"]["space"],
         protocol={axis: protocol[axis]["label"] for axis in _AXES},
         data_fingerprint=result["provenance"]["data_fingerprint"],
         loss=fit["params"].get("loss"),

@@ -124,10 +124,10 @@ def test_a_failed_download_says_what_to_put_where(server, tmp_path, name, reply,
     assert {path.name for path in folder.iterdir()} <= {".lock"}
 
 
-def test_a_lock_that_cannot_be_opened_is_one_message(server, tmp_path):
+def test_a_lock_that_cannot_be_had_does_not_stop_the_download(server, tmp_path):
     (tmp_path / "data/ml-1m/.lock").mkdir(parents=True)  # root could open another user's file
-    with pytest.raises(RecbenchError, match=r"Could not download .*\.lock"):
-        make_split("ml1m")
+    assert len(make_split("ml1m").train)
+    assert (tmp_path / "data/ml-1m/ratings.dat").is_file()
 
 
 def test_only_a_wrong_checksum_is_called_one(server, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from recbench.consistency.sources import read_table
 from recbench.errors import RecbenchError
 from recbench.runs.csv_text import read_csv, write_csv
 
@@ -35,25 +36,23 @@ def test_formulas_are_guarded_and_numbers_are_not(tmp_path):
 def test_reads_what_spreadsheets_save(tmp_path, encoding, separator):
     text = "model|ndcg@10\r\né|0.5\r\n\r\npop|\r\n".replace("|", separator)
     (tmp_path / "t.csv").write_bytes(text.encode(encoding))
-    assert read_csv(tmp_path / "t.csv").to_dict("list") == {
-        "model": ["é", "pop"],
-        "ndcg@10": ["0.5", ""],
-    }
+    rows, _ = read_table(tmp_path / "t.csv")
+    assert [(row.model, row.metrics) for row in rows] == [("é", {"ndcg@10": 0.5}), ("pop", {})]
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (None, "No such file"),
+        (None, "does not exist"),
         (b"", "is empty"),
-        (b"a,b\n1,2\n1,2,3\n", "line 3 .* 3 cells"),
-        (b'a,b\n1,"2\n', "line 2"),
-        (b"a,a\n1,2\n", "two columns named 'a'"),
-        (b"a,b\n\xe9,2\n", "not UTF-8"),
+        (b"model,auc\na,.2\nb,.2,.3\n", "line 3"),
+        (b'model,auc\na,".2\n', "line 2"),
+        (b"model,auc,auc\na,.1,.2\n", "two columns"),
+        (b"model,auc\n\xcf\xf0\xe8\x81,.2\n", "UTF-8"),
     ],
 )
 def test_refusals(tmp_path, content, message):
     if content is not None:
         (tmp_path / "t.csv").write_bytes(content)
     with pytest.raises(RecbenchError, match=message):
-        read_csv(tmp_path / "t.csv")
+        read_table(tmp_path / "t.csv")

@@ -1,8 +1,10 @@
 """W&B while a job trains: real fits, W&B's own client, and a server on loopback."""
 
+import json
+from pathlib import Path
+
 import pytest
 
-import recbench
 from recbench.cli import main
 from recbench.models.bprmf import BPRMF
 from recbench.runs import client
@@ -28,6 +30,11 @@ def cache(tmp_path, monkeypatch):
     monkeypatch.setattr(client, "_silent_until", {})
 
 
+def run(*keys, out="run"):
+    assert main([*keys, f"hydra.run.dir={out}"]) == 0
+    return json.loads(Path(out, "result.json").read_text())
+
+
 def epochs(server):
     return [row for run in server.runs.values() for row in run["history"] if "loss" in row]
 
@@ -36,11 +43,12 @@ def test_an_epoch_reaches_the_server_before_the_fit_ends(server, login, monkeypa
     monkeypatch.setenv("WANDB__FILE_STREAM_TRANSMIT_INTERVAL", "1")
     monkeypatch.setattr(Waits, "seen", staticmethod(lambda: epochs(server)))
     keys = ["model=bprmf", f"model._target_={__name__}.Waits", "trainer.max_epochs=3"]
-    result = recbench.run(*keys, out="run")
-    (run,) = server.runs.values()
+    result = run(*keys)
+    (sent,) = server.runs.values()
     assert [(row["epoch"], row["norm"]) for row in epochs(server)] == [(1, 2), (2, 2), (3, 2)]
-    assert run["summary"]["ndcg@10"] == result.metrics["ndcg@10"]
-    assert "users.parquet" in run["files"]
+    assert sent["summary"]["ndcg@10"] == result["metrics"]["ndcg@10"]
+    assert sent["summary"]["items_head/ndcg@10"] == result["groups"]["items_head"]["ndcg@10"]
+    assert "users.parquet" in sent["files"]
 
 
 def test_only_the_job_that_trains_goes_online_and_the_command_uploads_the_rest(
@@ -58,7 +66,7 @@ def test_a_job_with_no_network_logs_offline(server, login, tmp_path, monkeypatch
         raise OSError("Network is unreachable")
 
     monkeypatch.setattr(client, "urlopen", unreachable)  # of the job. The upload has its own
-    recbench.run("model=bprmf", "trainer.max_epochs=2", out="run")
+    run("model=bprmf", "trainer.max_epochs=2")
     assert [path.name[:7] for path in tmp_path.glob("run/wandb/*run-*")] == ["offline"]
     assert [row["epoch"] for row in epochs(server)] == [1, 2]
 
@@ -67,7 +75,7 @@ def test_under_an_agent_each_job_has_a_run_of_its_own(server, tmp_path, monkeypa
     monkeypatch.setenv("WANDB_SWEEP_ID", "sweep")
     monkeypatch.setenv("WANDB_RUN_ID", "agents")
     for model in ("pop", "ease"):
-        recbench.run(f"model={model}", out=model)
+        run(f"model={model}", out=model)
     assert len({run.info.run_id for run in offline_runs(tmp_path)} - {"agents"}) == 2
 
 

@@ -28,7 +28,7 @@ _GROUPS: dict[str, type[Settings]] = {
     "logger": LoggerSettings,
 }
 _KEYS = (*_GROUPS, "model", "seed", "cutoffs", "cache", "tuned")
-_OPTIONAL_KEYS = ("refit",)  # a user's own primary config need not have them
+_OPTIONAL_KEYS = ("refit", "save", "settle")  # a user's own primary config need not have them
 
 
 class _Switches(Settings):
@@ -59,6 +59,7 @@ def build_job(composer: Composer, config: Composed) -> Job:
         "cutoffs": values["cutoffs"],
         "cache_dir": cache_folder() if switches.cache else None,
         "refit": switches.refit,
+        **{key: values[key] for key in ("save", "settle") if key in values},
         "labels": protocol_labels(composer, config, groups, switches.refit),
     }
     return checked(Job, fields)

@@ -1,7 +1,7 @@
 """Turn a wrong key or value into one message that names it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -15,7 +15,10 @@ _S = TypeVar("_S", bound=BaseModel)
 
 def did_you_mean(word: str, known: Iterable[str], prefix: str = "") -> str:
     by_lower = {name.lower(): name for name in known}
-    close = get_close_matches(word.lower(), by_lower, n=1)
+    close = get_close_matches(word.lower(), by_lower)
+    # Of equally close names, the one that its config lists first.
+    ratios = {name: SequenceMatcher(None, name, word.lower()).ratio() for name in close}
+    close.sort(key=lambda name: (-ratios[name], list(by_lower).index(name)))
     return f" Did you mean {prefix}{by_lower[close[0]]}?" if close else ""
 
 

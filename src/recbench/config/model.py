@@ -65,6 +65,7 @@ def model_settings(
         "target": node["_target_"],
         "params": params,
         "explicit": [key for key in explicit if key in params],
+        "replaced": {key: (own | (tuned.model if tuned else {})).get(key) for key in explicit},
         "references": {k: v for k, v in config.raw["model"].items() if _REFERENCE.search(str(v))},
         "space": space,
         "tuned": tuned,

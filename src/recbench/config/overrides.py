@@ -20,6 +20,7 @@ MAX_VALUES = 10_000  # on one axis of a sweep
 # Keys whose values are text. In the first, even a comma is; in the second it makes a sweep.
 _ONE_TEXT = re.compile(
     r"hydra\.(run\.dir|sweep\.dir|launcher\.submitit_folder)|data\.(separator|date_format)"
+    r"|settle\.claim"
 )
 _TEXT = re.compile(
     r"(data|model)\.(path|name|sheet|member|columns\.\w+)|logger\.(project|entity|group)|hydra\.job\.name"

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,14 @@ class Plan:
     is_study: bool
     config_dirs: tuple[Path, ...]
     notes: list[str]
+    composer: Composer
+    arguments: Sequence[str]
+
+    def with_seeds(self, seeds: Sequence[int]) -> "Plan":
+        """The same sweep at other seeds, into the same folder."""
+        others = [line for line in self.arguments if line.lstrip("+").partition("=")[0] != "seed"]
+        plan = plan_with(self.composer, [*others, f"seed={','.join(map(str, seeds))}"], True)
+        return replace(plan, launch=self.launch)
 
 
 def make_plan(
@@ -71,13 +79,24 @@ def plan_with(composer: Composer, arguments: Sequence[str], multirun: bool) -> P
         job = build_job(composer, config)
         identity = job.identity
         jobs[identity], lines[identity] = job, config.overrides
+    if not launch.is_sweep and any(job.settle.claim for job in jobs.values()):
+        raise RecbenchError("settle.claim needs a sweep over its two models. Add -m model=A,B.")
     if all(job.sampling.distribution == "full" for job in jobs.values()):
         notes += [
             f"Warning: {key} has no effect under full ranking. Add sampling=uni100 to sample."
             for key in (override.key_or_group for override in overrides)
             if key.startswith("sampling.")
         ]
-    return Plan(list(jobs.values()), lines, launch, is_study, composer.config_dirs, notes)
+    return Plan(
+        list(jobs.values()),
+        lines,
+        launch,
+        is_study,
+        composer.config_dirs,
+        notes,
+        composer,
+        arguments,
+    )
 
 
 def _refuse_sweeps(overrides: Sequence[Override]) -> None:

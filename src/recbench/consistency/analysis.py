@@ -1,6 +1,7 @@
 """All that the report says about a set of runs. Each part is worked out when first needed."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, permutations
 from statistics import harmonic_mean
@@ -16,7 +17,9 @@ from recbench.consistency.claims import (
     Outcome,
     check_margin,
     claims_table,
+    find_model,
     parse_claims,
+    settled_claim,
 )
 from recbench.consistency.effects import (
     axis_effects,
@@ -25,23 +28,38 @@ from recbench.consistency.effects import (
     with_order_tests,
 )
 from recbench.consistency.evidence import read_evidence
+from recbench.consistency.fits import fits_table
 from recbench.consistency.gaps import Gaps, measure_gaps
 from recbench.consistency.grid import build_grid
+from recbench.consistency.groups import KINDS, groups_table, runs_by_group
 from recbench.consistency.leaderboards import Board
 from recbench.consistency.limitations import limitations
 from recbench.consistency.names import METRIC, is_accuracy, plain_name
 from recbench.consistency.pairs import compare_conditions, pairs_table
-from recbench.consistency.rows import Runs
+from recbench.consistency.published import beside_published
+from recbench.consistency.rows import Row, Runs
+from recbench.consistency.sensitivity import Variants, find_variants
+from recbench.consistency.settling import Settling
 from recbench.consistency.standings import Standings, measure_standings
 from recbench.consistency.studies import filtering, metrics, objective, sampling, search, splitting
 from recbench.consistency.survival import Survival, count_survivors
 from recbench.consistency.winners import Winners, find_winners
 
-TABLES = ("results", "pairs", "effects", "claims")
+TABLES = ("results", "pairs", "effects", "claims", "groups", "fits")
 _MOST_RIVALS = 50  # every two of so many models are judged, asked for or not
 _CHOICE = ["axis", "data", "a", "b"]
 _USUAL_METRIC = "ndcg@10"
 _USUAL_RIVAL = "lightgcn"
+
+
+@dataclass(frozen=True)
+class GroupTest:
+    """Whether the best model differs between the user groups, or the item groups, of a protocol."""
+
+    kind: str
+    conditions: list[int]  # of `Analysis.by_group`
+    winners: Winners
+    is_reference: bool
 
 
 class Analysis:
@@ -56,14 +74,21 @@ class Analysis:
         named_metrics: Sequence[str] = (),
         claims: Sequence[str] = (),
         focus: str | None = None,
-        margin: float = MARGIN,
+        margin: float | None = None,
         *,
         baselines: Collection[str],
+        published: Sequence[Row] | None = None,
     ) -> None:
         self.runs, self._baselines = runs, baselines
-        self.margin = check_margin(margin)
+        self.settling = Settling.recorded(runs.rows)
+        usual_margin = self.settling.margin if self.settling else MARGIN
+        self.margin = check_margin(usual_margin if margin is None else margin)
         self.grid = grid = build_grid(runs, named_metrics)
         self.asked = parse_claims(claims, focus, grid.models)
+        self.focus = None if focus is None else find_model(focus, grid.models)
+        self._settled_claim = settled_claim(self.settling, grid.models)
+        self.asked = self.asked or list(filter(None, [self._settled_claim]))
+        self._published, self._named_metrics = published, bool(named_metrics)
         usual = not named_metrics and _USUAL_METRIC in grid.metrics
         self.lead = _USUAL_METRIC if usual else next(iter(grid.metrics), "")
         self.judged = grid.metrics if named_metrics else [self.lead]
@@ -81,7 +106,8 @@ class Analysis:
             effects = effects[self.effects_by_data.columns].reset_index(drop=True)
             outcomes = self.claims or self.opening
         claims = claims_table(self.grid, outcomes)
-        tables = self.runs.frame(), pairs_table(self.pairs), effects, claims
+        tables = [self.runs.frame(), pairs_table(self.pairs), effects, claims]
+        tables += [groups_table(self.runs), fits_table(self.runs)]
         return dict(zip(TABLES, tables, strict=True))
 
     @cached_property
@@ -264,7 +290,11 @@ class Analysis:
 
     @cached_property
     def losses(self) -> pd.DataFrame:
-        return objective.swap_losses(self.grid, self._judge, self.lead)
+        return objective.swap_losses(self.grid, self._judge, self.lead, "bce")
+
+    @cached_property
+    def softmax(self) -> pd.DataFrame:
+        return objective.swap_losses(self.grid, self._judge, self.lead, "softmax")
 
     @cached_property
     def objectives(self) -> pd.DataFrame:
@@ -278,6 +308,68 @@ class Analysis:
     @cached_property
     def importance(self) -> pd.DataFrame:
         return search.parameter_importance(self.grid)
+
+    @cached_property
+    def settled(self) -> Outcome | None:
+        """The claim that the sweep added seeds for, as a family of its own."""
+        return self._judge([self._settled_claim])[0] if self._settled_claim and self.lead else None
+
+    @cached_property
+    def main_conditions(self) -> list[list[int]]:
+        """The columns of the main table, by data set: the named metrics, or else two usual ones."""
+        grid, cutoff = self.grid, self.lead.partition("@")[2]
+        usual = [name for name in (f"recall@{cutoff}", self.lead) if name in grid.metrics]
+        names = grid.metrics if self._named_metrics else list(dict.fromkeys(usual))
+        protocols = map(grid.protocol_of, self.references)
+        return [grid.with_results([grid.condition(p, name) for name in names]) for p in protocols]
+
+    def board_of(self, conditions: list[int]) -> Board:
+        return leaderboards.build_board(self.grid, conditions, self._gaps)
+
+    def judge_in(self, condition: int, claims: Sequence[Claim]) -> list[Outcome]:
+        return Judge(self.grid, [condition], self._gaps, self.margin, self.settling)(claims)
+
+    @cached_property
+    def variants(self) -> list[Variants]:
+        return [one for c in self.references for one in find_variants(self.grid, c, self.focus)]
+
+    @cached_property
+    def published(self) -> pd.DataFrame | None:
+        return None if self._published is None else beside_published(self.grid, self._published)
+
+    @property
+    def many_protocols(self) -> bool:
+        return len(self.conditions) > leaderboards.MAX_COLUMNS
+
+    @cached_property
+    def by_group(self) -> "Analysis | None":
+        """The leading metric again, with the group as one more axis."""
+        conditions = self.references if self.many_protocols else self.conditions
+        places = self.grid.row_at[list(map(self.grid.protocol_of, conditions))]
+        runs = runs_by_group(self.runs, [self.grid.rows[at] for at in places[places >= 0]])
+        if len({row.model for row in runs.rows if self.lead in row.metrics}) < 2:
+            return None
+        return Analysis(runs, [self.lead], baselines=self._baselines)
+
+    @cached_property
+    def group_tests(self) -> list[GroupTest]:
+        """All of them share the 5% level, by Bonferroni's correction."""
+        if (inner := self.by_group) is None:
+            return []
+        families: dict[tuple[tuple[str, ...], str], list[int]] = {}
+        for condition in inner.conditions:
+            *labels, group = inner.grid.protocols[inner.grid.protocol_of(condition)]
+            kind = next(kind for kind, groups in KINDS.items() if group in groups)
+            families.setdefault((tuple(labels), kind), []).append(condition)
+        references = {self.grid.protocols[self.grid.protocol_of(c)] for c in self.references}
+        return [
+            GroupTest(kind, some, inner._winners_among(some, len(families)), labels in references)
+            for (labels, kind), some in families.items()
+        ]
+
+    def _winners_among(self, conditions: list[int], families: int) -> Winners:
+        boards = [self.board_of(conditions)]
+        return find_winners(self.grid, conditions, boards, self._standings, families)
 
     @property
     def _gaps(self) -> dict[int, Gaps]:
@@ -303,4 +395,6 @@ class Analysis:
 
     @cached_property
     def _judge(self) -> Judge:
-        return Judge(self.grid, self.grid.conditions_of(self.judged), self._gaps, self.margin)
+        return Judge(
+            self.grid, self.grid.conditions_of(self.judged), self._gaps, self.margin, self.settling
+        )

@@ -11,6 +11,7 @@ import pandas as pd
 from recbench.consistency.gaps import Gaps
 from recbench.consistency.grid import Grid
 from recbench.consistency.names import METRIC
+from recbench.consistency.settling import Settling, seeds_cannot_help
 from recbench.consistency.significance import holm_tests, seeds_needed, within_margin
 from recbench.errors import RecbenchError
 from recbench.phrases import listed
@@ -46,6 +47,8 @@ class Outcome:
     margin: float
     flips: list[Flip]  # between significant gaps; by the means alone where nothing is tested
     unmet: int  # conditions in which the two did not both finish
+    seeds: np.ndarray  # how many both finished
+    shares: np.ndarray  # of the level. Below 1 where seeds were added until a verdict came
 
     @property
     def tested(self) -> np.ndarray:
@@ -59,7 +62,7 @@ class Outcome:
     @cached_property
     def small(self) -> np.ndarray:
         """Where the gap was shown to lie within the margin, significant or not."""
-        return within_margin(self.gaps, self.margin)
+        return within_margin(self.gaps, self.margin, self.shares)
 
     @cached_property
     def verdicts(self) -> np.ndarray:
@@ -74,6 +77,11 @@ class Outcome:
             gaps = self.gaps.take(unsettled)
             needed[unsettled] = seeds_needed(gaps, self.level[unsettled], self.margin)
         return needed
+
+    @property
+    def open(self) -> np.ndarray:
+        """Where it is undecided, and more seeds may decide it."""
+        return (self.verdicts == UNDECIDED) & ~seeds_cannot_help(self.gaps, self.margin)
 
     def count(self, verdict: str) -> int:
         return int((self.verdicts == verdict).sum())
@@ -97,8 +105,17 @@ class Judge:
     """Judges claims over a fixed list of conditions."""
 
     def __init__(
-        self, grid: Grid, conditions: Sequence[int], gaps: dict[int, Gaps], margin: float = MARGIN
+        self,
+        grid: Grid,
+        conditions: Sequence[int],
+        gaps: dict[int, Gaps],
+        margin: float = MARGIN,
+        settling: Settling | None = None,
     ) -> None:
+        self._settling, self._settled = settling, set(settled_claim(settling, grid.models) or ())
+        seeds = np.array([replicate[0] for replicate in grid.replicates])
+        # [conditions, models, seeds]
+        self._ran = ~np.isnan(grid.scores[list(conditions)]) @ (seeds[:, None] == np.unique(seeds))
         self._models, self._margin = grid.models, margin
         self._conditions = np.array(conditions)
         self._data = grid.labels_at("data")[self._conditions]
@@ -114,8 +131,13 @@ class Judge:
     def __call__(self, claims: Sequence[Claim]) -> list[Outcome]:
         """Judge claims that are shown together, and so are corrected together."""
         index = [[self._models.index(name) for name in claim] for claim in claims]
-        gaps = self._gaps.take(slice(None), *np.array(index, dtype=int).reshape(-1, 2).T)
-        tests = holm_tests(gaps)
+        pairs = np.array(index, dtype=int).reshape(-1, 2)
+        gaps = self._gaps.take(slice(None), *pairs.T)
+        seeds = self._ran[:, pairs].all(axis=2).sum(axis=2)
+        shares = np.ones(seeds.shape)
+        if self._settling and any(settled := [set(claim) == self._settled for claim in claims]):
+            shares[:, settled] = self._settling.shares(seeds[:, settled])
+        tests = holm_tests(gaps, shares)
         outcomes = []
         for column, (model, rival) in enumerate(claims):
             gap, side, p = gaps.gap[:, column], tests.side[:, column], tests.p[:, column]
@@ -132,6 +154,8 @@ class Judge:
                     margin=self._margin,
                     flips=self._flips(gap if np.isnan(p).all() else gap * np.abs(side)),
                     unmet=int((~met).sum()),
+                    seeds=seeds[met, column],
+                    shares=shares[met, column],
                 )
             )
         return outcomes
@@ -154,11 +178,19 @@ class Judge:
 def parse_claims(texts: Sequence[str], focus: str | None, models: Sequence[str]) -> list[Claim]:
     claims = [_parse_claim(text, models) for text in texts]
     if focus is not None:
-        model = _find_model(focus, models)
+        model = find_model(focus, models)
         if len(models) < 2:
             raise RecbenchError(f"--focus needs a rival, and these runs have only {model}.")
         claims += [(model, rival) for rival in models if rival != model]
     return list(dict.fromkeys(claims))
+
+
+def settled_claim(settling: Settling | None, models: Sequence[str]) -> Claim | None:
+    """The two models of a settled claim, unless one of them has been left out."""
+    try:
+        return _parse_claim(settling.claim, models) if settling else None
+    except RecbenchError:
+        return None
 
 
 def check_margin(margin: float) -> float:
@@ -213,13 +245,13 @@ def _parse_claim(text: str, models: Sequence[str]) -> Claim:
         )
     # A model's own name may hold a < or a >.
     names = max(readings, key=lambda reading: sum(name in models for name in reading))
-    model, rival = (_find_model(name, models) for name in names)
+    model, rival = (find_model(name, models) for name in names)
     if model == rival:
         raise RecbenchError(f"The claim {text!r} names one model twice. Name its rival.")
     return model, rival
 
 
-def _find_model(name: str, models: Sequence[str]) -> str:
+def find_model(name: str, models: Sequence[str]) -> str:
     same = [name] if name in models else [m for m in models if m.lower() == name.lower()]
     if len(same) == 1:
         return same[0]

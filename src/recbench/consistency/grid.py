@@ -163,6 +163,14 @@ def mean_where(scores: np.ndarray, kept: np.ndarray) -> np.ndarray:
         return np.round(np.where(kept, scores, 0).sum(axis=-1) / kept.sum(axis=-1), _DECIMALS)
 
 
+def spread(scores: np.ndarray) -> np.ndarray:
+    """The standard deviation along the last axis, without NaNs. NaN for fewer than two scores."""
+    known = ~np.isnan(scores)
+    squares = np.where(known, (scores - mean_where(scores, known)[..., None]) ** 2, 0).sum(axis=-1)
+    spare = known.sum(axis=-1) - 1
+    return np.asarray(np.sqrt(squares / np.where(spare > 0, spare, np.nan)))
+
+
 def build_grid(runs: Runs, named_metrics: Sequence[str] = ()) -> Grid:
     """Lay the runs out, for the named metrics or else for all."""
     metrics = list(dict.fromkeys(_find_metric(name, runs) for name in named_metrics))

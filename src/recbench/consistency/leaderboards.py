@@ -15,6 +15,7 @@ from recbench.consistency.significance import holm_tests
 
 MAX_COLUMNS = 9
 _DEFAULTS = {"filter": "core5", "split": "to_rs", "sampling": "full", "search": "none"}
+_DEFAULTS |= {"stopping": "early", "refit": "false"}
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ def limitations(grid: Grid, pairs: pd.DataFrame, lead: str | None) -> list[str]:
             "A search=... tunes within each protocol.",
         ),
         _untuned_among_tuned(grid),
+        _unequal_histories(grid),
         _biased_correction(grid),
         _few_models(grid, lead),
         _few_replicates(grid, lead),
@@ -82,7 +83,9 @@ def _holes(grid: Grid) -> np.ndarray:
     ran = grid.row_at >= 0
     # A model with as many replicates as any other lacks none, even if its seeds are others.
     short = ran.sum(axis=2) < ran.sum(axis=2).max(axis=1, keepdims=True)
-    return np.asarray(ran.any(axis=1, keepdims=True) & ~ran & short[:, :, None])
+    # Seeds that were added to settle a claim were never meant for the other models.
+    planned = np.array([not row.recorded("settle", "added") for row in grid.rows] + [False])
+    return np.asarray(planned[grid.row_at].any(axis=1, keepdims=True) & ~ran & short[:, :, None])
 
 
 def _failures(grid: Grid) -> str | None:
@@ -162,6 +165,21 @@ def _untuned_among_tuned(grid: Grid) -> str | None:
         ),  # an outside model has no fit to time, and one such as pop has nothing to tune
         "was untuned, beside tuned rivals",
         "Tune every model, or set tuned=false.",
+    )
+
+
+def _unequal_histories(grid: Grid) -> str | None:
+    rows = [
+        row
+        for row in grid.rows
+        if row.ok and row.recorded("counts", "valid") and not row.recorded("fit", "refit")
+    ]
+    sequential = list(dict.fromkeys(r.model for r in rows if r.recorded("fit", "sequential")))
+    if not sequential or all(row.model in sequential for row in rows):
+        return None
+    return (
+        f"The sequential models ({listed(sequential)}) read each user's validation items before "
+        "the test, and the other models do not. With refit=true, all of them do."
     )
 
 

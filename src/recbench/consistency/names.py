@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-AXES = ("data", "filter", "split", "sampling", "search", "stopping")
+AXES = ("data", "filter", "split", "sampling", "search", "stopping", "refit")
 REPLICATE_KEYS = ("seed", "split.seed", "sampling.seed", "split.fold")
 SPLIT_KEYS = [REPLICATE_KEYS.index(key) for key in ("split.seed", "split.fold")]
 METRIC = "metric"  # the metric is one more axis
@@ -17,7 +17,7 @@ _LOWER_IS_BETTER = ("invalid", "unreleased")
 _METRICS = (*_ACCURACY, "novelty", "coverage", *_LOWER_IS_BETTER)
 _METRIC_NAME = re.compile(rf"({'|'.join(_METRICS)})(?:@(\d{{1,9}}))?")
 _PLAIN = ("full", "none", "early", "grid")  # what an axis' other labels are read against
-_SPLITS = ("ro_rs", "ro_ls", "to_rs", "to_ls", "gt_rs")
+_SPLITS = ("ro_rs", "ro_ls", "to_rs", "to_ls", "gt_rs", "windows")
 
 
 def known_metric(name: str) -> str | None:
@@ -50,7 +50,7 @@ def split_loss(name: str) -> tuple[str, str | None]:
     (('ncf', 'bpr'), ('my_model', None))
     """
     base, _, loss = name.rpartition("_")
-    return (base, loss) if base and loss in ("bpr", "bce") else (name, None)
+    return (base, loss) if base and loss in ("bpr", "bce", "softmax") else (name, None)
 
 
 def plain_name(model: str) -> str:

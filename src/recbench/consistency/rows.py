@@ -73,7 +73,9 @@ def gather(rows: Iterable[Row], notes: Iterable[str] = ()) -> Runs:
     """Keep, of the rows for one cell, the newest that succeeded, with all its fit's metrics."""
     cells: dict[tuple[Any, ...], Row] = {}
     dropped: list[str] = []
-    for row in sorted(rows, key=lambda row: (row.ok, str(row.recorded("finished") or "")))[::-1]:
+    for row in sorted(
+        _with_refit(list(rows)), key=lambda row: (row.ok, str(row.recorded("finished") or ""))
+    )[::-1]:
         cell = row.cell
         if (newer := cells.setdefault(cell, row)) is row:
             continue
@@ -93,6 +95,14 @@ def gather(rows: Iterable[Row], notes: Iterable[str] = ()) -> Runs:
     axes = [axis for axis in AXES if axis in named] + sorted(named - set(AXES))
     metrics = ordered_metrics(metric for row in kept for metric in row.metrics)
     return Runs(_in_order(kept, axes), axes, metrics, notes)
+
+
+def _with_refit(rows: list[Row]) -> list[Row]:
+    """Only a refitted run records that axis. Beside one, the others say that they were not."""
+    if not any(row.labels.get("refit") for row in rows):
+        return rows
+    labels = (row.labels.get("refit", "").lower() or "false" for row in rows)
+    return [replace(r, labels=r.labels | {"refit": t}) for r, t in zip(rows, labels, strict=True)]
 
 
 def _about_sources(rows: list[Row]) -> Iterator[str]:

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from recbench.consistency.from_runs import rows_from_runs
 from recbench.consistency.from_table import rows_from_table
+from recbench.consistency.names import AXES
 from recbench.consistency.rows import Row, Runs, gather
+from recbench.data.score_tables import read_score_table
 from recbench.errors import RecbenchError
-from recbench.runs.csv_text import read_csv
+from recbench.runs.csv_text import unguard
 from recbench.runs.folder import read_runs
 from recbench.runs.record import RESULT
 from recbench.runs.stored import StoredRun
@@ -15,6 +17,13 @@ from recbench.runs.stored import StoredRun
 
 def is_remote(source: str | Path) -> bool:
     return str(source).startswith("wandb:")
+
+
+def read_table(path: Path, metrics: Sequence[str] = ()) -> tuple[list[Row], list[str]]:
+    """The rows of a table of scores, and notes on how it was read."""
+    table, notes = read_score_table(path, {"model", "seed", "status", *AXES, *metrics})
+    rows, more = rows_from_table(table.rename(columns=unguard).map(unguard), str(path), metrics)
+    return rows, notes + more
 
 
 def read_sources(sources: Sequence[str | Path], metrics: Sequence[str] = ()) -> Runs:
@@ -36,9 +45,9 @@ def read_sources(sources: Sequence[str | Path], metrics: Sequence[str] = ()) -> 
         elif path.is_dir() or path.name == RESULT:
             folders.append(path)
         else:
-            typed, doubts = rows_from_table(read_csv(path), str(source), metrics)
+            typed, remarks = read_table(path, metrics)
             rows += typed
-            notes += doubts
+            notes += remarks
     found = read_runs(folders)
     if not (found or stored or rows):
         raise RecbenchError(

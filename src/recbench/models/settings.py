@@ -60,6 +60,7 @@ class Tuned(Settings):
 
     model: dict[str, Any]  # every setting of the winner but a loss that was not searched
     searched: list[str] = Field(default_factory=list)
+    space: dict[str, list[Any]] | None = None  # the values that were tried
     protocol: dict[str, str]  # the labels of data, filter, split and stopping
     data_fingerprint: str | None = None  # tells two data sets of one name apart
     loss: str | None = None
@@ -87,6 +88,7 @@ class ModelSettings(Settings):
     target: str  # the class's import path, or EXTERNAL
     params: dict[str, Any]  # the YAML's values, then the tuned ones, then the command line's
     explicit: tuple[str, ...] = ()  # the params that were set on the command line
+    replaced: dict[str, Any] = Field(default_factory=dict)  # what those would have been
     references: dict[str, Any] = Field(default_factory=dict)  # as written, such as ${seed}
     space: dict[str, list[Any]] = Field(default_factory=dict)  # the values that a search tries
     tuned: Tuned | None = None

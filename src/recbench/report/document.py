@@ -11,15 +11,23 @@ from recbench.consistency.analysis import Analysis
 from recbench.files import atomic
 from recbench.report import latex, overview, protocol_sections, training_sections
 from recbench.report.canvas import CREATOR, Picture, render
-from recbench.report.findings import main_findings, scope
+from recbench.report.cost import cost
+from recbench.report.findings import claim_findings, main_findings, scope
+from recbench.report.groups import groups
 from recbench.report.head_to_head import chooser_data, head_to_head
+from recbench.report.main_table import main_table, published
 from recbench.report.methods import methods
 from recbench.report.section import Finding, Section
+from recbench.report.sensitivity import sensitivity
+from recbench.report.settled import settled
 
 PAGE = "report.html"
 _LONG_NAME = 16  # characters
 _SECTIONS = (
+    settled,
     overview.leaderboards,
+    main_table,
+    published,
     overview.ranks,
     overview.effects,
     protocol_sections.metrics,
@@ -27,8 +35,11 @@ _SECTIONS = (
     protocol_sections.splits,
     protocol_sections.filters,
     protocol_sections.data_sets,
+    groups,
+    sensitivity,
     training_sections.objectives,
     training_sections.searches,
+    cost,
 )
 
 
@@ -45,6 +56,10 @@ def compose(analysis: Analysis) -> Report:
         built = (build(analysis) for build in _SECTIONS)
         sections = [section for section in built if section]
         findings = main_findings(analysis)
+        # What the reader has asked for by name belongs on the first screen.
+        asked = {s.name: s.findings for s in sections if s.name in ("settled", "published")}
+        at = len(claim_findings(analysis)) if analysis.claims else 1
+        findings[at:at] = [finding for found in asked.values() for finding in found]
     sections.append(overview.missing(analysis))
     sections = [replace(s, tables=[table for table in s.tables if table.rows]) for s in sections]
     sections = [section for section in sections if section.tables or section.charts]
@@ -55,23 +70,25 @@ def compose(analysis: Analysis) -> Report:
 
 def write_report(report: Report, out: Path) -> None:
     """Write report.html, tables/*.tex and figures/*.pdf."""
-    analysis = report.analysis
-    charts = [chart for section in report.sections for chart in section.charts]
-    pictures = {chart.name: render(chart) for chart in charts}
-    paragraph = methods(analysis) if analysis.lead else ""
-    texts = {
-        table.name: latex.tabular(table)
-        for section in report.sections
-        for table in section.tables
-        if table.name
-    }
-    texts |= {"methods": latex.paragraph(paragraph)} if paragraph else {}
+    page, texts, pictures = render_report(report)
     tex = {f"{name}.tex": text.encode() for name, text in texts.items()}
     pdf = {f"{_file_name(name)}.pdf": picture.pdf for name, picture in pictures.items()}
     _replace_files(out / "tables", tex, "*.tex", latex.HEADER.encode())
     _replace_files(out / "figures", pdf, "*.pdf", CREATOR.encode())
     with atomic(out / PAGE) as scratch:
-        scratch.write_text(_page(report, pictures, paragraph, texts), encoding="utf-8")
+        scratch.write_text(page, encoding="utf-8")
+
+
+def render_report(report: Report) -> tuple[str, dict[str, str], dict[str, Picture]]:
+    """The page, and the LaTeX and the figures by their names."""
+    charts = [chart for section in report.sections for chart in section.charts]
+    pictures = {chart.name: render(chart) for chart in charts}
+    paragraph = methods(report.analysis) if report.analysis.lead else ""
+    texts: dict[str, str] = {}
+    for table in (table for section in report.sections for table in section.tables if table.name):
+        texts[table.name] = (texts[table.name] if table.continued else "") + latex.tabular(table)
+    texts |= {"methods": latex.paragraph(paragraph)} if paragraph else {}
+    return _page(report, pictures, paragraph, texts), texts, pictures
 
 
 def _page(report: Report, pictures: dict[str, Picture], paragraph: str, tex: dict[str, str]) -> str:

@@ -56,28 +56,44 @@ def paragraph(text: str) -> str:
 
 
 def tabular(table: Table) -> str:
-    lines = [f"{HEADER}. Needs \\usepackage{{booktabs,graphicx}}."]
+    lines = [] if table.continued else [f"{HEADER}. Needs \\usepackage{{booktabs,graphicx}}."]
     columns = ["l" if index in table.words else "r" for index in range(len(table.header))]
     header = [_heading(text, align) for text, align in zip(table.header, columns, strict=True)]
-    for start in range(0, len(table.rows), _ROWS):
-        caption = f"{table.title}, continued." if start else f"{table.title}. {table.caption}"
+    body = [" & ".join(map(_cell, row)) + r" \\" for row in table.rows]
+    if table.footer:
+        body[-table.footer] = "\\midrule\n" + body[-table.footer]
+    # In a paper with two columns, a starred table takes the width of both.
+    kind = "table*" if table.spans and len(columns) > 3 else "table"
+    for start in range(0, len(body), _ROWS):
+        goes_on = start or table.continued
+        caption = f"{table.title}, continued." if goes_on else f"{table.title}. {table.caption}"
         lines += [
-            r"\begin{table}[htbp]",
+            rf"\begin{{{kind}}}[{'htbp' if kind == 'table' else 'tp'}]",
             r"\centering",
             rf"\caption{{{escape(caption)}}}",
-            *([] if start else [rf"\label{{tab:{table.name}}}"]),
+            *([] if goes_on else [rf"\label{{tab:{table.name}}}"]),
             r"\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{''.join(columns)}}}",
+            rf"\begin{{tabular}}{{{''.join(columns).replace('r', 'l' if table.spans else 'r')}}}",
             r"\toprule",
+            *_spans(table),
             " & ".join(header) + r" \\",
             r"\midrule",
-            *(" & ".join(map(_cell, row)) + r" \\" for row in table.rows[start : start + _ROWS]),
+            *body[start : start + _ROWS],
             r"\bottomrule",
             r"\end{tabular}}",
-            r"\end{table}",
+            rf"\end{{{kind}}}",
         ]
     return "\n".join(lines) + "\n"
+
+
+def _spans(table: Table) -> list[str]:
+    heads, rules, last = "", "", 1
+    for text, count in table.spans:
+        heads += rf" & \multicolumn{{{count}}}{{c}}{{{escape(text)}}}"
+        rules += rf"\cmidrule(lr){{{last + 1}-{last + count}}}"
+        last += count
+    return [heads + r" \\", rules] if heads else []
 
 
 def _character(char: str) -> str:
@@ -104,5 +120,7 @@ def _cell(cell: Cell) -> str:
     text = escape(cell.text)
     text = f"$-${text[1:]}" if text.startswith("-") and text[1:2].isdigit() else text
     text = rf"\textbf{{{text}}}" if cell.bold else text
+    text = rf"\underline{{{text}}}" if cell.underlined else text
+    text += rf"{{\scriptsize$\,\pm\,${cell.spread}}}" if cell.spread else ""
     marks = "".join(_MARKS[mark] for mark in cell.mark)
     return rf"{text}\rlap{{$^{{{marks}}}$}}" if marks else text

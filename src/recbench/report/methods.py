@@ -53,9 +53,14 @@ def methods(analysis: Analysis) -> str:
     sentences += [_axis(rows, axis) for axis in grid.axes]
     if any(row.run for row in rows):
         sentences.append(
-            "A user's repeated interactions with one item were reduced to the earliest. Models "
-            "learned from the training part alone, and test ranking left out each user's training "
-            "and validation items."
+            "A user's repeated interactions with one item were reduced to the earliest. "
+            f"{'Unless refitted, models' if 'refit' in grid.axes else 'Models'} learned from the "
+            "training part alone, and test ranking left out each user's training and validation "
+            "items."
+        )
+    if any(row.recorded("fit", "sequential") for row in rows):
+        sentences.append(
+            "Sequential models read each user's training and validation items at test time."
         )
     sentences += [_tuning(rows), _replicates(analysis, rows), _statistics(analysis)]
     return " ".join(filter(None, sentences))
@@ -66,17 +71,18 @@ def _axis(rows: list[Row], axis: str) -> str:
 
     A data set may give a label its own meaning, as it does the stopping rule, or lack a label.
     """
-    first: dict[tuple[str, str], Row] = {}
+    first: dict[tuple[str, str, bool], Row] = {}
     for row in rows:
-        key = row.labels.get(axis, ""), row.labels.get("data", "")
+        unvalidated = axis == "stopping" and row.recorded("protocol", "split", "valid_ratio") == 0
+        key = row.labels.get(axis, ""), row.labels.get("data", ""), unvalidated
         # A run on an exported split bears the original's labels, but not its settings.
         if key[0] and (key not in first or first[key].given):
             first[key] = row
-    if not first or (axis == "search" and {label for label, _ in first} == {"none"}):
+    if not first or (axis == "search" and {label for label, *_ in first} == {"none"}):
         return ""
     opening, spell = _AXES.get(axis, ("", lambda *_: ""))
     used_on: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for (label, data), row in first.items():
+    for (label, data, _), row in first.items():
         used_on[label, spell(row.recorded("protocol", axis) or {}, row)].append(data)
     spelled = all(meaning for _, meaning in used_on)
     phrases = []
@@ -84,6 +90,7 @@ def _axis(rows: list[Row], axis: str) -> str:
         if axis == "data":
             phrases.append(f"{label} ({meaning})" if spelled else label)
         else:
+            label = f"refit={label}" if axis == "refit" and spelled else label
             phrases.append((f"{meaning} ({label})" if spelled else label) + _on(sets, rows))
     if not spelled:
         labels = list(dict.fromkeys(phrases))
@@ -103,6 +110,10 @@ def _data(values: dict[str, Any], row: Row) -> str:
         parts.append(f"ratings of {rating:g} and up")
     if (start := values.get("min_timestamp")) is not None:
         parts.append(f"from timestamp {start}")
+    if (end := values.get("max_timestamp")) is not None:
+        parts.append(f"up to timestamp {end}")
+    if events := values.get("events"):
+        parts.append(f"only the events {listed(events, _ALL)}")
     counts = [row.recorded("counts", name) for name in ("users", "items", "interactions")]
     if None not in counts:
         sizes = "{:,} users, {:,} items and {:,} interactions".format(*counts)
@@ -119,7 +130,15 @@ def _filter(values: dict[str, Any], _: Row) -> str:
     return f"users with under {users} items and items with under {items} users, until none was left"
 
 
-def _split(values: dict[str, Any], _: Row) -> str:
+def _split(values: dict[str, Any], row: Row) -> str:
+    cut = _cut(values, row)
+    if cut and values.get("ties") == "file":
+        return f"{cut}, with equal times in the order of the file"
+    by_user = values.get("name", "").startswith("to_")
+    return cut + ", with equal times in a seeded random order" * by_user
+
+
+def _cut(values: dict[str, Any], row: Row) -> str:
     name = values.get("name", "")
     if "folds" in values and name == "kfold":
         return (
@@ -130,14 +149,33 @@ def _split(values: dict[str, Any], _: Row) -> str:
         "ro": "each user's interactions in random order",
         "to": "each user's interactions in time order",
         "gt": "all users' interactions on one timeline",
+        "wi": "all users' interactions on one timeline",
     }.get(name[:2])
     if order is None:
-        return "the interactions as the given files do" if name == "given" else ""
+        cut = any("became validation" in note for note in row.recorded("notes") or ())
+        share = f", with {100 * (values.get('valid_ratio') or 0):g}% of training for validation"
+        rest = share if cut else ", with no validation" * (values.get("valid_ratio") == 0)
+        return f"the interactions as the given files do{rest}" if name == "given" else ""
     if name.endswith("ls"):
         return f"{order}, the last for test and the one before for validation"
-    if not values.get("valid_ratio") or not values.get("test_ratio"):
+    if values.get("valid_ratio") is None or not values.get("test_ratio"):
         return order
     valid, test = 100 * values["valid_ratio"], 100 * values["test_ratio"]
+    if name == "windows":
+        end = 100 - test * (values["windows"] - 1 - values["window"])
+        checked = f", validating on the {valid:g}% before" * bool(valid)
+        return f"the first {end:g}% of {order}, testing on the {test:g}% at its end{checked}"
+    if "valid_from" in values or "test_from" in values:
+        starts = [
+            f"{part} from {values[key]}" if key in values else f"{size:g}% for {part}"
+            for part, key, size in (
+                ("validation", "valid_from", valid),
+                ("test", "test_from", test),
+            )
+        ]
+        return f"{order}, with {' and '.join(starts)}"
+    if not valid:
+        return f"{order}, {100 - test:g}:{test:g} into training and test"
     return f"{order}, {100 - valid - test:g}:{valid:g}:{test:g} into training, validation and test"
 
 
@@ -164,6 +202,8 @@ def _search(values: dict[str, Any], _: Row) -> str:
 def _stopping(values: dict[str, Any], row: Row) -> str:
     if "patience" not in values:
         return ""
+    if row.recorded("protocol", "split", "valid_ratio") == 0:
+        return f"after {counted(values['max_epochs'], 'epoch')} where there was no validation"
     sample = values.get("valid_users")
     sampled = sample and sample < (row.recorded("counts", "valid_users") or 0)
     every = values.get("valid_every", 1)
@@ -173,6 +213,12 @@ def _stopping(values: dict[str, Any], row: Row) -> str:
         f"{f'measured every {every} epochs, ' if every != 1 else ''}"
         f"or after {values.get('max_epochs')} in all, and the best epoch was tested"
     )
+
+
+def _refit(values: dict[str, Any], _: Row) -> str:
+    if not values:
+        return "the one that validation chose"
+    return "fitted afresh on training and validation, with the chosen settings and epochs"
 
 
 def _part_of(some: list[Row], runs: list[Row]) -> str:
@@ -237,6 +283,12 @@ def _statistics(analysis: Analysis) -> str:
             f"{how}. Two models were called equivalent where the 90% interval of their difference "
             f"lay within {share(analysis.margin)} of the rival's score."
         )
+    if (outcome := analysis.settled) and analysis.settling:
+        looks = listed(list(map(str, analysis.settling.looks)), _ALL)
+        sentences.append(
+            f"For {outcome.model} against {outcome.rival}, seeds were added until a verdict was "
+            f"reached, with the level shared among looks at {looks} seeds."
+        )
     if analysis.leading["p"].notna().any():
         sentences.append(
             "A choice was said to change the order of the models where a test of inequality "
@@ -253,4 +305,5 @@ _AXES: dict[str, tuple[str, Callable[[dict[str, Any], Row], str]]] = {
     "sampling": ("Held-out items were ranked against", _sampling),
     "search": ("Hyperparameters were searched on validation", _search),
     "stopping": ("Training stopped", _stopping),
+    "refit": ("The tested model was", _refit),
 }

@@ -18,6 +18,8 @@ class Cell:
     bold: bool = False
     mark: str = ""  # any of CLEAR, LEVEL and SHORT
     rank: str = ""
+    underlined: bool = False
+    spread: str = ""  # a standard deviation, shown after a plus-minus sign
     shade: float = 0.0  # from -1, against, to 1, in favour; always beside a number that says so
 
 
@@ -30,6 +32,9 @@ class Table:
     rows: list[list[Cell]]
     words: Sequence[int] = (0,)  # the columns that are aligned left
     folded: bool = False  # on the page, until it is clicked
+    spans: Sequence[tuple[str, int]] = ()  # headings over so many columns each, from the second on
+    footer: int = 0  # how many of the last rows stand below a rule
+    continued: bool = False  # it goes on with the table before it, in the same file
 
     @property
     def width(self) -> int:
@@ -37,7 +42,9 @@ class Table:
         total = 0
         for index, cells in enumerate(zip(*self.rows, strict=True)):
             head = max(map(len, self.header[index].split()), default=0)
-            body = max(len(cell.text) + len(cell.mark) + 2 * bool(cell.rank) for cell in cells)
+            body = max(
+                len(cell.text + cell.mark + cell.spread) + 2 * bool(cell.rank) for cell in cells
+            )
             total += max(min(head, _WRAPPED), min(body, _WRAPPED) if index in self.words else body)
         return total + 2 * len(self.header)
 

@@ -62,7 +62,10 @@ def print_summary(report: Report, out: Path, console: Console) -> None:
             spare = room - height(*map(_finding, report.findings[count:]))
             boards = _standings(analysis, max(spare, min(room, 6 * len(analysis.data_sets), 12)))
         body = boards + body
-        rest = report.findings[count:] + [f for part in report.sections for f in part.findings]
+        later = report.findings[count:] + [f for part in report.sections for f in part.findings]
+        asked = [f for f in report.findings if f.section in ("settled", "published")]
+        body += [_finding(finding) for finding in asked if finding in report.findings[count:]]
+        rest = [finding for finding in later if finding not in asked]
         for finding in map(_finding, rest):
             if height(*head, *body, finding, *tail) >= LINES:
                 break

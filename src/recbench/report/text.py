@@ -61,9 +61,15 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+def label(grid: Grid, axis: str, condition: int) -> str:
+    """A bare true or false would not say what it is about."""
+    text = grid.labels_at(axis)[condition]
+    return f"{axis}={text}" if text in ("true", "false") else str(text)
+
+
 def heading(grid: Grid, condition: int, axes: Sequence[str], separator: str = " ") -> str:
     """A condition's labels on these axes, or its metric where there are none."""
-    labels = [printable(grid.labels_at(axis)[condition]) or "(blank)" for axis in axes]
+    labels = [printable(label(grid, axis, condition)) or "(blank)" for axis in axes]
     return separator.join(labels) or printable(grid.metric_of(condition))
 
 

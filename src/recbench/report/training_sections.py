@@ -12,19 +12,39 @@ from recbench.report.words import on_data, prefix, rests_on, sentences, share
 
 
 def objectives(analysis: Analysis) -> Section | None:
-    losses, grid, lead = analysis.losses, analysis.grid, analysis.lead
-    if losses.empty:
+    swaps = {"BCE": analysis.losses, "softmax": analysis.softmax}
+    parts = [_against_bpr(analysis, loss, found) for loss, found in swaps.items() if len(found)]
+    if not parts:
         return None
-    losses = losses.assign(change=losses["bce"] / losses["bpr"].mask(losses["bpr"] == 0) - 1)
+    grid, best = analysis.grid, analysis.objectives
+    where = [setting(grid, condition, grid.varying) for condition in best["condition"]]
+    columns: list[Column] = [(name, name, str) for name in ("protocol", "objective", "model")]
+    families = from_frame(
+        "objective-families",
+        "The best model of each objective",
+        "By mean score, with no test. A model that learns from whole rows samples no negatives.",
+        best.assign(protocol=where),
+        [*columns, (analysis.lead, "score", score)],
+    )
+    findings = [finding for found, _ in parts for finding in found]
+    tables = [*(table for _, table in parts), families]
+    return Section("objectives", "Objectives", "", findings, tables=tables)
+
+
+def _against_bpr(
+    analysis: Analysis, loss: str, losses: pd.DataFrame
+) -> tuple[list[Finding], Table]:
+    lead = analysis.lead
+    losses = losses.assign(change=losses["other"] / losses["bpr"].mask(losses["bpr"] == 0) - 1)
     bases = set().union(*losses["bases"])
     columns: list[Column] = [
         ("data", "data", str),
         ("model", "model", str),
         ("BPR", "bpr", score),
-        ("BCE", "bce", score),
-        ("change\nwith BCE", "change", lambda change: percent(change, "+")),
+        (loss, "other", score),
+        (f"change\nwith {loss}", "change", lambda change: percent(change, "+")),
         ("BPR\nwins" if bases else "BPR\nahead", "bpr_wins", whole),
-        ("BCE\nwins" if bases else "BCE\nahead", "bce_wins", whole),
+        (f"{loss}\nwins" if bases else f"{loss}\nahead", "other_wins", whole),
         *([("equivalent", "equivalent", whole)] if bases else []),
         ("cannot\nbe told" if bases else "tied", "untold", whole),
     ]
@@ -34,36 +54,28 @@ def objectives(analysis: Analysis) -> Section | None:
             f"Mean {lead}, and the number of protocols with each verdict, with Holm's correction "
             f"within the table. Equivalent means within {share(analysis.margin)}. {rests_on(bases)}"
         )
-    swap = from_frame("objectives", "BPR against BCE", caption, losses, columns)
-    best = analysis.objectives
-    where = [setting(grid, condition, grid.varying) for condition in best["condition"]]
-    columns = [(name, name, str) for name in ("protocol", "objective", "model")]
-    families = from_frame(
-        "objective-families",
-        "The best model of each objective",
-        "By mean score, with no test. CDAE, MultiVAE and ENMF learn from whole rows, and sample "
-        "no negatives.",
-        best.assign(protocol=where),
-        [*columns, (lead, "score", score)],
-    )
+    name = "objectives" if loss == "BCE" else f"objectives-{loss}"
     by_data = losses.groupby("data", sort=False)
-    findings = [_loss_finding(analysis, data, part, bases) for data, part in by_data]
-    return Section("objectives", "Objectives", "", findings, tables=[swap, families])
+    findings = [_loss_finding(analysis, loss, data, part, bases) for data, part in by_data]
+    return findings, from_frame(name, f"BPR against {loss}", caption, losses, columns)
 
 
-def _loss_finding(analysis: Analysis, data: str, losses: pd.DataFrame, bases: set[str]) -> Finding:
-    bpr, bce, *rest = losses[["bpr_wins", "bce_wins", "untold", "equivalent"]].sum().tolist()
+def _loss_finding(
+    analysis: Analysis, loss: str, data: str, losses: pd.DataFrame, bases: set[str]
+) -> Finding:
+    bpr, other, *rest = losses[["bpr_wins", "other_wins", "untold", "equivalent"]].sum().tolist()
     better, worse = ("significantly better than", "worse") if bases else ("ahead of", "behind")
-    total = counted(bpr + bce + sum(rest), "comparison")
-    headline = f"{prefix(analysis, data)}BPR is {better} BCE in {bpr} of {total}"
-    headline += f", and {worse} in {bce}."
-    if bases and not bpr + bce:
-        headline = on_data(analysis, data, f"neither loss is significantly better, in {total}.")
+    total = counted(bpr + other + sum(rest), "comparison")
+    headline = f"{prefix(analysis, data)}BPR is {better} {loss} in {bpr} of {total}"
+    headline += f", and {worse} in {other}."
+    if bases and not bpr + other:
+        neither = f"neither BPR nor {loss} is significantly better, in {total}."
+        headline = on_data(analysis, data, neither)
     text = [rests_on(bases) or "That is by mean score, with no test."]
     if losses["change"].notna().any():
         most = losses.loc[losses["change"].abs().idxmax()]
         change = percent(most["change"], "+")
-        text.append(f"The largest observed change is {most['model']}'s: {change} with BCE.")
+        text.append(f"The largest observed change is {most['model']}'s: {change} with {loss}.")
     return Finding("objectives", headline, sentences(*text))
 
 

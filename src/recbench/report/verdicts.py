@@ -9,7 +9,7 @@ from recbench.consistency.claims import EQUIVALENT, HOLDS, REVERSED, UNDECIDED, 
 from recbench.consistency.evidence import SCORES_ALONE, SINGLE_FITS
 from recbench.consistency.leaderboards import axes_among
 from recbench.phrases import counted, listed
-from recbench.report.text import score, setting, signed, span
+from recbench.report.text import label, score, setting, signed, span
 from recbench.report.words import kind, noun, prefix, rests_on, sentences, share, under
 
 _MOST_DATA_SETS = 4  # with more, a claim is tallied over all of them at once
@@ -50,7 +50,7 @@ def explain(analysis: Analysis, outcome: Outcome) -> str:
     if len(analysis.data_sets) > _MOST_DATA_SETS:
         parts = [("Over all data sets, ", np.ones(len(data), dtype=bool))]
     else:
-        parts = [(prefix(analysis, label), data == label) for label in dict.fromkeys(data)]
+        parts = [(prefix(analysis, name), data == name) for name in dict.fromkeys(data)]
     found = [opening + _tally(analysis, outcome, here) for opening, here in parts]
     return sentences(*found, _reversal(analysis, outcome))
 
@@ -73,12 +73,12 @@ def advice(outcome: Outcome, among: Sequence[int] | None = None) -> str:
         unsettled &= np.isin(outcome.conditions, among)
         gap += f" between {outcome.model} and {outcome.rival}"
     needed = outcome.seeds_needed[unsettled]
-    finite, hopeless = needed[np.isfinite(needed)], int(np.isinf(needed).sum())
+    finite, endless = needed[np.isfinite(needed)], int(np.isinf(needed).sum())
     if len(finite):
         seeds = span(f"{finite.min():,.0f}", f"{finite.max():,.0f}")
-        rest = f", and in {counted(hopeless, 'case')} only more users would help" * bool(hopeless)
+        rest = f", and in {counted(endless, 'case')} only more users would help" * bool(endless)
         return f"Finding {gap} would take about {seeds} seeds{rest}."
-    if hopeless:
+    if endless:
         return f"More seeds would not find {gap}: only more users would help."
     if (unsettled & (outcome.gaps.fits < 2)).any():
         return "Run several seeds, as with seed=0,1,2, to test the models."
@@ -135,7 +135,7 @@ def _reversal(analysis: Analysis, outcome: Outcome) -> str:
     often = f" in {flip.count:,} of {flip.pairs:,} comparisons" if flip.pairs > 1 else ""
     if flip.axis != "data" and len(analysis.data_sets) > 1:
         often += f", on {listed(flip.data)}"
-    labels = grid.labels_at(flip.axis)
+    labels = {at: label(grid, flip.axis, at) for at in (flip.ahead, flip.behind)}
     held = [a for a in axes_among(grid, outcome.conditions.tolist()) if a != flip.axis]
     where = f" (with {setting(grid, flip.ahead, held)})" if held else ""
     what = "a significant lead" if outcome.tested.any() else "the mean scores"

@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 from recbench.errors import RecbenchError
 from recbench.files import atomic
 from recbench.runs.csv_text import write_csv
-from recbench.runs.record import HISTORY, RESULT, TRIALS, USERS, RunRecord
+from recbench.runs.record import HISTORY, MODEL, MODEL_FILES, RESULT, TRIALS, USERS, RunRecord
 from recbench.runs.stored import StoredRun, parse_result
 
 
@@ -36,6 +36,10 @@ def write_run(folder: Path, record: RunRecord) -> RunRecord:
     text = json.dumps(record.result, indent=2, allow_nan=False)
     for name in (RESULT, USERS, HISTORY, TRIALS):
         (folder / name).unlink(missing_ok=True)
+    for name in MODEL_FILES if (folder / MODEL / MODEL_FILES[0]).is_file() else ():
+        (folder / MODEL / name).unlink(missing_ok=True)
+    if record.model is not None:
+        record.model(folder / MODEL)
     if record.users is not None:
         with atomic(folder / USERS) as scratch:
             pq.write_table(record.users, scratch, compression="zstd")

@@ -1,6 +1,8 @@
 """A run in memory: the contents of its folder."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -10,6 +12,8 @@ RESULT = "result.json"
 USERS = "users.parquet"
 HISTORY = "history.csv"
 TRIALS = "trials.csv"
+MODEL = "model"  # a folder of these files
+MODEL_FILES = ("model.json", "ids.json", "rows.npz", "weights.npz")
 
 USER_GROUPS = ("users_low", "users_mid", "users_high")
 ITEM_GROUPS = ("items_head", "items_tail")
@@ -27,3 +31,4 @@ class RunRecord:
     users: pa.Table | None = None  # users.parquet
     history: list[dict[str, Any]] = field(default_factory=list)  # history.csv
     trials: list[dict[str, Any]] = field(default_factory=list)  # trials.csv
+    model: Callable[[Path], None] | None = None  # writes model/

@@ -34,6 +34,10 @@ def run_sweep(plan: Plan, launcher: Launcher, config: DictConfig) -> int:
     may_skip = plan.is_study or len({job.data.label for job in plan.jobs}) > 1
     jobs, skipped = skip_impossible(plan.jobs) if may_skip else (plan.jobs, [])
     check_protocols(jobs)
+    if any(job.settle.claim for job in jobs):
+        from recbench.sweep.settle import with_looks  # slow to import
+
+        jobs = with_looks(jobs)
     with (
         _ignoring_hang_up(),
         open_messages() as messages,
@@ -42,30 +46,59 @@ def run_sweep(plan: Plan, launcher: Launcher, config: DictConfig) -> int:
         for note in (*plan.notes, *skipped):
             messages.note(note)
         check_models(jobs, plan.config_dirs)
-        work = Path(name).absolute()
-        splits = prepare_splits(jobs, work, messages)
+        cells: list[Cell] = []
+        outcomes: dict[Path, Outcome] = {}
+        while jobs:
+            work = Path(name, str(len(cells))).absolute()
+            new, found = _run_round(plan, jobs, cells, launcher, config, work, messages)
+            cells, outcomes = cells + new, outcomes | found
+            plan, jobs = _more_seeds(plan, cells)
+        return _conclude(cells, outcomes, folder, time.monotonic() - started, messages)
+
+
+def _run_round(
+    plan: Plan,
+    jobs: Sequence[Job],
+    earlier: Sequence[Cell],
+    launcher: Launcher,
+    config: DictConfig,
+    work: Path,
+    messages: Messages,
+) -> tuple[list[Cell], dict[Path, Outcome]]:
+    folder = plan.launch.folder
+    splits = prepare_splits(jobs, work, messages, describe=not earlier)
+    if not earlier:
         _refuse_if_no_data(plan, jobs, splits)
         # As Hydra's own sweeper does. On a full disk, the jobs say so.
         with suppress(OSError), atomic(folder / "multirun.yaml") as scratch:
             OmegaConf.save(config, scratch)
+    cells = lay_out([*(cell.job for cell in earlier), *jobs], folder)[len(earlier) :]
+    pairs = list(zip(cells, splits, strict=True))
+    tasks = group_by_fit(
+        [
+            (replace(cell, split_file=split.file), split.fingerprint)
+            for cell, split in pairs
+            if isinstance(split, SavedSplit)
+        ]
+    )
+    where = _where(plan, len(tasks), config)
+    where += f", to settle {jobs[0].settle.claim}" if earlier else f", into {folder}"
+    _announce(jobs, tasks, where, messages)
+    with Monitor(messages, len(cells)) as monitor:
+        for cell, split in pairs:
+            if isinstance(split, Exception):
+                monitor.finish(cell, fail_cell(cell, split))
+        in_order = slowest_first(tasks) if plan.launch.launcher else tasks
+        launch_tasks(in_order, plan, launcher, config, work, monitor)
+    return cells, monitor.outcomes
 
-        cells = lay_out(jobs, folder)
-        pairs = list(zip(cells, splits, strict=True))
-        tasks = group_by_fit(
-            [
-                (replace(cell, split_file=split.file), split.fingerprint)
-                for cell, split in pairs
-                if isinstance(split, SavedSplit)
-            ]
-        )
-        _announce(jobs, tasks, f"{_where(plan, len(tasks), config)}, into {folder}", messages)
-        with Monitor(messages, len(cells)) as monitor:
-            for cell, split in pairs:
-                if isinstance(split, Exception):
-                    monitor.finish(cell, fail_cell(cell, split))
-            in_order = slowest_first(tasks) if plan.launch.launcher else tasks
-            launch_tasks(in_order, plan, launcher, config, work, monitor)
-        return _conclude(cells, monitor.outcomes, folder, time.monotonic() - started, messages)
+
+def _more_seeds(plan: Plan, cells: Sequence[Cell]) -> tuple[Plan, list[Job]]:
+    if cells[0].job.settle.claim is None:
+        return plan, []
+    from recbench.sweep.settle import next_round  # slow to import
+
+    return next_round(plan, cells)
 
 
 @contextmanager
@@ -103,7 +136,7 @@ def _refuse_if_no_data(
 def _announce(jobs: Sequence[Job], tasks: Sequence[Task], where: str, messages: Messages) -> None:
     tuned: dict[str, dict[str, None]] = {}
     for job in jobs:
-        if job.model.tuned:
+        if job.model.tuned and not job.settle.added:
             tuned.setdefault(job.data.label, {})[job.model.name] = None
     for label, models in tuned.items():
         messages.say(f"Settings tuned on {label} (tuned=false ignores them): {', '.join(models)}.")

@@ -20,7 +20,7 @@ class SavedSplit:
 
 
 def prepare_splits(
-    jobs: Sequence[Job], folder: Path, messages: Messages
+    jobs: Sequence[Job], folder: Path, messages: Messages, describe: bool = True
 ) -> list[SavedSplit | Exception]:
     """Save each job's split in `folder`, or give the reason that it has none.
 
@@ -57,7 +57,7 @@ def prepare_splits(
         except OSError as error:
             found[protocol] = error
         labels = (label, job.labels["filter"], job.labels["split"])
-        if labels not in described:  # its other seeds and folds look much the same
+        if describe and labels not in described:  # its other seeds and folds look much the same
             described.add(labels)
             for note in (*split.notes, describe_split(job, split)):
                 messages.note(note)

@@ -55,6 +55,7 @@ def count_fits(tasks: Sequence[Task]) -> tuple[int, int]:
         jobs = [cell.job for cell in task if cell.job.model.target != EXTERNAL]
         distinct = {job.search if job.searches else None for job in jobs}
         fits += (None in distinct) + len({job.search for job in jobs if job.refit})
+        fits += len({job.search for job in jobs if job.save == "all"})
         searches += len(distinct - {None})
     return fits, searches
 

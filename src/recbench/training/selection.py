@@ -53,6 +53,10 @@ def fit_or_search(
             "space": model.open_space,
             "edges": search.edges(),
         }
+    elif tuning != "default" and (tuned := model.tuned):
+        keys = [key for key in tuned.searched if key not in model.explicit]
+        space = {key: (tuned.space or {}).get(key) for key in keys}
+        summary["tuned_by"] = {"search": tuned.search, "trials": tuned.trials, "space": space}
     if not summary["converged"]:
         notes.append(
             f"Warning: {model.name} was still improving at its last epoch, "

@@ -110,3 +110,9 @@ def test_ordinary_item_lists_are_read(path, line, lengths, data):
     }
     path.write_bytes(data.draw(saved("".join(line(*pair) + "\n" for pair in lists.items()))))
     assert read_rows(path) == [(user, item) for user, items in lists.items() for item in items]
+
+
+def test_lists_with_a_very_long_first_line(tmp_path):
+    items = [str(item) for item in range(10_000, 10_400)]
+    (tmp_path / "lists.txt").write_text(f"0 {' '.join(items)}\n1 5 6 7\n2 8\n")
+    assert read_rows(tmp_path / "lists.txt")[:400] == [("0", item) for item in items]

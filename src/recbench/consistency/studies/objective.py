@@ -1,4 +1,4 @@
-"""BPR against BCE for the models that ran with both, beside those that learn from whole rows."""
+"""BPR against another loss where a model ran with both, beside those that learn from whole rows."""
 
 from collections import defaultdict
 
@@ -9,23 +9,36 @@ from recbench.consistency.claims import EQUIVALENT, Judge, tally_sides
 from recbench.consistency.grid import Grid
 from recbench.consistency.names import split_label, split_loss
 
-_OWN_LOSS = {
+_NAMES = {"bpr": "BPR", "bce": "BCE", "softmax": "softmax", "ce": "cross-entropy"}
+_NAMES |= dict.fromkeys(("row bce", "multinomial", "weighted squares"), "whole rows")
+_OWN_LOSS = {  # for a table of scores, which records no loss
     **dict.fromkeys(("bprmf", "ngcf", "lightgcn"), "BPR"),
     **dict.fromkeys(("svdpp", "ncf", "fism", "nais"), "BCE"),
     **dict.fromkeys(("cdae", "multivae", "enmf"), "whole rows"),
 }
-_COLUMNS = ["data", "model", "bpr", "bce", "bpr_wins", "bce_wins", "untold", "equivalent", "bases"]
+_COLUMNS = [
+    "data",
+    "model",
+    "bpr",
+    "other",
+    "bpr_wins",
+    "other_wins",
+    "untold",
+    "equivalent",
+    "bases",
+]
 
 
-def swap_losses(grid: Grid, judge: Judge, lead: str) -> pd.DataFrame:
-    """A row per data set and model that ran with both losses: mean scores, and the verdicts.
+def swap_losses(grid: Grid, judge: Judge, lead: str, other: str) -> pd.DataFrame:
+    """A row per data set and model that ran with BPR and `other`: mean scores, and the verdicts.
 
     Where no comparison can be tested, the verdicts go by the mean scores.
     """
     twins: dict[str, dict[str, str]] = defaultdict(dict)
     for model, (base, loss) in _objectives(grid).items():
         twins[base][loss] = model
-    both = {base: (of["BPR"], of["BCE"]) for base, of in twins.items() if {"BPR", "BCE"} <= set(of)}
+    name = _NAMES[other]
+    both = {base: (of["BPR"], of[name]) for base, of in twins.items() if {"BPR", name} <= set(of)}
     rows, outcomes = [], judge(list(both.values()))
     tested = any(outcome.tested.any() for outcome in outcomes)
     for base, outcome in zip(both, outcomes, strict=True):
@@ -57,13 +70,18 @@ def best_by_objective(grid: Grid, references: list[int]) -> pd.DataFrame:
 
 def _objectives(grid: Grid) -> dict[str, tuple[str, str]]:
     """For each model whose objective is known: its name without the loss, and the objective."""
-    recorded = {row.model: row.recorded("fit", "params", "loss") for row in grid.rows if row.ok}
+    recorded = {
+        row.model: row.recorded("fit", "loss") or row.recorded("fit", "params", "loss")
+        for row in grid.rows
+        if row.ok
+    }
     objectives = {}
     for model in grid.models:
         name, changed = split_label(model)
         name, suffix = split_loss(name)
-        loss = changed.pop("loss", None) or recorded.get(model) or suffix
-        objective = str(loss).upper() if loss in ("bpr", "bce") else _OWN_LOSS.get(name)
+        named = changed.pop("loss", None) or suffix
+        loss = recorded.get(model) or named
+        objective = _NAMES.get(str(loss), str(loss)) if loss else _OWN_LOSS.get(name)
         rest = ",".join(f"{key}={value}" for key, value in changed.items())
         if objective:
             objectives[model] = f"{name}[{rest}]" if rest else name, objective

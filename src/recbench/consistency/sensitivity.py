@@ -1,0 +1,85 @@
+"""A sweep over some of a model's hyperparameters: its variants, and how they compare."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from recbench.consistency.grid import Grid
+from recbench.consistency.names import split_label
+
+
+@dataclass(frozen=True)
+class Variants:
+    """One model's, in one condition. The lists and arrays have an entry per variant."""
+
+    model: str
+    condition: int
+    keys: list[str]  # the hyperparameters that were swept
+    names: list[str]
+    values: list[tuple[Any, ...]]  # of the keys
+    test: np.ndarray  # [variants, replicates], NaN where there is none
+    valid: np.ndarray
+    monitor: str  # the metric of `valid`
+    full: int  # the variant that the others are compared with
+    why_full: str
+
+
+def find_variants(grid: Grid, condition: int, focus: str | None) -> list[Variants]:
+    """The models that ran in this condition with several values of a hyperparameter."""
+    row_at = grid.row_at[grid.protocol_of(condition)]
+    families = defaultdict(list)
+    for model in np.flatnonzero(~np.isnan(grid.means[condition])):
+        row = next(grid.rows[at] for at in row_at[model] if at >= 0 and grid.rows[at].ok)
+        name, changed = split_label(grid.models[model])
+        families[row.recorded("model") or name].append((model, row, changed))
+    found = []
+    for name, members in families.items():
+        settings = [row.recorded("fit", "params") or changed for _, row, changed in members]
+        typed = dict.fromkeys(k for _, row, c in members for k in row.recorded("explicit") or c)
+        keys = [key for key in typed if len({repr(one.get(key)) for one in settings}) > 1]
+        if not keys:
+            continue
+        models = [model for model, _, _ in members]
+        values = [tuple(one.get(key) for key in keys) for one in settings]
+        valid = np.array(
+            [
+                [
+                    grid.rows[at].recorded("fit", "valid") if at >= 0 else None
+                    for at in row_at[model]
+                ]
+                for model in models
+            ],
+            dtype=float,
+        )
+        names, first = [grid.models[model] for model in models], members[0][1]
+        usual = settings[0] | (first.recorded("replaced") or {})
+        is_known = first.recorded("replaced") is not None
+        own = tuple(usual.get(key) for key in keys) if is_known else None
+        full, why = _full_model(names, values, valid, own, focus)
+        monitor = first.recorded("protocol", "stopping", "metric") or ""
+        test = grid.scores[condition][models]
+        found.append(
+            Variants(name, condition, keys, names, values, test, valid, monitor, full, why)
+        )
+    return found
+
+
+def _full_model(
+    names: list[str],
+    values: list[tuple[Any, ...]],
+    valid: np.ndarray,
+    own: tuple[Any, ...] | None,
+    focus: str | None,
+) -> tuple[int, str]:
+    """It is never chosen by its test score."""
+    if focus in names:
+        return names.index(focus), "the one that --focus names"
+    if own in values:
+        return values.index(own), "the one with the model's own settings"
+    known = ~np.isnan(valid)
+    if known.any():
+        means = np.where(known, valid, 0).sum(axis=1) / known.sum(axis=1).clip(min=1)
+        return int(means.argmax()), "the best on validation"
+    return 0, "the first"
