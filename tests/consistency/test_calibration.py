@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from scipy.stats import binom
 
-BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/calibration.py"))
+FOLDER = Path(__file__).parents[2] / "benchmarks"
+BENCHMARK = runpy.run_path(str(FOLDER / "calibration.py"))
 CASES = {f"{case.test}: {case.name}": case for case in BENCHMARK["CASES"]}
 
 
@@ -42,3 +43,13 @@ def test_more_replicates_do_not_turn_noise_into_a_change(name):
 )
 def test_real_changes_are_found(name, trials, least):
     assert rate(CASES[name], 3, trials) >= least
+
+
+def test_settling_keeps_its_rate_in_spite_of_its_looks(monkeypatch):
+    monkeypatch.syspath_prepend(FOLDER)
+    settling = runpy.run_path(str(FOLDER / "settling.py"))
+    case = next(case for case in settling["CASES"] if not case.users)
+    assert settling["false_rate"](case, 400)[0] <= 0.08
+    # With the whole level spent at every look, the same trials go wrong far more often.
+    monkeypatch.setattr(settling["Settling"], "shares", lambda _, seeds: seeds * 0 + 1.0)
+    assert settling["false_rate"](case, 400)[0] > 0.1

@@ -18,7 +18,7 @@ import pytest
 from recbench.data.download import find_files
 from recbench.data.named import NAMED_SETS
 from recbench.errors import RecbenchError
-from tests.data.configs import make_split
+from tests.data.configs import make_split, split_settings
 
 ROWS = [(user, item, 2 + item % 4, 1_200_000_000 + item) for user in (1, 2) for item in range(8)]
 
@@ -178,3 +178,19 @@ def test_manual_sets_are_read_once_in_place(server, tmp_path, file):
     split = make_split("netflix")
     assert (split.n_items, split.counts["dropped_timestamp"]) == (4, 4)
     assert any("8 rows here, not the published 16" in note for note in split.notes)
+
+
+def test_a_fixed_split_is_fetched_whole_and_kept_as_it_is(server, tmp_path):
+    server.replies["gowalla"] = b"0 1 2 3 4\n1 5 6 7\n2\n"  # for both files
+    with pytest.raises(RecbenchError, match="14 rows, not the published 16"):
+        make_split("gowalla", split="given")
+    assert not list((tmp_path / "data/gowalla").glob("*.txt"))
+
+    class TwoFiles(dict):
+        def get(self, _):
+            is_train = server.requests[-1].endswith("train.txt")
+            return b"0 1 2 3 4\n1 5 6 7 1 2 3 4\n" if is_train else b"0 5 6 7 8\n1 8\n2\n"
+
+    server.replies = TwoFiles()
+    split = make_split("gowalla", split=split_settings("given", valid_ratio=0))
+    assert [len(part) for part in split.parts.values()] == [11, 0, 5]

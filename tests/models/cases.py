@@ -46,7 +46,8 @@ def trainer(max_epochs=3, patience=50, accelerator="cpu", **more):
 
 def part(pairs):
     users, items = np.array(sorted(pairs), dtype=np.int32).reshape(-1, 2).T
-    return Part(users.copy(), items.copy())
+    times = np.random.default_rng(0).permutation(len(users))
+    return Part(users.copy(), items.copy(), times)
 
 
 def split_of(n_users, n_items, train, valid=(), test=()):

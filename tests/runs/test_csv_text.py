@@ -43,7 +43,7 @@ def test_reads_what_spreadsheets_save(tmp_path, encoding, separator):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (None, "does not exist"),
+        (None, "no file"),
         (b"", "is empty"),
         (b"model,auc\na,.2\nb,.2,.3\n", "line 3"),
         (b'model,auc\na,".2\n', "line 2"),

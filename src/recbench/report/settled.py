@@ -17,7 +17,7 @@ _ENDINGS = {
     REVERSED: "It is reversed",
     EQUIVALENT: "The two are equivalent",
     NO_HELP: "More seeds cannot help",
-    NO_BUDGET: "It is still undecided, and more seeds may help",
+    NO_BUDGET: "More seeds than the budget might decide it",
 }
 
 
@@ -30,7 +30,7 @@ def settled(analysis: Analysis) -> Section | None:
     unsettled = np.where(outcome.open, NO_BUDGET, NO_HELP)
     endings = np.where(outcome.verdicts == UNDECIDED, unsettled, outcome.verdicts)
     text = [
-        sentence + (f": {listed(list(places[endings == ending]), 6)}." if axes else ".")
+        sentence + (f" under {listed(list(places[endings == ending]), 6)}." if axes else ".")
         for ending, sentence in _ENDINGS.items()
         if (endings == ending).any()
     ]

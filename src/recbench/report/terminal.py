@@ -91,8 +91,10 @@ def _boards(analysis: Analysis, console: Console, width: int) -> list[Renderable
     marks = {mark for table in tables for row in table.rows for cell in row for mark in cell.mark}
     single = " (of these fits)" * any(SINGLE_FITS in board.bases for board in boards)
     legend = [f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in marks]
+    if tested := len(marks - {SHORT}):
+        legend[tested - 1] += single
     if legend:
-        shown.append(Text(f" {'   '.join(legend)}{single}", "dim"))
+        shown.append(Text(f" {'   '.join(legend)}", "dim"))
     return shown
 
 

@@ -1,0 +1,129 @@
+"""The main table, published scores, sensitivity, cost and groups, on runs with a known truth."""
+
+import numpy as np
+import pytest
+
+from recbench.consistency.sources import read_table
+from recbench.errors import RecbenchError
+from recbench.report import latex
+from recbench.report.document import compose
+from recbench.report.methods import methods
+from tests.consistency.synthetic import analyse, run, sweep
+
+
+def section(analysis, name):
+    return next((part for part in compose(analysis).sections if part.name == name), None)
+
+
+def texts(table):
+    return [[cell.text + cell.mark for cell in row] for row in table.rows]
+
+
+def test_the_main_table():
+    truth = {"itemknn": (0.2, 0.3), "svdpp": (0.25, 0.1), "my_m&m": (0.3, 0.2)}
+    records = sweep(
+        lambda model, labels: truth[model][labels["data"] == "ml1m"],
+        truth,
+        seeds=(0, 1, 2),
+        data=["lastfm", "ml1m"],
+    )
+    scores = np.array([r.result["metrics"]["ndcg@10"] for r in records]).reshape(2, 3, 3)
+    means, deviations = scores.mean(axis=2), scores.std(axis=2, ddof=1)
+    (table,) = section(analyse(records, focus="my_m&m"), "main-table").tables
+    assert (table.spans, table.header) == (
+        [("Last.FM", 1), ("ML-1M", 1)],
+        ["Model", *["NDCG@10"] * 2],
+    )
+    assert [row[0] for row in texts(table)] == ["SVD++", "ItemKNN", "my_m&m", "Gain"]
+    gains = means[0, 2] / means[0, 1] - 1, means[1, 2] / means[1, 0] - 1
+    assert texts(table)[-1] == ["Gain", f"{gains[0]:+.0%}*", f"{gains[1]:+.0%}"]
+    best, second = (
+        rf"\{style}{{{means[at, 2]:.4f}}}{{\scriptsize$\,\pm\,${deviations[at, 2]:.4f}}}"
+        for at, style in enumerate(("textbf", "underline"))
+    )
+    assert rf"my\_m\&m & {best}\rlap{{$^{{*}}$}} & {second} \\" in latex.tabular(table)
+    assert "* significantly better than every other model" in table.caption
+
+
+def test_published_scores_are_shown_and_change_no_table(tmp_path):
+    records = [
+        run(m, s + seed / 100, seed=seed, data="ml1m")
+        for m, s in (("svdpp", 0.2), ("pop", 0.1))
+        for seed in (0, 1, 2)
+    ]
+    path = tmp_path / "theirs.csv"
+    path.write_text("Model,Data,NDCG@10,paper\nSVD++,ML-1M,25%,Ann\nBERT4Rec,ML-1M,.3,Ann\n")
+    analysis = analyse(records, published=read_table(path)[0])
+    found = section(analysis, "published")
+    assert texts(found.tables[0])[0][1:] == [
+        *("SVD++", "NDCG@10", "Ann", "0.2500", "0.2100", "0.0100", "3", "-0.0400", "-16%")
+    ]
+    assert "BERT4Rec by NDCG@10" in found.findings[0].text
+    for name, table in analyse(records).tables().items():
+        assert table.equals(analysis.tables()[name])
+    path.write_text("model,ndcg@10\nsvdpp,25.0\n")
+    with pytest.raises(RecbenchError, match="with a % sign"):
+        compose(analyse(records, published=read_table(path)[0]))
+
+
+def variant(reg, seed, sampling="full", own=5):
+    users = np.random.default_rng([reg, seed]).normal({1: 0.1, 5: 0.2, 20: 0.3}[reg], 0.02, 99)
+    fit = {"params": {"reg": reg}, "valid": 0.5 - abs(reg - 1) / 100, "seconds": reg, "epochs": 4}
+    extra = {"explicit": {"reg": reg}, "replaced": {"reg": own}, "fit": fit}
+    return run("ease", seed=seed, users=users, extra=extra, sampling=sampling)
+
+
+def test_variants_are_judged_against_a_full_model_that_the_test_did_not_choose():
+    for own, expected in [
+        (5, [("5", "the full model"), ("1", "worse"), ("20", "better")]),
+        (7, [("1", "the full model"), ("5", "better"), ("20", "better")]),  # best on validation
+    ]:
+        records = [variant(reg, seed, own=own) for reg in (20, 1, 5) for seed in range(3)]
+        found = section(analyse(records), "sensitivity")
+        assert [(row[0], row[-1]) for row in texts(found.tables[0])] == expected
+        assert [chart.name for chart in found.charts] == ["sensitivity"]
+
+
+def test_a_fit_has_one_row_however_it_was_judged():
+    records = [variant(reg, 0, sampling) for reg in (1, 5) for sampling in ("full", "uni100")]
+    fits = analyse(records).tables()["fits"]
+    assert fits[["model.reg", "valid", "epochs", "seconds"]].to_numpy().tolist() == [
+        [1, 0.5, 4, 1],
+        [5, 0.46, 4, 5],
+    ]
+
+
+def grouped(model, seed, lift, generator):
+    """Synthetic: the model gains `lift` on the least active users, and loses it on the most."""
+    names = np.repeat(["users_low", "users_mid", "users_high"], 100)
+    values = 0.2 + np.repeat([lift, 0, -lift], 100) + generator.normal(0, 0.1, 300)
+    values += generator.normal(0, 0.003)
+    means = {str(name): {"ndcg@10": values[names == name].mean()} for name in set(names)}
+    return run(model, seed=seed, users={"ndcg@10": values, "group": names}, extra={"groups": means})
+
+
+def test_a_winner_differs_by_group_only_where_it_truly_does():
+    generator = np.random.default_rng(0)
+
+    def analysis(lift):
+        pairs = [("a", lift), ("b", 0), ("c", 0)]
+        return analyse([grouped(m, seed, x, generator) for m, x in pairs for seed in range(3)])
+
+    assert sum(analysis(0).group_tests[0].winners.differ for _ in range(60)) <= 4
+    real = analysis(0.08)
+    (finding,) = section(real, "groups").findings
+    assert finding.headline == "The best model differs by user group."
+    assert "a for the least active users" in finding.text
+    table = real.tables()["groups"]
+    assert set(table) == {*real.tables()["results"], "group"}
+    assert table.query("model == 'a' and group == 'users_low'")["ndcg@10"].mean() > 0.26
+
+
+def test_runs_from_before_refit_meet_refitted_ones():
+    records = [run(m, s) for m, s in (("a", 0.2), ("b", 0.1))]
+    records += [run(m, s, refit="true") for m, s in (("a", 0.2), ("b", 0.3))]
+    analysis = analyse(records)
+    assert analysis.tables()["pairs"][["axis", "a", "b", "src"]].to_numpy().tolist() == [
+        ["refit", "false", "true", -1]
+    ]
+    assert "fitted afresh on training and validation" in methods(analysis)
