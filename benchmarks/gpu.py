@@ -4,9 +4,8 @@
     python benchmarks/gpu.py --parts models --models lightgcn ngcf
     python benchmarks/gpu.py --cpu
 
-RECBENCH_DATA_DIR must hold ml-1m, ml-100k and gowalla, the last as the train.txt and test.txt of
-the LightGCN paper. RecBole is timed if this Python can import it. `--cpu` runs the same code on
-the synthetic demo data, only to show that it runs.
+RECBENCH_DATA_DIR must hold ml-1m, ml-100k and gowalla. RecBole is timed if this Python can import
+it. `--cpu` runs the same code on the synthetic demo data, only to show that it runs.
 """
 
 import argparse
@@ -29,8 +28,8 @@ from recbench.runs.folder import read_runs
 
 ROOT = Path(__file__).resolve().parents[1]
 TESTS = "models/test_gpu.py training/test_replay.py evaluation/test_blocks.py sweep/test_packing.py"
-TRAINED = "bprmf svdpp ncf fism nais ngcf lightgcn cdae multivae enmf"
-CLOSED_FORMS = "pop itemknn rp3beta ease ials"
+TRAINED = "bprmf svdpp ncf fism nais ngcf lightgcn cdae multivae enmf xsimgcl"
+CLOSED_FORMS = "pop itemknn rp3beta ease ials gfcf"
 APART = ("fism", "nais")  # RecBole pads every history to the longest, so these ratios are huge
 
 
@@ -48,7 +47,7 @@ def data_keys(name: str, options: argparse.Namespace) -> list[str]:
     if options.cpu:
         return ["data=demo", "split=ro_rs", "trainer.accelerator=cpu"]
     if name == "gowalla":
-        return ["data=presplit", f"data.path={os.environ['RECBENCH_DATA_DIR']}/gowalla"]
+        return ["data=gowalla"]
     return [f"data={name}", "split=ro_rs"]
 
 

@@ -6,7 +6,7 @@
 
 Each cell is a process of its own, which runs one epoch or a closed form's solution, one validation
 and one test. The default logs are synthetic: a base, and ten times its users, its items and its
-longest history. `gowalla` is the LightGCN paper's train.txt and test.txt, in RECBENCH_DATA_DIR.
+longest history.
 """
 
 import argparse
@@ -44,7 +44,7 @@ SHAPES = {
     "large": Shape(200_000, 20_000, 10, 10),
 }
 REAL = {name: [f"data={name}", "split=ro_rs"] for name in ("ml1m", "lastfm", "amazon_toys_5core")}
-REAL["gowalla"] = ["data=presplit", "data.path=${oc.env:RECBENCH_DATA_DIR}/gowalla"]
+REAL["gowalla"] = ["data=gowalla"]
 
 
 def synthetic_split(shape: Shape) -> Split:
@@ -62,12 +62,12 @@ def synthetic_split(shape: Shape) -> Split:
     return Split(*ids, part(slice(2, None)), part(slice(1)), part(slice(1, 2)))
 
 
-def measure(name: str, data: str) -> str:
+def measure(name: str, data: str, more: list[str]) -> str:
     from recbench.evaluation.evaluate import evaluate
     from recbench.training.fitting import FitData, fit
 
     keys = [f"model={name}", "tuned=false", "trainer.max_epochs=1", "trainer.accelerator=cpu"]
-    (job,) = make_plan([*keys, *REAL.get(data, [])]).jobs
+    (job,) = make_plan([*keys, *REAL.get(data, []), *more]).jobs
     if data in REAL:
         split = prepare(job.data, job.filter, job.split, None)
     else:
@@ -85,9 +85,9 @@ def measure(name: str, data: str) -> str:
     return f"{fitted - started:.1f} + {time.process_time() - fitted:.1f} s, {peak:.2f} GiB"
 
 
-def in_new_process(name: str, data: str) -> str:
+def in_new_process(name: str, data: str, more: list[str]) -> str:
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(measure, name, data).result()
+        return process.submit(measure, name, data, more).result()
 
 
 def main() -> None:
@@ -98,6 +98,7 @@ def main() -> None:
     parser.add_argument("--data", nargs="+", choices=[*SHAPES, *REAL], default=list(SHAPES)[:4])
     parser.add_argument("--jobs", type=int, default=1, help="cells to measure at once")
     parser.add_argument("--threads", type=int, default=1, help="of each cell")
+    parser.add_argument("--keys", nargs="+", default=[], metavar="KEY=VALUE", help="of each fit")
     options = parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = str(options.threads)
     print("CPU seconds of the fit with its validation + of the test, and peak memory\n")
@@ -105,7 +106,7 @@ def main() -> None:
     print("|---|" + "---:|" * len(options.data))
     with ThreadPoolExecutor(options.jobs) as pool:
         rows = {
-            name: [pool.submit(in_new_process, name, data) for data in options.data]
+            name: [pool.submit(in_new_process, name, data, options.keys) for data in options.data]
             for name in options.models
         }
         for name, cells in rows.items():

@@ -24,10 +24,13 @@ def small_log():
 def write_named_sets(folder):
     """The small log under every publisher's file name, so that nothing is downloaded."""
     text = small_log().to_csv(index=False, header=False)
+    items = small_log().groupby("user")["item"].agg(list)
+    parts = slice(-3), slice(-3, None)
+    lists = ["".join(f"{u} {' '.join(own[part])}\n" for u, own in items.items()) for part in parts]
     for named in NAMED_SETS.values():
         (folder / named.folder).mkdir()
-        for name in named.files:
-            (folder / named.folder / name).write_text(text)
+        for place, name in enumerate(named.files):
+            (folder / named.folder / name).write_text(lists[place] if named.given else text)
 
 
 def cut_down(patch):

@@ -7,7 +7,7 @@ import pytest
 
 from recbench import RecbenchError
 from recbench.config.plan import make_plan
-from recbench.sweep.checks import check_protocols, skip_temporal
+from recbench.sweep.checks import check_protocols, skip_impossible
 from tests.docs.commands import accepts_arguments
 from tests.docs.pages import ROOT
 from tests.docs.shell import Shell
@@ -39,7 +39,7 @@ def _check(words):
         case "recbench":
             plan = make_plan(given.overrides, given.multirun, given.config_dir)
             jobs = [job for job in plan.jobs if job.data.path is None]  # no file has been written
-            check_protocols(skip_temporal(jobs)[0] if plan.is_study else jobs)
+            check_protocols(skip_impossible(jobs)[0] if plan.is_study else jobs)
             return [], [plan.launch.folder]
         case "recbench.export":
             outs = [word for word in given.settings if word.startswith("out=")]
