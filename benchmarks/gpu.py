@@ -22,7 +22,7 @@ from pathlib import Path
 
 import torch
 from gpu_models import Timing, load, time_model
-from peers import MODELS, defaults, run_side, save_split
+from peers import APART, MODELS, defaults, run_side, save_split
 
 from recbench.runs.folder import read_runs
 
@@ -30,7 +30,6 @@ ROOT = Path(__file__).resolve().parents[1]
 TESTS = "models/test_gpu.py training/test_replay.py evaluation/test_blocks.py sweep/test_packing.py"
 TRAINED = "bprmf svdpp ncf fism nais ngcf lightgcn cdae multivae enmf xsimgcl"
 CLOSED_FORMS = "pop itemknn rp3beta ease ials gfcf"
-APART = ("fism", "nais")  # RecBole pads every history to the longest, so these ratios are huge
 
 
 def row(*cells: object) -> None:

@@ -38,6 +38,7 @@ HERE = Path(__file__).resolve().parent
 _PAIRS = {"dim": 64, "batch_size": 4096}
 _ROWS = {"dim": 64, "batch_size": 256}
 # The sizes that fix the amount of work. Every other value is the model's default.
+APART = ("fism", "nais")  # RecBole pads every history to the longest, so these ratios are huge
 MODELS = {
     "recbole": {
         "bprmf": _PAIRS,
@@ -143,8 +144,9 @@ def report(peer: str, label: str, threads: int, ours: Figures, theirs: Figures) 
         print("\nrecbench's test includes AUC, which needs exact ranks; irspack's, a top 10.")
         return
     ratios = print_ratios(f"An epoch plus a validation: {setting}", peer, ours, theirs, "seconds")
-    wall, cpu = map(statistics.geometric_mean, zip(*ratios, strict=True))
-    print(f"\nGeometric mean of {len(ratios)}: {wall:.2f} times as fast ({cpu:.2f} by CPU time).")
+    if kept := [ratio for name, ratio in zip(ours, ratios, strict=True) if name not in APART]:
+        wall, cpu = map(statistics.geometric_mean, zip(*kept, strict=True))
+        print(f"\nGeometric mean without FISM and NAIS: {wall:.2f} ({cpu:.2f} by CPU time).")
     for name, figures in theirs.items():
         if "note" in figures:
             print(f"* RecBole's {name} is {figures['note']}.")

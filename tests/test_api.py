@@ -16,7 +16,8 @@ def _working_folder(tmp_path, monkeypatch):
 
 
 def test_the_public_names():
-    assert recbench.__all__ == ["RecbenchError", "Run", "compare", "load_runs", "run"]
+    functions = ["compare", "load_model", "load_runs", "make_report", "run"]
+    assert recbench.__all__ == ["RecbenchError", "Run", *functions]
     assert all(callable(getattr(recbench, name)) for name in recbench.__all__)
     assert not hasattr(recbench, "make_plan")
 
@@ -74,3 +75,16 @@ def test_a_warning_for_the_user_is_a_python_warning():
 def test_refusals(interactions, options, message):
     with pytest.raises(recbench.RecbenchError, match=message):
         recbench.run(interactions, **options)
+
+
+def test_a_run_and_a_report_show_themselves_and_names_stay_text(tmp_path):
+    log = synthetic_log()
+    runs = [recbench.run(log, "ease", settings={"model.name": "<b>mine"}), recbench.run(log, "pop")]
+    assert "&lt;b&gt;mine" in runs[0]._repr_html_()
+    assert f"{runs[0].result['groups']['users_low']['ndcg@10']:.4f}" in runs[0]._repr_html_()
+    view = recbench.make_report(runs, claims="<b>mine>pop", out="report")
+    assert view.tables["claims"][["users", "basis"]].to_numpy().tolist() == [[40, "single fits"]]
+    assert "Does <b>mine beat pop?" in repr(view)
+    assert "Main table" in view._repr_html_() and "<b>" not in view._repr_html_()
+    assert (tmp_path / "report/tables/main.tex").is_file()
+    assert recbench.run(log, "pop").result["fit"]["cached"]

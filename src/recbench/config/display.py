@@ -25,12 +25,14 @@ Examples:
   python -m recbench.export data=ml1m split=to_ls out=DIR         a split, for another tool
   python -m recbench.consistency SWEEP_DIR                        a report of earlier runs
   python -m recbench.tuned SWEEP_DIR                              keep what a search found
+  python -m recbench.recommend RUN_DIR --out recs.csv             lists from a run with save=all
 
 Choices, with the default in brackets:
 {groups}
 
 Common keys:
   seed=0  cutoffs=[10]  cache=true  tuned=true  trainer.max_epochs  trainer.patience
+  refit=false  save=none  "settle.claim=a>b"
   data.path  data.min_rating  data.columns.user  model.lr  model.dim  model.reg
   hydra.run.dir=DIR  hydra.sweep.dir=DIR  hydra.launcher.n_jobs=N
 
