@@ -52,7 +52,7 @@ class SlurmLauncher(submitit_launcher.SlurmLauncher):
 
         state = Singleton.get_state()
         calls = [
-            partial(self, list(job), "hydra.sweep.dir", number, str(number), state)
+            partial(self.__call__, list(job), "hydra.sweep.dir", number, str(number), state)
             for number, job in enumerate(job_overrides, initial_job_idx)
         ]
         return run_on_slurm(calls, SlurmSettings(**self.params), self.config.hydra.sweep.dir)

@@ -51,7 +51,7 @@ def run_experiment(job: Job, split: Split, wandb_run: JobRun | None = None) -> R
             tested = evaluate_external(job.model.params, split, job.sampling, job.cutoffs)
         else:
             section = "trials/" if job.searches else ""
-            outputs = wandb_run and Outputs(wandb_run.folder, wandb_run.live, section)
+            outputs = Outputs(wandb_run.folder, wandb_run.live, section) if wandb_run else None
             data = FitData.of(split, job.split.validates, job.split.seed)
             fitter = Fitter(data, job.trainer, job.seed, job.cache_dir, outputs)
             source = own_source_digest(model_class(job.model))

@@ -1,31 +1,36 @@
 # The public surface, which test_surface.py holds every version to. Add to it, and never remove.
 exports:
-  recbench: RecbenchError Run compare load_runs run
+  recbench: RecbenchError Run compare load_runs run load_model make_report
   recbench.models: ClosedFormModel FactorModel Histories Interactions ItemTable PairwiseModel
-    RowwiseModel UserTable GradientModel GraphModel
+    RowwiseModel UserTable GradientModel GraphModel SequenceModel
 
 signatures:
   run: (interactions, model='lightgcn', *, filter=None, split=None, sampling=None, search=None,
     seed=None, cutoffs=None, name='dataframe', settings=None, config_dir=None, out=None)
   load_runs: (sources)
   compare: (runs, metrics=None)
+  load_model: (folder, config_dir=None)
+  make_report: (sources, *, claims=(), focus=None, metrics=(), where=(), margin=None,
+    published=None, out=None)
   Run: (result, users, history, trials)
   models.ClosedFormModel: (train)
   models.ClosedFormModel.solve: (self)
   models.ClosedFormModel.score: (self, users)
-  models.PairwiseModel: (train, *, lr, batch_size, reg, loss)
+  models.PairwiseModel: (train, *, lr, batch_size, reg, loss='bpr')
   models.PairwiseModel.forward: (self, users, items)
   models.PairwiseModel.score: (self, users)
   models.PairwiseModel.penalty: (self, users, items)
   models.PairwiseModel.configure_optimizers: (self)
-  models.FactorModel: (train, *, lr, batch_size, reg, loss)
+  models.FactorModel: (train, *, lr, batch_size, reg, loss='bpr', negatives=None)
   models.FactorModel.factors: (self)
   models.GraphModel: (train, *, dim, std=0.01, **training)
+  models.SequenceModel: (train, *, dim, max_length, loss='ce', negatives=None, **training)
+  models.SequenceModel.encode: (self, items)
   models.GradientModel: (train, *, lr, batch_size)
   models.RowwiseModel: (train, *, lr, batch_size)
   models.RowwiseModel.row_loss: (self, batch)
   models.RowwiseModel.score: (self, users)
-  models.Interactions: (users, items, n_users, n_items)
+  models.Interactions: (users, items, n_users, n_items, order=None)
   models.Interactions.histories: (self, users, size=None)
   models.Histories: (users, starts, rows, items)
   models.Histories.sum: (self, table, weights)
@@ -48,6 +53,7 @@ abstract methods:
   FactorModel: factors
   RowwiseModel: row_loss score
   GraphModel: encode
+  SequenceModel: encode
   GradientModel: batches n_batches score
 
 attributes:
@@ -66,6 +72,9 @@ groups:
     file presplit: source name path min_rating min_timestamp columns.user columns.item columns.rating
       columns.timestamp format separator header skip_rows quoting encoding decimal date_format
       sheet member
+    gowalla yelp2018 amazon_book: source name path min_rating min_timestamp max_timestamp
+    file: max_timestamp events incomplete columns.event
+    presplit: files.train files.valid files.test
   filter:
     core10 core5 none: name min_user min_item
   split:
@@ -73,6 +82,9 @@ groups:
     gt_rs ro_rs to_rs: name seed valid_ratio test_ratio
     kfold: name seed folds fold
     ro_ls to_ls: name seed
+    windows: name seed valid_ratio test_ratio windows window
+    gt_rs: valid_from test_from
+    given gt_rs to_ls to_rs windows: ties
   sampling:
     full pop100 pop1000 pop200 pop500 uni100 uni1000 uni200 uni500: name distribution negatives
       per correction seed
@@ -92,6 +104,11 @@ groups:
     ngcf ngcf_bce: dim layers dropout loss lr reg batch_size
     pop random: ''
     rp3beta: k alpha beta
+    bprmf_softmax: dim loss negatives lr reg batch_size
+    gfcf: dim weight
+    gru4rec: dim hidden_dim layers max_length dropout loss negatives lr batch_size
+    sasrec sasrec_bce: dim layers heads max_length dropout loss negatives lr batch_size
+    xsimgcl: dim layers contrast_layer contrast_weight noise temperature loss lr reg batch_size
   search:
     grid: name trials
     tpe: name trials prune
@@ -102,6 +119,7 @@ groups:
     wandb: name project entity mode group tags
   study:
     filtering grid metrics objective quick sampling search splitting: ''
+    drift modern published refit: ''
   hydra/launcher:
     basic: ''
     parallel: n_jobs workers_per_gpu
@@ -113,6 +131,12 @@ settings:
 - cutoffs=[5]
 - cache=false
 - tuned=false
+- refit=true
+- save=all
+- settle.claim=a>b
+- settle.margin=0.1
+- settle.max_seeds=5
+- trainer.monitor=recall@20
 - model.name=mine
 - model.space.lr=[0.1,0.2]
 - trainer.max_epochs=2
@@ -130,5 +154,7 @@ settings:
 flags:
   recbench.cli: -h --help -m --multirun -cd --config-dir -c --cfg -p --package --resolve --version
   recbench.consistency.command: -h --help --out --metric --where --claim --focus --wandb
+    --margin --published
+  recbench.recommend: -h --help --k --users --out -cd --config-dir
   recbench.export: -h --help -cd --config-dir
   recbench.tuned: -h --help --out --note --force

@@ -70,7 +70,8 @@ class Composer:
         """Compose one config. No override may be a sweep."""
         lines = tuple(self._choice_line(o) for o in overrides if self.is_choice(o))
         base = self._selection(self.config_name, lines)
-        raw, assigned, written = base.raw, [], [*lines]
+        raw, written = base.raw, [*lines]
+        assigned: list[str] = []
         for override in overrides:
             if not self.is_choice(override):
                 written += for_hydra(override, raw)

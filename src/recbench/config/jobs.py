@@ -52,7 +52,7 @@ def build_job(composer: Composer, config: Composed) -> Job:
         use_tuned=switches.tuned,
         searching=groups["search"].name != "none",
     )
-    fields = {
+    fields: Tree = {
         **groups,
         "model": model,
         "seed": seed,

@@ -90,7 +90,8 @@ def _draw(points: dict[str, tuple[float, float]], lead: str, figure: "Figure") -
 
     axes = panel(figure, 2.8, 1.8)
     for index, (seconds, value) in enumerate(points.values()):
-        axes.plot(seconds, value, **series_style(index) | {"linestyle": ""})
+        (point,) = axes.plot(seconds, value, **series_style(index))
+        point.set_linestyle("")
     axes.set(xscale="log", xlabel="seconds to fit", ylabel=metric_name(lead))
     decades = np.ptp(np.log10([seconds for seconds, _ in points.values()]))
     axes.xaxis.set_major_locator(LogLocator(subs=(1,) if decades > 2 else (1, 2, 5)))

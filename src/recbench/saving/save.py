@@ -45,7 +45,7 @@ class ModelToSave:
                     STORED_ITEMS,
                     self.module.device,
                 )
-        index = {"name": settings.name, "target": settings.target, "params": settings.params}
+        index = settings.model_dump(include={"name", "target", "params"})
         index |= {"seed": self.seed, "tie_seed": data.tie_seed, "save": self.save}
         ids = {"users": data.user_ids.tolist(), "items": data.item_ids.tolist()}
         weights = to_arrays(self.module.state_dict())

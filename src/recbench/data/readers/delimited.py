@@ -102,7 +102,8 @@ class BackslashQuotes(Exception):
 
 def open_delimited(path: Path, reading: Reading, dialect: Dialect, layout: Layout) -> Table:
     def blocks(taken: Sequence[int]) -> Iterator[pa.Table]:
-        rest, line, spans = "", 0, []  # `rest` is a row whose quotes are still open, from `line`
+        rest, line = "", 0  # a row whose quotes are still open, and where it starts
+        spans: list[int] = []
         for start, lines in stream.text_blocks(path, reading, layout.first_line):
             text, line = rest + lines, line if rest else start
             if (regular := _parse_regular(text, line, dialect, layout.width, taken)) is not None:

@@ -95,7 +95,7 @@ def _open(path: Path, reading: Reading, wanted: Collection[str], lists_from: int
 def _open_text(
     path: Path, reading: Reading, wanted: Collection[str], lists_from: int | None, head: str
 ) -> Table:
-    kind = reading.format
+    kind: str | None = reading.format
     if head.strip() and (kind == "json" or (not kind and _JSON.match(head))):
         return json_records.open_json(path, reading, head)
     if kind == "netflix" or (not kind and _NETFLIX.match(head)):

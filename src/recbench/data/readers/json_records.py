@@ -67,7 +67,7 @@ def _table(file: str, parts: Callable[[], Iterable[Records]], unit: str) -> Tabl
                     f"{file}, {unit} {number:,}: {excerpt(key)} holds {excerpt(value)}, not a "
                     f"{'list' if is_list else 'single value'}. Write one object per interaction."
                 )
-        return pa.array([[*map(cell_text, v)] if is_list else cell_text(v) for v in values])
+        return pa.array([[*map(cell_text, v or ())] if is_list else cell_text(v) for v in values])
 
     def blocks(taken: Sequence[int]) -> Iterator[pa.Table]:
         return (block([column(keys[at], *part) for at in taken], part[0]) for part in parts())

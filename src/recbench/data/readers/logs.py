@@ -43,7 +43,8 @@ def file_has_time(path: Path, data: DataSettings) -> bool:
 
 def table_log(table: Table, data: DataSettings, held_out: bool = False) -> Log:
     if not table.sample:
-        return Log(*[Ids.of(pa.array([], pa.string()))] * 2)
+        nothing = Ids.of(pa.array([], pa.string()))
+        return Log(nothing, nothing)
     positions = choose(table, dict(data.columns), _KEY)
     histories = [
         at for at, name in enumerate(table.names or ()) if plain_name(name) in HISTORY_NAMES
