@@ -241,3 +241,12 @@ def test_last_fm_has_a_split_and_a_patience_of_its_own():
     own = job("data=lastfm model=bprmf")
     assert (own.split.name, own.trainer.patience, own.labels["stopping"]) == ("ro_rs", 50, "early")
     assert job("data=lastfm split=ro_ls trainer.patience=7").trainer.patience == 7
+
+
+def test_a_plug_in_that_extends_a_built_in_file_gets_no_key_that_came_later(tmp_path):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model/old.yaml").write_text("defaults: [ngcf, _self_]\n_target_: a.B")
+    (tmp_path / "model/own.yaml").write_text("_target_: a.B\ninit: null\nnegatives: 4")
+    old, own = make_plan(["model=old,own"], True, [tmp_path]).jobs
+    assert set(old.model.params) == {"dim", "layers", "dropout", "loss", "lr", "reg", "batch_size"}
+    assert own.model.params == {"init": None, "negatives": 4}

@@ -66,7 +66,7 @@ def test_a_sweep_reads_its_own_folders_and_logs_its_tables(tmp_path, monkeypatch
     logger = LoggerSettings(name="wandb")
     assert "No W&B." in report(folders[:2], tmp_path / "out", logger)
     assert logged[2:] == [logger, "a sweep"]
-    assert list(logged[1]) == ["results", "pairs", "effects", "claims"]
+    assert list(logged[1]) == ["results", "pairs", "effects", "claims", "groups", "fits"]
     assert logged[1]["results"]["model"].tolist() == ["m0", "m1"]
 
 

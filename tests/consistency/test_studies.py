@@ -71,7 +71,7 @@ def test_losses_are_paired_by_config_name_or_by_variant():
     truth = {"bprmf": 0.3, "bprmf_bce": 0.2, "ncf": 0.3, "ncf_bpr": 0.2, "enmf": 0.4, "ngcf": 0.1}
     truth |= {"mine[loss=bpr]": 0.25, "mine[loss=bce]": 0.25}
     analysis = analyse(sweep(lambda model, _: truth[model], truth, split=["to_rs"]))
-    assert analysis.losses[["model", "bpr_wins", "bce_wins", "untold"]].to_numpy().tolist() == [
+    assert analysis.losses[["model", "bpr_wins", "other_wins", "untold"]].to_numpy().tolist() == [
         ["bprmf", 1, 0, 0],
         ["mine", 0, 0, 1],
         ["ncf", 0, 1, 0],

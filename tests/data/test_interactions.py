@@ -82,7 +82,7 @@ def test_doubtful_logs_are_read_with_a_warning(rows, expected):
         (["user", "item", "rating", "x"], {"min_timestamp": 3}, "no timestamp column"),
         (["user", "item", "rating", "x"], {}, r"split=ro_rs.*row_order"),
         (RATED, {"min_rating": 6}, r"highest rating .* is 5"),
-        (RATED, {"min_timestamp": 10**30}, r"latest time .* is 2"),
+        (RATED, {"min_timestamp": 10**30}, r"runs from 1 to 2"),
     ],
 )
 def test_refusals(columns, data, message):

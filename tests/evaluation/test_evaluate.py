@@ -19,6 +19,8 @@ SCHEMES = [
     scheme(9, "popularity", per="user"),
 ]
 
+_BY_GROUP = ("group", "items_head.", "items_tail.")  # test_groups.py checks these columns
+
 
 @pytest.mark.parametrize("code", [nullcontext, cases.gpu_code])
 @given(cases.worlds(), cases.cutoff_lists, st.integers(1, 6))
@@ -42,7 +44,8 @@ def test_every_metric_list_and_rank_agrees_with_plain_loops(code, world, cutoffs
         assert row.pop("ranks") == [lists[user].index(item) + 1 for item in held_out]
         auc = oracle.auc(scores[user], held_out, negatives[user])
         assert row.pop("auc", None) == pytest.approx(auc)
-        assert row == pytest.approx(values)
+        whole = {name: value for name, value in row.items() if not name.startswith(_BY_GROUP)}
+        assert whole == pytest.approx(values)
 
 
 @pytest.mark.parametrize("sampling", SCHEMES)

@@ -23,11 +23,13 @@ def read_config(name):
 
 ALL = sorted(path.stem for path in CONFIGS.glob("*.yaml") if path.stem != EXTERNAL)
 GRADIENT = [name for name in ALL if "lr" in read_config(name)]
+REPLAYED = [name for name in GRADIENT if "max_length" not in read_config(name)]
 
 
 def settings(name, **changes):
     config = read_config(name)
     target, space = config.pop("_target_"), config.pop("space", {})
+    config = {key: value for key, value in config.items() if value is not None}
     return ModelSettings(name=name, target=target, params=config | changes, space=space)
 
 

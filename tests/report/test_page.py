@@ -56,7 +56,7 @@ def test_odd_names_stay_text_in_figures(odd_folder):
 
 def test_only_the_sections_that_the_runs_support(odd_report):
     small = compose(analyse(board([1, 2]) + board([2, 1], split="ro_ls")))
-    general = ["head-to-head", "leaderboards", "ranks", "effects"]
+    general = ["head-to-head", "leaderboards", "main-table", "ranks", "effects"]
     assert [section.name for section in small.sections] == general
     assert [section.name for section in odd_report.sections] == [
         *general,
@@ -70,4 +70,4 @@ def test_an_earlier_reports_files_go_and_the_users_stay(odd_folder, tmp_path):
     (out / "figures/mine.pdf").write_text("my figure")
     write_report(compose(analyse(board([0.1, 0.2]))), out)
     left = {path.name for path in out.glob("*/*")}
-    assert left == {"mine.tex", "mine.pdf", "leaderboard-1.tex", "methods.tex"}
+    assert left == {"mine.tex", "mine.pdf", "leaderboard-1.tex", "main.tex", "methods.tex"}

@@ -125,7 +125,7 @@ def test_callbacks_and_schedulers_work_alike_on_both_paths(recordings):
 
 
 def test_every_built_in_asks_for_replay_and_no_subclass_inherits_that(recordings):
-    assert all(cases.unfitted(cases.small(n), cases.ragged()).replayable for n in cases.GRADIENT)
+    assert all(cases.unfitted(cases.small(n), cases.ragged()).replayable for n in cases.REPLAYED)
     assert fitted(plug_in(Silent), "auto", "cpu").record.replayed_steps == 0
     assert not recordings
 
@@ -146,7 +146,7 @@ def test_a_batch_whose_tensors_could_hide_is_not_replayed():
 
 
 @needs_gpu
-@pytest.mark.parametrize("name", [*cases.GRADIENT, "nais by user"])
+@pytest.mark.parametrize("name", [*cases.REPLAYED, "nais by user"])
 def test_graphs_learn_what_plain_steps_learn(name, monkeypatch):
     monkeypatch.setattr("recbench.models.nais._PAIRS_PER_CELL", 10**9 * ("user" in name))
     model = settings(name.split()[0])

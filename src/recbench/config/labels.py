@@ -26,6 +26,9 @@ def protocol_labels(
         named = name if name in composer.options(group) else config.choices.get(group)
         keys = config.raw[group].keys() - _NOT_AN_AXIS
         usual = without(composer.default(group, named).get(group, {}), "window")  # always shown
+        usual = {
+            key: field.default for key, field in type(groups[group]).model_fields.items()
+        } | usual
         labels[group] = _label(name, values, usual, keys)
     rule = trainer.stopping_rule
     labels["stopping"] = _label("early", rule, own["trainer"], rule)

@@ -58,8 +58,10 @@ def model_settings(
         # A search that began at an earlier winner would have that search's budget and data too.
         kept = [*explicit, *(space if searching and isinstance(space, dict) else ())]
         params |= {key: value for key, value in tuned.model.items() if key not in kept}
+    searched = space if isinstance(space, dict) else {}
     if str(node["_target_"]).startswith("recbench.models."):
-        params = _without_unset(params, space, name)
+        _check_negatives(params, searched, name)
+    params = _without_unset(params, searched, config)
     values = {
         "name": name,
         "target": node["_target_"],
@@ -73,16 +75,24 @@ def model_settings(
     return checked(ModelSettings, values, "model")
 
 
-def _without_unset(params: Tree, space: object, name: str) -> Tree:
-    """Leave out the later keys at their defaults, so that old and new runs are of one model."""
-    searched = space if isinstance(space, dict) else {}
-    losses = f"{params.get('loss')} {searched.get('loss')}"
+def _check_negatives(params: Tree, space: Tree, name: str) -> None:
+    losses = f"{params.get('loss')} {space.get('loss')}"
     if params.get("negatives") is not None and "softmax" not in losses:
         raise RecbenchError(
             f"model.negatives counts the draws of model.loss=softmax, and {name} has "
             f"loss={params.get('loss')}. Change the loss, or set model.negatives=null."
         )
-    unset = {key for key in ("negatives", "init") if params.get(key) is None} - searched.keys()
+
+
+def _without_unset(params: Tree, space: Tree, config: Composed) -> Tree:
+    """Leave out the keys that built-in files gained after format 1, while they are null.
+
+    Old and new runs are then of one model, and a plug-in that extends such a file gets no new key.
+    """
+    files = (BUILT_IN / f"{name}.yaml" for name in config.files if name.startswith("model/"))
+    if not any(file.is_file() for file in files):
+        return params
+    unset = {key for key in ("negatives", "init") if params.get(key) is None} - space.keys()
     return {key: value for key, value in params.items() if key not in unset}
 
 

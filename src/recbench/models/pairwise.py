@@ -85,8 +85,17 @@ class FactorModel(PairwiseModel):
 
     losses = ("bpr", "bce", "softmax")
 
-    def __init__(self, train: Interactions, *, negatives: int | None = None, **rest: Any) -> None:
-        super().__init__(train, **rest)
+    def __init__(
+        self,
+        train: Interactions,
+        *,
+        lr: float,
+        batch_size: int,
+        reg: float,
+        loss: str = "bpr",
+        negatives: int | None = None,
+    ) -> None:
+        super().__init__(train, lr=lr, batch_size=batch_size, reg=reg, loss=loss)
         self._softmax_draws = negatives or NEGATIVES
 
     @abstractmethod

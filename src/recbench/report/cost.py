@@ -69,7 +69,7 @@ def _searched(runs: list[Row]) -> Iterator[tuple[str, ...]]:
     if not runs:
         return
     if search := runs[0].recorded("fit", "search"):
-        method, space = runs[0].recorded("protocol", "search", "name"), search["space"]
+        method, space = runs[0].recorded("protocol", "search", "name"), search.get("space", {})
     elif search := runs[0].recorded("fit", "tuned_by"):
         method, space = f"{search['search']}, beforehand", search["space"]
     else:
