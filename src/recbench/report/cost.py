@@ -57,7 +57,8 @@ def cost(analysis: Analysis) -> Section:
     header = ["data", "model", "search", "trials", "hyperparameter", "space", "chosen"]
     caption = (
         "Values were chosen on validation. Where replicates chose differently, the commonest "
-        "stand first. A search marked beforehand was made once, and all replicates use its winner."
+        "stand first. A search marked beforehand was made once, and all replicates use its winner. "
+        "A dash stands for a space that its tuned file does not record."
     )
     title = "Search spaces, budgets and chosen values"
     table = Table("search-spaces", title, caption, header, rows, (0, 1, 2, 4, 5, 6), folded=True)
@@ -88,7 +89,7 @@ def _text(value: Any) -> str:
 def _draw(points: dict[str, tuple[float, float]], lead: str, figure: "Figure") -> None:
     from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-    axes = panel(figure, 2.8, 1.8)
+    axes = panel(figure, 2.6, 1.8)
     for index, (seconds, value) in enumerate(points.values()):
         (point,) = axes.plot(seconds, value, **series_style(index))
         point.set_linestyle("")

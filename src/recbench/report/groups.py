@@ -42,7 +42,7 @@ def groups(analysis: Analysis) -> Section | None:
         return None
     tests = analysis.group_tests
     by_protocol: dict[str, list[GroupTest]] = {}
-    for test in tests:
+    for test in sorted(tests, key=lambda test: not test.is_reference):
         by_protocol.setdefault(_where(inner, test), []).append(test)
     charts, tables = [], []
     for number, (where, pair) in enumerate(by_protocol.items(), 1):
@@ -52,7 +52,7 @@ def groups(analysis: Analysis) -> Section | None:
         shown = [m for m in inner.order if board.ranking.tied[:, m].any()]
         best = f", for the best {_MOST_LINES} models" * (len(shown) > _MOST_LINES)
         caption = f"Mean {inner.lead} by group{f', with {where}' * bool(where)}{best}."
-        if number == 1 or any(test.is_reference or test.winners.differ for test in pair):
+        if any(test.is_reference or test.winners.differ for test in pair):
             charts.append(Chart(name, caption, partial(_draw, inner, pair, shown[:_MOST_LINES])))
     differing = [test for test in tests if test.winners.differ]
     findings = [_difference(inner, test) for test in differing] or [_no_difference(tests)]
@@ -93,7 +93,7 @@ def _draw(inner: Analysis, tests: list[GroupTest], models: list[int], figure: "F
     grid, left = inner.grid, 0.0
     labels = short_labels([model_name(grid.models[model]) for model in models])
     for test in tests:
-        width = 0.55 * len(test.conditions)
+        width = 0.46 * len(test.conditions)
         axes = panel(figure, width, 1.7, left)
         ticks = [label.partition("_")[2] for label in grid.labels_at(GROUP)[test.conditions]]
         for index, (model, label) in enumerate(zip(models, labels, strict=True)):
@@ -101,6 +101,6 @@ def _draw(inner: Analysis, tests: list[GroupTest], models: list[int], figure: "F
         axes.set(xlabel=_TICKS[test.kind], ylabel="" if left else metric_name(inner.lead))
         axes.margins(x=0.15)
         axes.grid(axis="y")
-        left += width + 0.45
+        left += width + 0.42
     # Handles and labels apart, or Matplotlib would leave out a name that starts with _.
     axes.legend(axes.lines, labels, loc="upper right", bbox_to_anchor=(1, -0.25), ncols=3)

@@ -39,6 +39,7 @@ _SYMBOLS = {
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 _MARKS = {CLEAR: "*", LEVEL: r"\dagger", SHORT: r"\ddagger"}
+_COLUMN = 72  # characters that are still legible in one of two columns
 _ROWS = 40  # on a page; a longer table goes on in another float
 
 
@@ -63,7 +64,7 @@ def tabular(table: Table) -> str:
     if table.footer:
         body[-table.footer] = "\\midrule\n" + body[-table.footer]
     # In a paper with two columns, a starred table takes the width of both.
-    kind = "table*" if table.spans and len(columns) > 3 else "table"
+    kind = "table*" if table.width > _COLUMN else "table"
     for start in range(0, len(body), _ROWS):
         goes_on = start or table.continued
         caption = f"{table.title}, continued." if goes_on else f"{table.title}. {table.caption}"
