@@ -56,3 +56,13 @@ def test_refusals(tmp_path, content, message):
         (tmp_path / "t.csv").write_bytes(content)
     with pytest.raises(RecbenchError, match=message):
         read_table(tmp_path / "t.csv")
+
+
+def test_a_total_is_no_model_and_names_that_look_alike_are_one_or_are_pointed_out(tmp_path):
+    wide = "".join(chr(ord(letter) + 0xFEE0) for letter in "ease")
+    text = f"model,split,auc\nease,random,.5\n{wide},Random,.6\nTotal,,1.1\n"
+    (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+    rows, (total, alike) = read_table(tmp_path / "t.csv")
+    assert [row.model for row in rows] == ["ease", "ease"]
+    assert "'Total' is taken for a summary" in total
+    assert "'Random' and 'random'" in alike

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,8 +11,10 @@ import pandas as pd
 from recbench.consistency.names import AXES, PAIR_COLUMNS, REPLICATE_KEYS, known_metric
 from recbench.consistency.rows import Row
 from recbench.errors import RecbenchError
+from recbench.phrases import listed
 
 _RESERVED = ("model", "status", *AXES, *REPLICATE_KEYS)
+_SUMMARIES = ("total", "grand total", "sum", "average", "avg", "avg.")
 _BLANKS = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "nan", "null", "none"}
 # As papers print them: 0.273, .273*, 27.3%, 0,273 or 0.273 ± 0.004.
 _SCORE = re.compile(
@@ -26,10 +29,17 @@ def rows_from_table(
     columns, metrics = _read_columns(table, source, named_metrics)
     axes = [name for name in columns if name not in ("model", "status", *REPLICATE_KEYS, *metrics)]
     rows: dict[tuple[Any, ...], Row] = {}
+    notes = []
     for index, cells in enumerate(zip(*columns.values(), strict=True)):
         if not any(cells):
             continue
         where = f"row {index + 1} of {source}"
+        name, labelled = columns["model"][index], any(columns[axis][index] for axis in axes)
+        if name.lower().rstrip(":") in _SUMMARIES and axes and not labelled:
+            notes.append(
+                f"Left out {where}, since {name!r} is taken for a summary and not a model."
+            )
+            continue
         row = _row(dict(zip(columns, cells, strict=True)), axes, metrics, where)
         if (other := rows.setdefault(row.cell, row)) is not row:
             raise RecbenchError(
@@ -48,7 +58,17 @@ def rows_from_table(
             f"{source} has no scores: every cell under {', '.join(metrics)} is blank. Fill them "
             "in, or name the column that holds the scores with --metric."
         )
-    notes = [
+    for name in ("model", *axes):
+        spellings = defaultdict(set)
+        for cell in columns[name]:
+            spellings[cell.lower().rstrip(".")].add(cell)
+        notes += [
+            f"{listed(sorted(map(repr, alike)))} in {source} look alike, but count as different. "
+            "If they are one, spell them alike."
+            for alike in spellings.values()
+            if len(alike) > 1
+        ]
+    notes += [
         f"Column {axis!r} of {source} was read as an axis. If it holds scores, name it with "
         "--metric."
         for axis in axes

@@ -12,6 +12,9 @@ from recbench.data.readers.values import as_text
 from recbench.data.settings import Reading
 from recbench.errors import RecbenchError
 
+_PLAIN = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width ASCII
+_PLAIN |= {0x200B: "", 0xA0: " ", 0x202F: " "}  # zero-width and no-break spaces
+
 
 def read_score_table(path: Path, usual_names: Collection[str]) -> tuple[pd.DataFrame, list[str]]:
     """The table, and notes on how it was read. `usual_names` tell its header from a title."""
@@ -36,6 +39,5 @@ def _frame(table: Table) -> tuple[pd.DataFrame, list[str]]:
 
 
 def _plain(cell: str) -> str:
-    """Names that look the same are the same, whichever spaces and accents they were typed with."""
-    cell = cell.replace("\N{ZERO WIDTH SPACE}", "").replace("\N{NO-BREAK SPACE}", " ")
-    return unicodedata.normalize("NFC", cell.replace("\N{NARROW NO-BREAK SPACE}", " "))
+    """Names that look the same are the same, whichever spaces, widths and accents they have."""
+    return unicodedata.normalize("NFC", cell.translate(_PLAIN))
