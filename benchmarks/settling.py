@@ -11,7 +11,15 @@ from pathlib import Path
 import numpy as np
 from calibration import Case, simulate
 
-from recbench.consistency.claims import EQUIVALENT, HOLDS, MARGIN, REVERSED, Judge, Outcome
+from recbench.consistency.claims import (
+    EQUIVALENT,
+    HOLDS,
+    MARGIN,
+    REVERSED,
+    Judge,
+    Outcome,
+    with_shares,
+)
 from recbench.consistency.evidence import read_evidence
 from recbench.consistency.gaps import measure_gaps
 from recbench.consistency.grid import Grid, build_grid
@@ -48,8 +56,11 @@ def settle(grid: Grid, pair: tuple[str, str], families: list[list[int]]) -> list
             so_far = replace(
                 grid, scores=np.where(seeds < reached[:, None, None], grid.scores, np.nan)
             )
-            gaps = {condition: at_look[at][condition] for condition, at in step.items()}
-            (outcome,) = Judge(so_far, conditions, gaps, MARGIN, settling)([pair])
+            gaps = {
+                c: with_shares(at_look[at][c], so_far, c, {pair: settling})
+                for c, at in step.items()
+            }
+            (outcome,) = Judge(so_far, conditions, gaps)([pair])
             going_on = outcome.conditions[outcome.open & (outcome.seeds < SEEDS)]
             if not len(going_on):
                 break

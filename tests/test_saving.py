@@ -112,3 +112,10 @@ def test_a_later_run_without_save_leaves_no_stale_model():
     recbench.run(LOG, "ease", filter="none", out="moved")
     with pytest.raises(RecbenchError, match=r"no saved model\. Run it again with save="):
         recbench.load_model("moved")
+
+
+def test_a_plug_in_whose_code_scores_otherwise_is_refused(monkeypatch):
+    saved("cml", config_dir=PLUG_INS)
+    monkeypatch.setattr("cml.CML.score", lambda self, users: self.p(users) @ self.q.weight.T)
+    with pytest.raises(RecbenchError, match="scores differently"):
+        recbench.load_model("moved", PLUG_INS).recommend()

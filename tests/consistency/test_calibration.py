@@ -52,5 +52,5 @@ def test_settling_keeps_its_rate_in_spite_of_its_looks(monkeypatch):
     shared = settling["false_rate"](case, 400)[0]
     assert shared <= 0.08
     # With the whole level spent at every look, the same trials go wrong far more often.
-    monkeypatch.setattr(settling["Settling"], "shares", lambda _, seeds: seeds * 0 + 1.0)
+    monkeypatch.setattr(settling["Settling"], "share", lambda _, seeds: 1.0)
     assert settling["false_rate"](case, 400)[0] > 2 * shared

@@ -127,3 +127,34 @@ def test_runs_from_before_refit_meet_refitted_ones():
         ["refit", "false", "true", -1]
     ]
     assert "fitted afresh on training and validation" in methods(analysis)
+
+
+def settled_runs(gap, claim="a>b"):
+    """Synthetic: five seeds whose gaps are significant at 5%, and not at an early look's 0.5%."""
+    model, rival = claim.split(">")
+    plan = {"settle": {"claim": claim, "margin": 0.02, "looks": [3, 5, 8, 13, 20]}}
+    gaps = gap + np.array([-2, -1, 0, 1, 2]) / 100
+    runs = [run(model, 0.3 + own, seed=seed, extra=plan) for seed, own in enumerate(gaps)]
+    return runs + [run(rival, 0.3, seed=seed, extra=plan) for seed in range(5)]
+
+
+def test_no_part_of_a_report_forgets_the_looks_of_a_settled_claim():
+    analysis = analyse(settled_runs(0.025))
+    assert analysis.claims[0].verdicts.tolist() == ["cannot be told"]
+    assert not analysis.boards[0].clear.any()
+    assert texts(section(analysis, "settled").tables[0])[0][1] == "stopped early"
+    unplanned = settled_runs(0.025)
+    for record in unplanned:
+        del record.result["settle"]
+    assert analyse(unplanned).boards[0].clear.any()
+
+    both = analyse(settled_runs(0.041) + settled_runs(0.025, "c>d"), focus="a")
+    assert [one.verdicts.item() for one in both.settled.values()] == ["holds", "cannot be told"]
+    assert both.duels["a", "b"].verdicts.item() == "holds"  # also beside the claims of --focus
+
+
+def test_a_published_score_of_another_data_set_matches_nothing(tmp_path):
+    (tmp_path / "t.csv").write_text("model,Dataset,NDCG@10\na,Gowalla,.1\nb,ML-1M,.1\n")
+    records, rows = [run(m, 0.2, data="ml1m") for m in "ab"], read_table(tmp_path / "t.csv")[0]
+    assert analyse(records, published=rows).published["replicates"].tolist() == [0, 1]
+    assert section(analyse(records, published=rows[1:]), "published").findings[0].text == ""

@@ -5,6 +5,8 @@ model:
   batch_size: 8192
 searched:
 - reg
+space:
+  reg: [0.005, 0.02]
 protocol:
   data: amazon_toys_5core
   filter: core5

@@ -2,6 +2,8 @@ model:
   reg: 30.0
 searched:
 - reg
+space:
+  reg: [10.0, 30.0, 100.0, 250.0, 500.0, 1000.0]
 protocol:
   data: amazon_toys_5core
   filter: core5

@@ -6,6 +6,9 @@ model:
 searched:
 - reg
 - negative_weight
+space:
+  reg: [0.002, 0.01, 0.05]
+  negative_weight: [0.01, 0.1]
 protocol:
   data: amazon_toys_5core
   filter: core5

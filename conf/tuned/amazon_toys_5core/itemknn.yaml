@@ -4,6 +4,9 @@ model:
 searched:
 - k
 - shrink
+space:
+  k: [50, 200, 1000]
+  shrink: [0, 50]
 protocol:
   data: amazon_toys_5core
   filter: core5

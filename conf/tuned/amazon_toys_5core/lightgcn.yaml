@@ -6,6 +6,8 @@ model:
   batch_size: 16384
 searched:
 - reg
+space:
+  reg: [0.0005, 0.003]
 protocol:
   data: amazon_toys_5core
   filter: core5

@@ -7,6 +7,8 @@ model:
   batch_size: 16384
 searched:
 - reg
+space:
+  reg: [0.0001, 0.002]
 protocol:
   data: amazon_toys_5core
   filter: core5

@@ -5,6 +5,9 @@ model:
 searched:
 - alpha
 - beta
+space:
+  alpha: [0.5, 1.0]
+  beta: [0.0, 0.2, 0.4]
 protocol:
   data: amazon_toys_5core
   filter: core5

@@ -5,6 +5,8 @@ model:
   batch_size: 8192
 searched:
 - reg
+space:
+  reg: [2.0e-06, 1.0e-05]
 protocol:
   data: amazon_toys_5core
   filter: core5

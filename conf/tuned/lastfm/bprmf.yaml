@@ -6,6 +6,9 @@ model:
 searched:
 - lr
 - reg
+space:
+  lr: [0.002, 0.004]
+  reg: [0.003, 0.008]
 protocol:
   data: lastfm
   filter: none

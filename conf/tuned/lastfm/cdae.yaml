@@ -7,6 +7,9 @@ model:
 searched:
 - reg
 - dropout
+space:
+  reg: [0.001, 0.004]
+  dropout: [0.3, 0.6]
 protocol:
   data: lastfm
   filter: core5

@@ -2,6 +2,8 @@ model:
   reg: 60.0
 searched:
 - reg
+space:
+  reg: [30.0, 60.0, 125.0, 250.0]
 protocol:
   data: lastfm
   filter: core5

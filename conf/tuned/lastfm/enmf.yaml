@@ -7,6 +7,9 @@ model:
 searched:
 - negative_weight
 - dropout
+space:
+  negative_weight: [0.05, 0.2]
+  dropout: [0.3, 0.5]
 protocol:
   data: lastfm
   filter: core5

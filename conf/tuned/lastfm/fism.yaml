@@ -7,6 +7,9 @@ model:
 searched:
 - lr
 - reg
+space:
+  lr: [0.006, 0.02]
+  reg: [5.0e-06, 2.0e-05]
 protocol:
   data: lastfm
   filter: core5

@@ -6,6 +6,9 @@ model:
 searched:
 - reg
 - negative_weight
+space:
+  reg: [0.006, 0.02]
+  negative_weight: [0.1, 0.3]
 protocol:
   data: lastfm
   filter: core5

@@ -4,6 +4,9 @@ model:
 searched:
 - k
 - shrink
+space:
+  k: [100, 400]
+  shrink: [0, 20]
 protocol:
   data: lastfm
   filter: core5

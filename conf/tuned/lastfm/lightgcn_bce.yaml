@@ -7,6 +7,9 @@ model:
 searched:
 - reg
 - layers
+space:
+  reg: [0.0002, 0.001]
+  layers: [2, 3]
 protocol:
   data: lastfm
   filter: core5

@@ -9,6 +9,9 @@ model:
 searched:
 - kl_weight
 - dropout
+space:
+  kl_weight: [0.2, 0.5]
+  dropout: [0.3, 0.5]
 protocol:
   data: lastfm
   filter: core5

@@ -9,6 +9,9 @@ model:
 searched:
 - reg
 - layer_reg
+space:
+  reg: [4.0e-06, 1.0e-05]
+  layer_reg: [0.01, 0.1]
 protocol:
   data: lastfm
   filter: core5

@@ -11,6 +11,9 @@ model:
 searched:
 - reg
 - layer_reg
+space:
+  reg: [0.006, 0.015]
+  layer_reg: [0.003, 0.1]
 protocol:
   data: lastfm
   filter: core5

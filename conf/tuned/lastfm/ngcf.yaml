@@ -8,6 +8,9 @@ model:
 searched:
 - lr
 - reg
+space:
+  lr: [0.008, 0.004]
+  reg: [3.0e-05, 0.0003]
 protocol:
   data: lastfm
   filter: none

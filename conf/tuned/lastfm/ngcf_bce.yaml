@@ -8,6 +8,9 @@ model:
 searched:
 - reg
 - dropout
+space:
+  reg: [0.0005, 0.003]
+  dropout: [0.1, 0.3]
 protocol:
   data: lastfm
   filter: core5

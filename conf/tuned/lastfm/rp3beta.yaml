@@ -5,6 +5,9 @@ model:
 searched:
 - alpha
 - beta
+space:
+  alpha: [0.5, 0.75]
+  beta: [0.3, 0.5]
 protocol:
   data: lastfm
   filter: core5

@@ -6,6 +6,9 @@ model:
 searched:
 - lr
 - reg
+space:
+  lr: [0.001, 0.003, 0.01, 0.03]
+  reg: [0.002, 0.006, 0.02, 0.05]
 protocol:
   data: ml100k
   filter: core5

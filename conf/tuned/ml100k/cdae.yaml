@@ -8,6 +8,10 @@ searched:
 - lr
 - reg
 - dropout
+space:
+  lr: [0.001, 0.003, 0.01, 0.03]
+  reg: [0.0003, 0.001, 0.003, 0.01, 0.03]
+  dropout: [0.2, 0.5, 0.8]
 protocol:
   data: ml100k
   filter: core5

@@ -8,6 +8,10 @@ searched:
 - lr
 - negative_weight
 - dropout
+space:
+  lr: [0.001, 0.003, 0.01, 0.03]
+  negative_weight: [0.01, 0.03, 0.1, 0.3, 0.6]
+  dropout: [0.1, 0.3, 0.5, 0.7]
 protocol:
   data: ml100k
   filter: core5

@@ -6,6 +6,9 @@ model:
 searched:
 - reg
 - negative_weight
+space:
+  reg: [0.002, 0.006, 0.02, 0.06]
+  negative_weight: [0.01, 0.03, 0.1, 0.3, 1.0]
 protocol:
   data: ml100k
   filter: core5

@@ -4,6 +4,9 @@ model:
 searched:
 - k
 - shrink
+space:
+  k: [25, 50, 100, 200, 400, 1000]
+  shrink: [0, 10, 50, 200]
 protocol:
   data: ml100k
   filter: core5

@@ -8,6 +8,10 @@ searched:
 - lr
 - reg
 - layers
+space:
+  lr: [0.001, 0.003, 0.01, 0.03]
+  reg: [0.0002, 0.0006, 0.002, 0.006]
+  layers: [1, 2, 3, 4]
 protocol:
   data: ml100k
   filter: core5

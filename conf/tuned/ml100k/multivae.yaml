@@ -10,6 +10,10 @@ searched:
 - lr
 - kl_weight
 - dropout
+space:
+  lr: [0.0003, 0.001, 0.002, 0.005]
+  kl_weight: [0.05, 0.2, 0.5, 1.0]
+  dropout: [0.3, 0.5, 0.7]
 protocol:
   data: ml100k
   filter: core5

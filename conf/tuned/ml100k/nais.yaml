@@ -10,6 +10,10 @@ searched:
 - lr
 - reg
 - beta
+space:
+  lr: [0.001, 0.003, 0.01, 0.03]
+  reg: [1.0e-07, 1.0e-06, 1.0e-05, 0.0001]
+  beta: [0.5, 0.7, 0.9]
 protocol:
   data: ml100k
   filter: core5

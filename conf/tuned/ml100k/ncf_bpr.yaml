@@ -11,6 +11,9 @@ model:
 searched:
 - lr
 - reg
+space:
+  lr: [0.0001, 0.0003, 0.001, 0.003]
+  reg: [0.001, 0.003, 0.01, 0.03]
 protocol:
   data: ml100k
   filter: core5

@@ -9,6 +9,10 @@ searched:
 - lr
 - reg
 - dropout
+space:
+  lr: [0.0003, 0.001, 0.004, 0.01]
+  reg: [0.0001, 0.0003, 0.001, 0.003, 0.01]
+  dropout: [0.0, 0.1, 0.3]
 protocol:
   data: ml100k
   filter: core5

@@ -6,6 +6,10 @@ searched:
 - k
 - alpha
 - beta
+space:
+  k: [50, 100, 200, 400, 1000]
+  alpha: [0.25, 0.5, 0.75, 1.0, 1.25]
+  beta: [0.0, 0.2, 0.4, 0.6, 0.8]
 protocol:
   data: ml100k
   filter: core5

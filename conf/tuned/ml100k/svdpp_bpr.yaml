@@ -6,6 +6,9 @@ model:
 searched:
 - lr
 - reg
+space:
+  lr: [0.001, 0.003, 0.01, 0.03]
+  reg: [1.0e-06, 3.0e-06, 1.0e-05, 3.0e-05, 0.0001]
 protocol:
   data: ml100k
   filter: core5

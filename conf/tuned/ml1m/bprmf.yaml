@@ -5,6 +5,8 @@ model:
   batch_size: 32768
 searched:
 - reg
+space:
+  reg: [0.01, 0.015]
 protocol:
   data: ml1m
   filter: none

@@ -6,6 +6,8 @@ model:
   batch_size: 256
 searched:
 - reg
+space:
+  reg: [0.0003, 0.0015]
 protocol:
   data: ml1m
   filter: none

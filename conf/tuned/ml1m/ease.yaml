@@ -2,6 +2,8 @@ model:
   reg: 500.0
 searched:
 - reg
+space:
+  reg: [100.0, 250.0, 500.0, 1000.0, 2000.0, 4000.0]
 protocol:
   data: ml1m
   filter: none

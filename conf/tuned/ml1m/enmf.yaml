@@ -6,6 +6,8 @@ model:
   batch_size: 256
 searched:
 - negative_weight
+space:
+  negative_weight: [0.1, 0.3]
 protocol:
   data: ml1m
   filter: none

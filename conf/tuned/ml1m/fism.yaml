@@ -6,6 +6,8 @@ model:
   batch_size: 65536
 searched:
 - reg
+space:
+  reg: [5.0e-07, 2.0e-06]
 protocol:
   data: ml1m
   filter: none

@@ -4,6 +4,9 @@ model:
 searched:
 - k
 - shrink
+space:
+  k: [30, 100, 400]
+  shrink: [0, 50]
 protocol:
   data: ml1m
   filter: none

@@ -6,6 +6,8 @@ model:
   batch_size: 65536
 searched:
 - reg
+space:
+  reg: [0.0006, 0.001]
 protocol:
   data: ml1m
   filter: none

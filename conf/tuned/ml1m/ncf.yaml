@@ -10,6 +10,8 @@ model:
   batch_size: 32768
 searched:
 - layer_reg
+space:
+  layer_reg: [0.0, 0.03]
 protocol:
   data: ml1m
   filter: none

@@ -7,6 +7,8 @@ model:
   batch_size: 32768
 searched:
 - reg
+space:
+  reg: [0.0003, 0.001, 0.006, 0.012]
 protocol:
   data: ml1m
   filter: none

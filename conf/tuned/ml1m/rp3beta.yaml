@@ -5,6 +5,9 @@ model:
 searched:
 - alpha
 - beta
+space:
+  alpha: [0.75, 1.0]
+  beta: [0.4, 0.6, 0.8]
 protocol:
   data: ml1m
   filter: none

@@ -5,6 +5,8 @@ model:
   batch_size: 65536
 searched:
 - reg
+space:
+  reg: [1.0e-06, 3.0e-06]
 protocol:
   data: ml1m
   filter: none

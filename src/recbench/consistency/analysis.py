@@ -19,7 +19,8 @@ from recbench.consistency.claims import (
     claims_table,
     find_model,
     parse_claims,
-    settled_claim,
+    settled_claims,
+    with_shares,
 )
 from recbench.consistency.effects import (
     axis_effects,
@@ -39,7 +40,6 @@ from recbench.consistency.pairs import compare_conditions, pairs_table
 from recbench.consistency.published import beside_published
 from recbench.consistency.rows import Row, Runs
 from recbench.consistency.sensitivity import Variants, find_variants
-from recbench.consistency.settling import Settling
 from recbench.consistency.standings import Standings, measure_standings
 from recbench.consistency.studies import filtering, metrics, objective, sampling, search, splitting
 from recbench.consistency.survival import Survival, count_survivors
@@ -80,14 +80,13 @@ class Analysis:
         published: Sequence[Row] | None = None,
     ) -> None:
         self.runs, self._baselines = runs, baselines
-        self.settling = Settling.recorded(runs.rows)
-        usual_margin = self.settling.margin if self.settling else MARGIN
-        self.margin = check_margin(usual_margin if margin is None else margin)
         self.grid = grid = build_grid(runs, named_metrics)
+        self.settling = settled_claims(grid)
+        usual_margin = min((plan.margin for plan in self.settling.values()), default=MARGIN)
+        self.margin = check_margin(usual_margin if margin is None else margin)
         self.asked = parse_claims(claims, focus, grid.models)
         self.focus = None if focus is None else find_model(focus, grid.models)
-        self._settled_claim = settled_claim(self.settling, grid.models)
-        self.asked = self.asked or list(filter(None, [self._settled_claim]))
+        self.asked = self.asked or list(self.settling)
         self._published, self._named_metrics = published, bool(named_metrics)
         usual = not named_metrics and _USUAL_METRIC in grid.metrics
         self.lead = _USUAL_METRIC if usual else next(iter(grid.metrics), "")
@@ -225,7 +224,16 @@ class Analysis:
         if not self.lead:
             return []
         place = {self.grid.models[model]: place for place, model in enumerate(self.order)}
-        return self._judge(sorted(self.asked, key=lambda claim: place.get(claim[1], len(place))))
+        return self._judge_asked(
+            sorted(self.asked, key=lambda claim: place.get(claim[1], len(place)))
+        )
+
+    def _judge_asked(self, claims: Sequence[Claim]) -> list[Outcome]:
+        """As one family. A settled claim was a family of its own in its sweep, and stays one."""
+        alone = [c for c in claims if c in self.settling or c[::-1] in self.settling]
+        rest = [claim for claim in claims if claim not in alone]
+        outcomes = dict(zip(rest, self._judge(rest), strict=True))
+        return [self._judge([c])[0] if c in alone else outcomes[c] for c in claims]
 
     @cached_property
     def rivals(self) -> list[str]:
@@ -236,7 +244,9 @@ class Analysis:
         """Every claim among the best models, each judged as if it alone had been asked for."""
         duels = {claim: self._judge([claim])[0] for claim in permutations(self.rivals, 2)}
         # A page must not give one claim two verdicts, so those asked for keep their family.
-        for outcome in self._judge([(rival, model) for model, rival in self.asked]) + self.claims:
+        for outcome in (
+            self._judge_asked([(rival, model) for model, rival in self.asked]) + self.claims
+        ):
             duels[outcome.model, outcome.rival] = outcome
         return duels
 
@@ -310,9 +320,9 @@ class Analysis:
         return search.parameter_importance(self.grid)
 
     @cached_property
-    def settled(self) -> Outcome | None:
-        """The claim that the sweep added seeds for, as a family of its own."""
-        return self._judge([self._settled_claim])[0] if self._settled_claim and self.lead else None
+    def settled(self) -> dict[Claim, Outcome]:
+        """The claims that a sweep added seeds for."""
+        return {claim: self._judge([claim])[0] for claim in self.settling} if self.lead else {}
 
     @cached_property
     def main_conditions(self) -> list[list[int]]:
@@ -327,7 +337,7 @@ class Analysis:
         return leaderboards.build_board(self.grid, conditions, self._gaps)
 
     def judge_in(self, condition: int, claims: Sequence[Claim]) -> list[Outcome]:
-        return Judge(self.grid, [condition], self._gaps, self.margin, self.settling)(claims)
+        return Judge(self.grid, [condition], self._gaps, self.margin)(claims)
 
     @cached_property
     def variants(self) -> list[Variants]:
@@ -335,7 +345,9 @@ class Analysis:
 
     @cached_property
     def published(self) -> pd.DataFrame | None:
-        return None if self._published is None else beside_published(self.grid, self._published)
+        if self._published is None:
+            return None
+        return beside_published(self.grid, self._published, self._named_metrics)
 
     @property
     def many_protocols(self) -> bool:
@@ -388,13 +400,12 @@ class Analysis:
         gaps, standings = {}, {}
         for condition, evidence in read_evidence(self.grid, with_gaps | ordered):
             if condition in with_gaps:
-                gaps[condition] = measure_gaps(evidence)
+                measured = measure_gaps(evidence)
+                gaps[condition] = with_shares(measured, self.grid, condition, self.settling)
             if condition in ordered:
                 standings[condition] = measure_standings(evidence)
         return gaps, standings
 
     @cached_property
     def _judge(self) -> Judge:
-        return Judge(
-            self.grid, self.grid.conditions_of(self.judged), self._gaps, self.margin, self.settling
-        )
+        return Judge(self.grid, self.grid.conditions_of(self.judged), self._gaps, self.margin)

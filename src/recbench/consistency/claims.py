@@ -2,7 +2,8 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -48,7 +49,6 @@ class Outcome:
     flips: list[Flip]  # between significant gaps; by the means alone where nothing is tested
     unmet: int  # conditions in which the two did not both finish
     seeds: np.ndarray  # how many both finished
-    shares: np.ndarray  # of the level. Below 1 where seeds were added until a verdict came
 
     @property
     def tested(self) -> np.ndarray:
@@ -62,7 +62,7 @@ class Outcome:
     @cached_property
     def small(self) -> np.ndarray:
         """Where the gap was shown to lie within the margin, significant or not."""
-        return within_margin(self.gaps, self.margin, self.shares)
+        return within_margin(self.gaps, self.margin)
 
     @cached_property
     def verdicts(self) -> np.ndarray:
@@ -105,17 +105,9 @@ class Judge:
     """Judges claims over a fixed list of conditions."""
 
     def __init__(
-        self,
-        grid: Grid,
-        conditions: Sequence[int],
-        gaps: dict[int, Gaps],
-        margin: float = MARGIN,
-        settling: Settling | None = None,
+        self, grid: Grid, conditions: Sequence[int], gaps: dict[int, Gaps], margin: float = MARGIN
     ) -> None:
-        self._settling, self._settled = settling, set(settled_claim(settling, grid.models) or ())
-        seeds = np.array([replicate[0] for replicate in grid.replicates])
-        # [conditions, models, seeds]
-        self._ran = ~np.isnan(grid.scores[list(conditions)]) @ (seeds[:, None] == np.unique(seeds))
+        self._ran = _seeds_run(grid, conditions)
         self._models, self._margin = grid.models, margin
         self._conditions = np.array(conditions)
         self._data = grid.labels_at("data")[self._conditions]
@@ -134,10 +126,7 @@ class Judge:
         pairs = np.array(index, dtype=int).reshape(-1, 2)
         gaps = self._gaps.take(slice(None), *pairs.T)
         seeds = self._ran[:, pairs].all(axis=2).sum(axis=2)
-        shares = np.ones(seeds.shape)
-        if self._settling and any(settled := [set(claim) == self._settled for claim in claims]):
-            shares[:, settled] = self._settling.shares(seeds[:, settled])
-        tests = holm_tests(gaps, shares)
+        tests = holm_tests(gaps)
         outcomes = []
         for column, (model, rival) in enumerate(claims):
             gap, side, p = gaps.gap[:, column], tests.side[:, column], tests.p[:, column]
@@ -155,7 +144,6 @@ class Judge:
                     flips=self._flips(gap if np.isnan(p).all() else gap * np.abs(side)),
                     unmet=int((~met).sum()),
                     seeds=seeds[met, column],
-                    shares=shares[met, column],
                 )
             )
         return outcomes
@@ -185,12 +173,31 @@ def parse_claims(texts: Sequence[str], focus: str | None, models: Sequence[str])
     return list(dict.fromkeys(claims))
 
 
-def settled_claim(settling: Settling | None, models: Sequence[str]) -> Claim | None:
-    """The two models of a settled claim, unless one of them has been left out."""
-    try:
-        return _parse_claim(settling.claim, models) if settling else None
-    except RecbenchError:
-        return None
+def settled_claims(grid: Grid) -> dict[Claim, Settling]:
+    """The claims that seeds were added for, less those whose models have been left out."""
+    found: dict[Claim, Settling] = {}
+    # Where one claim was settled twice, the plan with more looks is the safe one.
+    for settling in sorted(Settling.recorded(grid.rows), key=lambda plan: len(plan.looks)):
+        with suppress(RecbenchError):
+            found[_parse_claim(settling.claim, grid.models)] = settling
+    return found
+
+
+def with_shares(gaps: Gaps, grid: Grid, condition: int, settled: dict[Claim, Settling]) -> Gaps:
+    """One condition's [models, rivals] gaps, where every test of a settled pair has its share."""
+    share = gaps.share.copy()
+    for claim, settling in settled.items():
+        a, b = map(grid.models.index, claim)
+        seeds = _seeds_run(grid, [condition])[0, [a, b]].all(axis=0).sum()
+        share[a, b] = share[b, a] = min(share[a, b], settling.share(seeds))
+    return replace(gaps, share=share)
+
+
+def _seeds_run(grid: Grid, conditions: Sequence[int]) -> np.ndarray:
+    """[conditions, models, seeds]"""
+    seeds = np.array([replicate[0] for replicate in grid.replicates])
+    done = ~np.isnan(grid.scores[list(conditions)])
+    return np.asarray(done @ (seeds[:, None] == np.unique(seeds)))
 
 
 def check_margin(margin: float) -> float:

@@ -37,6 +37,7 @@ class Gaps:
     fits: np.ndarray  # the replicates that differ in seed or split
     least: np.ndarray  # the gap's extremes over single replicates
     most: np.ndarray
+    share: np.ndarray  # of a test's level. Below 1 where seeds were added until a verdict came
 
     def take(self, *index: np.ndarray | int | slice) -> "Gaps":
         return Gaps(*(getattr(self, field.name)[index] for field in fields(self)))
@@ -103,6 +104,7 @@ def measure_gaps(evidence: Evidence) -> Gaps:
         fits=fewest,
         least=np.fmin.reduce(singly, axis=2),
         most=np.fmax.reduce(singly, axis=2),
+        share=np.ones(score.shape),
     )
 
 

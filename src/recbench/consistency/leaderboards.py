@@ -31,6 +31,7 @@ class Board:
     uneven: np.ndarray  # [conditions]: where the models' means cover different replicates
     short: np.ndarray  # the means over fewer replicates than another of their column
     bases: list[str]  # what the tests rest on
+    share: float  # the least of its gaps' shares of the level
 
     @property
     def best(self) -> np.ndarray:
@@ -69,6 +70,7 @@ def build_board(grid: Grid, conditions: list[int], gaps: dict[int, Gaps]) -> Boa
         uneven=lacking.any(axis=(1, 2)),
         short=(counts > 0) & (counts < counts.max(axis=1, keepdims=True)),
         bases=[basis for basis in BASES if basis in used],
+        share=min(gaps[condition].share.min() for condition in conditions),
     )
 
 

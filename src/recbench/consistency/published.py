@@ -1,6 +1,7 @@
 """Published scores beside ours. They are only shown, and never take part in a test."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,16 +16,21 @@ from recbench.phrases import listed
 _COLUMNS = ["data", "model", "metric", "source", "published", "ours", "spread", "replicates"]
 
 
-def beside_published(grid: Grid, rows: Sequence[Row]) -> pd.DataFrame:
-    """A row per published score. `ours` is NaN, and `condition` -1, where no run matches it."""
+def beside_published(grid: Grid, rows: Sequence[Row], only_named: bool) -> pd.DataFrame:
+    """A row per published score. `ours` is NaN, and `condition` -1, where no run matches it.
+
+    With `only_named`, the reader has chosen the metrics, and the table's others are left out.
+    """
     models = {_bare(name): at for at, name in enumerate(grid.models)}
     found = []
-    for row in rows:
+    for row in map(_with_data, rows):
         model = models.get(_bare(row.model), -1)
         source = ", ".join(
             text for key, text in row.labels.items() if text and key not in grid.axes
         )
         for metric, score in row.metrics.items():
+            if only_named and metric not in grid.metrics:
+                continue
             if is_accuracy(metric) and score > 1:
                 raise RecbenchError(
                     f"{metric} is {score:g} in {row.source}, but it cannot exceed 1. If that is a "
@@ -45,6 +51,14 @@ def beside_published(grid: Grid, rows: Sequence[Row]) -> pd.DataFrame:
             "the runs have in any column such as data or split."
         )
     return table
+
+
+def _with_data(row: Row) -> Row:
+    """A column such as `Dataset` names the data. As a source, it would match every data set."""
+    is_data = ("dataset", "datasets", "benchmark", "corpus")
+    return replace(
+        row, labels={"data" if _bare(k) in is_data else k: v for k, v in row.labels.items()}
+    )
 
 
 def _condition(grid: Grid, row: Row, model: int, metric: str) -> int:

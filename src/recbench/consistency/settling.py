@@ -38,17 +38,16 @@ class Settling:
         return cls(claim, margin, tuple(looks))
 
     @classmethod
-    def recorded(cls, rows: Iterable[Row]) -> "Settling | None":
-        """That of the sweep which made these runs, if there was one."""
-        found = next(filter(None, (row.recorded("settle") for row in rows)), None)
-        return found and cls(found["claim"], found["margin"], tuple(found["looks"]))
+    def recorded(cls, rows: Iterable[Row]) -> list["Settling"]:
+        """Those of the sweeps that made these runs."""
+        found = filter(None, (row.recorded("settle") for row in rows))
+        return list(dict.fromkeys(cls(f["claim"], f["margin"], tuple(f["looks"])) for f in found))
 
-    def shares(self, seeds: np.ndarray) -> np.ndarray:
+    def share(self, seeds: int) -> float:
         """The share of the level that a look at so many seeds may spend."""
         if len(self.looks) == 1:
-            return np.ones(seeds.shape)
-        early = (1 - _LAST_SHARE) / (len(self.looks) - 1)
-        return np.where(seeds >= self.looks[-1], _LAST_SHARE, early)
+            return 1
+        return _LAST_SHARE if seeds >= self.looks[-1] else (1 - _LAST_SHARE) / (len(self.looks) - 1)
 
 
 def seeds_cannot_help(gaps: Gaps, margin: float) -> np.ndarray:

@@ -19,13 +19,13 @@ class Tests:
     side: np.ndarray  # 1: the model is better, -1: the rival is, 0: neither was shown
 
 
-def holm_tests(gaps: Gaps, shares: np.ndarray | float = 1) -> Tests:
+def holm_tests(gaps: Gaps) -> Tests:
     """Test every gap against zero, as one family. Each may spend only its share of its level."""
     with np.errstate(divide="ignore", invalid="ignore"):
         t = np.where(gaps.gap == 0, 0 * gaps.error, np.abs(gaps.gap) / gaps.error)
-    adjusted, levels = holm(2 * stdtr(gaps.freedom, -t) / shares)
+    adjusted, levels = holm(2 * stdtr(gaps.freedom, -t) / gaps.share)
     return Tests(
-        adjusted, levels * shares, np.where(adjusted < ALPHA, np.sign(gaps.gap), 0).astype(int)
+        adjusted, levels * gaps.share, np.where(adjusted < ALPHA, np.sign(gaps.gap), 0).astype(int)
     )
 
 
@@ -47,9 +47,11 @@ def holm(p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return adjusted, alphas
 
 
-def within_margin(gaps: Gaps, margin: float, shares: np.ndarray | float = 1) -> np.ndarray:
+def within_margin(gaps: Gaps, margin: float) -> np.ndarray:
     """Whether the 90% interval lies within this share of the rival's score: two one-sided tests."""
-    return np.asarray(np.abs(gaps.gap) + gaps.half_width(2 * ALPHA * shares) < _size(gaps, margin))
+    return np.asarray(
+        np.abs(gaps.gap) + gaps.half_width(2 * ALPHA * gaps.share) < _size(gaps, margin)
+    )
 
 
 def seeds_needed(gaps: Gaps, level: np.ndarray, margin: float) -> np.ndarray:

@@ -65,6 +65,7 @@ def find_winners(
     scores = grid.means[list(conditions)] * grid.signs[list(conditions), None]
     first, second = -np.sort(-scores, axis=1)[:, :2].T
     used = {b for board in boards if set(board.conditions) & set(conditions) for b in board.bases}
+    share = min(board.share for board in boards)
     p, basis = no_best_model([standings[condition] for condition in conditions])
     models = grid.models
     return Winners(
@@ -81,7 +82,7 @@ def find_winners(
             for column, model in np.argwhere(joined("ahead"))
         ),
         uneven=bool(joined("uneven").any()),
-        p=float(np.minimum(p * families, 1)),
+        p=float(np.minimum(p * families / share, 1)),
         basis=basis,
     )
 

@@ -58,7 +58,8 @@ def cost(analysis: Analysis) -> Section:
     caption = (
         "Values were chosen on validation. Where replicates chose differently, the commonest "
         "stand first. A search marked beforehand was made once, and all replicates use its winner. "
-        "A dash stands for a space that its tuned file does not record."
+        "One marked elsewhere was made under another protocol or loss. A dash stands for a space "
+        "that its tuned file does not record."
     )
     title = "Search spaces, budgets and chosen values"
     table = Table("search-spaces", title, caption, header, rows, (0, 1, 2, 4, 5, 6), folded=True)
@@ -72,7 +73,8 @@ def _searched(runs: list[Row]) -> Iterator[tuple[str, ...]]:
     if search := runs[0].recorded("fit", "search"):
         method, space = runs[0].recorded("protocol", "search", "name"), search.get("space", {})
     elif search := runs[0].recorded("fit", "tuned_by"):
-        method, space = f"{search['search']}, beforehand", search["space"]
+        when = "elsewhere" if runs[0].recorded("fit", "tuning") == "transferred" else "beforehand"
+        method, space = f"{search['search']}, {when}", search["space"]
     else:
         return
     for key, values in space.items():

@@ -11,6 +11,7 @@ from recbench.consistency.leaderboards import Board
 from recbench.consistency.names import direction
 from recbench.phrases import counted, listed
 from recbench.report.boards import MARKS, SHORT_MEAN
+from recbench.report.methods import protocol_in_words
 from recbench.report.paper_names import data_name, metric_name, model_name
 from recbench.report.section import Finding, Section
 from recbench.report.table import CLEAR, LEVEL, SHORT, Cell, Column, Table, from_frame
@@ -92,9 +93,12 @@ def _caption(analysis: Analysis, boards: list[Board]) -> str:
     used = "; ".join(
         text + f" on {listed(data, 99)}" * (len(protocols) > 1) for text, data in protocols.items()
     )
+    places = grid.row_at[list(map(grid.protocol_of, analysis.references))]
+    spelled = {protocol_in_words(grid.rows[at]) for at in places[places >= 0] if grid.rows[at].ok}
     metrics = dict.fromkeys(map(grid.metric_of, conditions))
     lower = listed([metric_name(metric) for metric in metrics if direction(metric) < 0])
     return sentences(
+        spelled.pop() if len(spelled) == 1 else "",
         f"The protocol is {used}." * bool(used),
         f"Mean and standard deviation over {replicates} replicates."
         if counts.max() > 1
@@ -140,10 +144,9 @@ def published(analysis: Analysis) -> Section | None:
     met, shares = found["replicates"] > 0, found["share"].dropna()
     gaps = span(percent(shares.min(), "+"), percent(shares.max(), "+"))
     headline = f"Against {counted(int(met.sum()), 'published score')}, ours differ by {gaps}."
-    unmet = listed(
-        list(dict.fromkeys(found.loc[~met, ["model", "metric"]].agg(" by ".join, axis=1)))
-    )
-    text = f"No run matches {counted(int((~met).sum()), 'other')}: {unmet}." if unmet else ""
+    others = found.loc[~met, ["model", "metric"]].to_numpy()
+    unmet = listed(list(dict.fromkeys(f"{model} by {metric}" for model, metric in others)))
+    text = f"No run matches {counted(len(others), 'other')}: {unmet}." if unmet else ""
     return Section(
         "published", "Published", "", [Finding("published", headline, text)], tables=[table]
     )

@@ -12,6 +12,7 @@ from recbench.consistency.evidence import REPLICATES, SCORES_ALONE, SINGLE_FITS
 from recbench.consistency.names import ordered_labels
 from recbench.consistency.rows import Row
 from recbench.phrases import counted, listed
+from recbench.report.paper_names import data_name, metric_name, model_name
 from recbench.report.text import span
 from recbench.report.words import noun, share
 
@@ -44,7 +45,7 @@ _TESTS = {
 def methods(analysis: Analysis) -> str:
     grid = analysis.grid
     rows = [row for row in grid.rows if row.ok]
-    models = listed([grid.models[model] for model in sorted(analysis.order)], _ALL)
+    models = listed([model_name(grid.models[model]) for model in sorted(analysis.order)], _ALL)
     versions = sorted(
         {v for row in rows if (v := row.recorded("provenance", "versions", "recbench"))}
     )
@@ -64,6 +65,15 @@ def methods(analysis: Analysis) -> str:
         )
     sentences += [_tuning(rows), _replicates(analysis, rows), _statistics(analysis)]
     return " ".join(filter(None, sentences))
+
+
+def protocol_in_words(row: Row) -> str:
+    """How a run was split and ranked, or "" where it does not record that."""
+    split, ranked = (
+        spell(row.recorded("protocol", axis) or {}, row)
+        for axis, spell in (("split", _split), ("sampling", _sampling))
+    )
+    return f"We split {split}, and rank against {ranked}." if split and ranked else ""
 
 
 def _axis(rows: list[Row], axis: str) -> str:
@@ -88,7 +98,7 @@ def _axis(rows: list[Row], axis: str) -> str:
     phrases = []
     for (label, meaning), sets in used_on.items():
         if axis == "data":
-            phrases.append(f"{label} ({meaning})" if spelled else label)
+            phrases.append(data_name(label) + f" ({meaning})" * spelled)
         else:
             label = f"refit={label}" if axis == "refit" and spelled else label
             phrases.append((f"{meaning} ({label})" if spelled else label) + _on(sets, rows))
@@ -101,7 +111,7 @@ def _axis(rows: list[Row], axis: str) -> str:
 def _on(data: list[str], rows: list[Row]) -> str:
     """Name the data sets that a phrase is true of, unless it is true of all."""
     everywhere = set(data) == {row.labels.get("data", "") for row in rows}
-    return "" if everywhere else f" on {listed(list(dict.fromkeys(data)), _ALL)}"
+    return "" if everywhere else f" on {listed(list(dict.fromkeys(map(data_name, data))), _ALL)}"
 
 
 def _data(values: dict[str, Any], row: Row) -> str:
@@ -209,7 +219,8 @@ def _stopping(values: dict[str, Any], row: Row) -> str:
     every = values.get("valid_every", 1)
     return (
         f"after {counted(values['patience'], 'epoch')} with no gain in full-ranking validation "
-        f"{values.get('metric', 'ndcg@10')}{f' on {sample:,} sampled users' if sampled else ''}, "
+        f"{metric_name(values.get('metric', 'ndcg@10'))}"
+        f"{f' on {sample:,} sampled users' if sampled else ''}, "
         f"{f'measured every {every} epochs, ' if every != 1 else ''}"
         f"or after {values.get('max_epochs')} in all, and the best epoch was tested"
     )
@@ -245,12 +256,12 @@ def _tuning(rows: list[Row]) -> str:
         models = defaultdict(list)
         for model, runs in tunable.items():
             if some := [row for row in runs if row.recorded("fit", "tuning") == tuning]:
-                models[_part_of(some, runs)].append(model)
+                models[_part_of(some, runs)].append(model_name(model))
         if models:
             groups = [f"for {listed(names, _ALL)}{on}" for on, names in models.items()]
             phrases.append(f"{phrase} {', and '.join(groups)}")
     fixed = {
-        f"{key}={value} for {row.model}": None
+        f"{key}={value} for {model_name(row.model)}": None
         for row in rows
         for key, value in (row.recorded("explicit") or {}).items()
         if key.partition(".")[0] not in ("name", "path", "columns") and f"{key}=" not in row.model
@@ -265,7 +276,10 @@ def _replicates(analysis: Analysis, rows: list[Row]) -> str:
     seeded = f" (seed{'s' * (len(seeds) > 1)} {listed(seeds, 10)})" if seeds else ""
     many = span(str(counts[counts > 0].min()), str(counts.max()))
     over = f"as the mean of {many} replicates" if counts.max() > 1 else "from one replicate"
-    return f"We report {listed(analysis.judged, _ALL)}, {over}{seeded}."
+    shown = [analysis.grid.metric_of(c) for part in analysis.main_conditions for c in part]
+    return (
+        f"We report {listed(list(dict.fromkeys(map(metric_name, shown))), _ALL)}, {over}{seeded}."
+    )
 
 
 def _statistics(analysis: Analysis) -> str:
@@ -283,11 +297,12 @@ def _statistics(analysis: Analysis) -> str:
             f"{how}. Two models were called equivalent where the 90% interval of their difference "
             f"lay within {share(analysis.margin)} of the rival's score."
         )
-    if (outcome := analysis.settled) and analysis.settling:
-        looks = listed(list(map(str, analysis.settling.looks)), _ALL)
+    for (model, rival), settling in analysis.settling.items():
         sentences.append(
-            f"For {outcome.model} against {outcome.rival}, seeds were added until a verdict was "
-            f"reached, with the level shared among looks at {looks} seeds."
+            f"For {model_name(model)} against {model_name(rival)}, seeds were added until a verdict "
+            f"was reached, more seeds could not help, or {settling.looks[-1]} had run. The level "
+            f"was shared among looks at {listed(list(map(str, settling.looks)), _ALL)} seeds, "
+            "which widens that pair's intervals."
         )
     if analysis.leading["p"].notna().any():
         sentences.append(

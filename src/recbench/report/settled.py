@@ -3,7 +3,7 @@
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.claims import EQUIVALENT, HOLDS, REVERSED, UNDECIDED
+from recbench.consistency.claims import EQUIVALENT, HOLDS, REVERSED, UNDECIDED, Outcome
 from recbench.consistency.leaderboards import axes_among
 from recbench.phrases import counted, listed
 from recbench.report.section import Finding, Section
@@ -12,22 +12,35 @@ from recbench.report.text import heading, signed, span
 from recbench.report.words import share
 
 NO_HELP, NO_BUDGET = "more seeds cannot help", "undecided within the budget"
+UNFINISHED = "stopped early"
 _ENDINGS = {
     HOLDS: "It holds",
     REVERSED: "It is reversed",
     EQUIVALENT: "The two are equivalent",
     NO_HELP: "More seeds cannot help",
     NO_BUDGET: "More seeds than the budget might decide it",
+    UNFINISHED: "It is undecided with seeds left to run (did a job fail?)",
 }
 
 
 def settled(analysis: Analysis) -> Section | None:
-    if (outcome := analysis.settled) is None or analysis.settling is None:
-        return None
+    parts = [
+        _part(analysis, outcome, analysis.settling[claim].looks, "settled" + f"-{n}" * (n > 1))
+        for n, (claim, outcome) in enumerate(analysis.settled.items(), 1)
+    ]
+    findings, tables = [finding for finding, _ in parts], [table for _, table in parts]
+    return Section("settled", "Settled", "", findings, tables=tables) if parts else None
+
+
+def _part(
+    analysis: Analysis, outcome: Outcome, looks: tuple[int, ...], name: str
+) -> tuple[Finding, Table]:
     grid, gaps = analysis.grid, outcome.gaps
     axes = axes_among(grid, outcome.conditions.tolist())
     places = np.array([heading(grid, condition, axes) for condition in outcome.conditions])
-    unsettled = np.where(outcome.open, NO_BUDGET, NO_HELP)
+    unsettled = np.select(
+        [~outcome.open, outcome.seeds >= looks[-1]], [NO_HELP, NO_BUDGET], UNFINISHED
+    )
     endings = np.where(outcome.verdicts == UNDECIDED, unsettled, outcome.verdicts)
     text = [
         sentence + (f" under {listed(list(places[endings == ending]), 6)}." if axes else ".")
@@ -45,7 +58,6 @@ def settled(analysis: Analysis) -> Section | None:
             places, endings, outcome.seeds, gaps.gap, outcome.half_width, strict=True
         )
     ]
-    looks = analysis.settling.looks
     caption = (
         f"Seeds were added only where the claim was undecided. The 5% level is shared among "
         f"{counted(len(looks), 'look')}, at {listed(list(map(str, looks)), 9)} seeds, and the "
@@ -53,7 +65,6 @@ def settled(analysis: Analysis) -> Section | None:
         f"{share(outcome.margin)}."
     )
     header = [", ".join(axes) or "metric", "ending", "seeds", "gap", "from", "to"]
-    table = Table("settled", "Where the claim was settled", caption, header, rows, words=(0, 1))
-    return Section(
-        "settled", "Settled", "", [Finding("settled", headline, " ".join(text))], tables=[table]
-    )
+    title = f"Where {outcome.model} > {outcome.rival} was settled"
+    table = Table(name, title, caption, header, rows, words=(0, 1))
+    return Finding("settled", headline, " ".join(text)), table

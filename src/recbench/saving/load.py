@@ -110,9 +110,20 @@ class SavedModel:
         module = new_model(self._settings, self._data, pick_device("auto"), self._index["seed"])
         try:
             module.load_state_dict(to_weights(layout.read_arrays(self._folder, layout.WEIGHTS)))
-        except RuntimeError as error:
+            if not self._settings.built_in:
+                self._check_against_stored_lists(module)
+        except Exception as error:  # a plug-in's code may fail in any way
             raise RecbenchError(
-                f"The weights in {self._folder} do not fit {self._settings.target}. Use the code "
-                f"that it was saved with. {error}"
-            ) from None
+                f"{self._settings.target} cannot be restored from {self._folder} ({error}). Use the "
+                "code that it was saved with, and keep all that it learns in parameters or buffers."
+            ) from error
         return module
+
+    def _check_against_stored_lists(self, module: Recommender) -> None:
+        stored, shape = self._rows["top.scores"][:8], (len(self._places), len(self._data.item_ids))
+        with scoring_after(module, self._data) as score:
+            _, scores = top_items(
+                score, self._known[:8], self._part("seen"), shape, stored.shape[1], module.device
+            )
+        if not np.allclose(scores, stored, rtol=1e-3, atol=1e-4):
+            raise ValueError("it scores differently than when it was saved")

@@ -37,9 +37,8 @@ def next_round(plan: Plan, cells: Sequence[Cell]) -> tuple[Plan, list[Job]]:
     analysis = Analysis(gather(rows_from_runs(runs)), baselines=BASELINES) if runs else None
     if analysis is None or not analysis.lead:
         return plan, []
-    parse_claims([str(cells[0].job.settle.claim)], None, analysis.grid.models)  # names a variant
-    if (outcome := analysis.settled) is None:
-        return plan, []
+    (claim,) = parse_claims([str(cells[0].job.settle.claim)], None, analysis.grid.models)
+    outcome = analysis.settled[claim]
     grid, looks = analysis.grid, cells[0].job.settle.looks
     pair = [grid.models.index(name) for name in (outcome.model, outcome.rival)]
     wanted: dict[str, tuple[int, ...]] = {}
