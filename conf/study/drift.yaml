@@ -3,6 +3,8 @@
 defaults:
   - override /split: windows
 
+tuned: false  # a tuned file was chosen on rows that these splits test on
+
 hydra:
   sweeper:
     params:

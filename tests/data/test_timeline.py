@@ -120,3 +120,16 @@ def test_a_sequence_has_the_order_in_which_the_split_cuts(seed):
     shorter = split_rows(rows, split_settings("to_ls", seed=seed))
     order = time_order(longer.train, longer.user_ids, longer.item_ids, seed)
     assert longer.train.items[order][[10, 21]].tolist() == shorter.valid.items.tolist()
+
+
+def test_rows_after_the_test_date_move_no_cut():
+    cut = split_settings("gt_rs", test_from="2024-01-15")
+    more = [("a", str(day), NEW_YEAR + day * DAY) for day in range(21, 99)]
+    assert days(split_rows(ROWS + more, cut))[:2] == days(split_rows(ROWS, cut))[:2]
+
+
+def test_calendar_digits_are_not_taken_for_unix_times():
+    rows = spelled(lambda time: int(f"{time:%Y%m%d%H%M}"))
+    with pytest.raises(RecbenchError, match="Give a number"):
+        split_rows(rows, max_timestamp="2024-01-10")
+    assert "no row is from before 20240110" in split_rows(ROWS, min_timestamp=20240110).notes[-1]

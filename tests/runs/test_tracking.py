@@ -145,3 +145,13 @@ def test_tables_are_one_run_and_long_ones_are_whole_as_files(server, tmp_path, m
     assert whole.read_text() == "a,src\n'=x,\n,0.5\nz,1.0\n"
     assert "pairs.csv" in run.files
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_cached_fit_with_no_validation_is_logged_in_few_files(server, tmp_path):
+    record = sample_record(epochs=3)
+    record.result["fit"]["cached"] = True
+    for row in record.history:
+        row["valid"] = None
+    assert log(tmp_path / "run", record) is None
+    assert [row["epoch"] for row in offline_runs(tmp_path)[0].history] == [1, 2, 3]
+    assert len(list(tmp_path.glob("run/wandb/**/*"))) == 5

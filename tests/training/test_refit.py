@@ -52,3 +52,9 @@ def test_without_validation_every_epoch_runs_and_the_last_is_kept(name):
     assert (seen, found.record.best_epoch, found.record.valid) == ([1, 2, 3, 4, 5], 5, None)
     shorter = fit(cases.small(name), data, cases.trainer(max_epochs=4), 0)
     assert not torch.equal(cases.scores(found.model), cases.scores(shorter.model))
+
+
+def test_a_callback_that_watches_validation_does_not_stop_a_refit():
+    stop = {"_target_": "pytorch_lightning.callbacks.EarlyStopping", "monitor": "valid"}
+    rule = cases.trainer(max_epochs=2, callbacks=[stop])
+    assert fit(cases.small("bprmf"), FitData.of(SPLIT).pooled(), rule, 0).record.epochs == 2

@@ -183,6 +183,8 @@ def _account(
     }
     if dropped := [f"{counts[key]:,} {why}" for key, why in reasons.items() if counts.get(key)]:
         yield f"Of {counts['rows_read']:,} rows, dropped {', '.join(dropped)}."
+    if outside and not counts["dropped_timestamp"]:
+        yield f"Warning: no row is from {outside}. Check that this is in the unit of the times."
     if count := counts["users_without_train"]:
         yield f"Users with no training interaction, who are not evaluated: {count:,}."
     if count := counts["items_without_train"]:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from recbench.data.build import Needs, build, load
-from recbench.data.readers.logs import require_rows, table_log, with_row_order
+from recbench.data.readers.logs import despite_events, require_rows, table_log, with_row_order
 from recbench.data.readers.typed import open_frame
 from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
 from recbench.data.split import Split
@@ -20,5 +20,7 @@ def prepare_frame(
             "Use data=presplit data.path=FOLDER, or another split."
         )
     data = data.model_copy(update={"name": data.name or "the DataFrame"})
-    log = require_rows(table_log(open_frame(frame), data), "The DataFrame")
+    log = require_rows(
+        despite_events(lambda d: table_log(open_frame(frame), d), data), "The DataFrame"
+    )
     return build(load(with_row_order(log, data), data, Needs.of(split)), data, filter, split)

@@ -1,6 +1,7 @@
 """A moment that the user typed, as a date or a number, in the unit of the data's own times."""
 
 import math
+import re
 from datetime import UTC, datetime
 from fractions import Fraction
 
@@ -9,6 +10,8 @@ import numpy as np
 from recbench.data.log import SEVERAL_ZONES, Times
 from recbench.data.settings import Moment
 from recbench.errors import RecbenchError
+
+_CALENDAR = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d([0-2]\d([0-5]\d){0,2})?")  # 202401311830
 
 
 def first_tick_from(moment: Moment, times: Times, key: str) -> int:
@@ -68,6 +71,9 @@ def _ticks_per_second(times: Times) -> int | None:
     """Numbers count as Unix times where they lie between 1973 and 2286 in some usual unit."""
     if times.zone is not None:
         return times.scale
-    middle = np.median(times.ticks[:: max(1, len(times.ticks) // 1000)]) / times.scale
+    sample = times.ticks[:: max(1, len(times.ticks) // 1000)]
+    if all(_CALENDAR.fullmatch(str(tick)) for tick in sample):
+        return None
+    middle = np.median(sample) / times.scale
     unit = next((unit for unit in (1, 10**3, 10**6, 10**9) if 1e8 <= middle / unit < 1e10), None)
     return unit and unit * times.scale

@@ -20,6 +20,8 @@ Ratio = Annotated[float, Field(gt=0, lt=1)]
 def _check_moment(value: object) -> object:
     if isinstance(value, str) and re.fullmatch(r"-?\d+", value):
         return int(value)
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
     try:
         if isinstance(value, bool) or not isinstance(value, int | float):
             datetime.fromisoformat(text := str(value))
@@ -111,7 +113,7 @@ class DataSettings(Reading):
     @classmethod
     def _events_as_text(cls, value: object) -> object:
         values = value if isinstance(value, list | tuple) else [value]
-        return None if value is None else [cls._as_text(event) for event in values]
+        return None if value is None else sorted({str(cls._as_text(event)) for event in values})
 
     @field_validator("name", "path", mode="before")
     @classmethod

@@ -28,13 +28,13 @@ def cut_timeline(rows: Interactions, split: SplitSettings) -> tuple[Interactions
 
     end = 1 - ((split.windows or 1) - 1 - (split.window or 0)) * test
     if split.test_from is None:
-        before_test = end - test
-        from_test = after(before_test)
+        from_test, before_valid = after(end - test), end - test - valid
     else:
         from_test = ticks >= first_tick_from(split.test_from, rows.times, "split.test_from")
-        before_test = Fraction(int((~from_test).sum()), len(ticks))
+        # A share of the rows before the date, so that those after it move no cut.
+        before_valid = Fraction(int((~from_test).sum()), len(ticks)) * (1 - valid)
     if split.valid_from is None:
-        from_valid = after(before_test - valid) | from_test
+        from_valid = after(before_valid) | from_test
     else:
         from_valid = ticks >= first_tick_from(split.valid_from, rows.times, "split.valid_from")
     parts = np.full(len(ticks), TRAIN, np.int8)
@@ -55,7 +55,8 @@ def _refuse_empty_parts(parts: NDArray[np.int8], times: Times, split: SplitSetti
     needed = {"test": TEST, "train": TRAIN} | ({"validation": VALID} if split.valid_ratio else {})
     for name, part in needed.items():
         if typed and not (parts == part).any():
-            fix = "Use larger ratios" if split.windows else "Move the cuts within that range"
+            fix = "Move the cuts within that range, with validation before the test"
+            fix = "Change the ratios or split.windows" if split.windows else fix
             raise RecbenchError(
                 f"{typed} leaves the {name} part empty. The data runs {time_range(times)}. {fix}."
             )

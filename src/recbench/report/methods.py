@@ -299,10 +299,10 @@ def _statistics(analysis: Analysis) -> str:
         )
     for (model, rival), settling in analysis.settling.items():
         sentences.append(
-            f"For {model_name(model)} against {model_name(rival)}, seeds were added until a verdict "
-            f"was reached, more seeds could not help, or {settling.looks[-1]} had run. The level "
-            f"was shared among looks at {listed(list(map(str, settling.looks)), _ALL)} seeds, "
-            "which widens that pair's intervals."
+            f"For {model_name(model)} against {model_name(rival)}, seeds were added until a "
+            f"verdict was reached, more seeds could not help, or {settling.looks[-1]} had run. "
+            f"The level was shared among looks at {listed(list(map(str, settling.looks)), _ALL)} "
+            "seeds, which widens that pair's intervals."
         )
     if analysis.leading["p"].notna().any():
         sentences.append(

@@ -34,7 +34,8 @@ if TYPE_CHECKING:
 CACHED_CURVE_POINTS = 100  # each costs a millisecond, which only a cached job would notice
 TABLE_CELLS = 50_000  # W&B types every cell in Python, so longer tables are cut for display
 
-# Provenance is already in result.json, and collecting it again would slow every job.
+# Provenance is already in result.json, and collecting it again would slow every job. W&B
+# offers some of these switches only under its x_ prefix.
 _LEAN: dict[str, Any] = {
     "silent": True,
     "console": "off",
@@ -182,7 +183,10 @@ def _closing(run: "wandb.Run", exit_code: int) -> Iterator["wandb.Run"]:
     except BaseException:
         run.finish(exit_code=1)
         raise
+    folder = Path(run.dir).parent
     run.finish(exit_code=exit_code)
+    for name in ("logs", "tmp"):  # a sweep's thousands of them would count against a quota
+        shutil.rmtree(folder / name, ignore_errors=True)
 
 
 def _failed(error: Exception) -> str:
@@ -216,7 +220,7 @@ def _curve(record: RunRecord) -> list[dict[str, Any]]:
     fit, rows = record.result.get("fit") or {}, record.history
     if not rows or not fit.get("cached"):
         return rows
-    rows = [row for row in rows if row["valid"] is not None]
+    rows = [row for row in rows if row["valid"] is not None] or rows
     stride = math.ceil(len(rows) / CACHED_CURVE_POINTS)
     kept = (fit.get("best_epoch"), rows[-1]["epoch"])
     return [row for index, row in enumerate(rows) if index % stride == 0 or row["epoch"] in kept]

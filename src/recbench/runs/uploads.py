@@ -73,7 +73,6 @@ def _sync(runs: list[Path], server: str, uploaded: Callable[[int], None]) -> str
     """Run `wandb sync` while it makes progress. Returns why runs are left, if any are."""
     environment = {key: value for key, value in os.environ.items() if key not in _NOT_INHERITED}
     environment["WANDB_BASE_URL"] = server
-    environment.setdefault("WANDB__GRAPHQL_RETRY_MAX", "6")  # so it ends even if we are killed
     size = max(sum(f.stat().st_size for f in run.parent.glob("files/*.*")) for run in runs)
     patience = PATIENCE_SECONDS + size / SLOW_BYTES_PER_SECOND
     with (

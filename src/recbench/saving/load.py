@@ -114,8 +114,9 @@ class SavedModel:
                 self._check_against_stored_lists(module)
         except Exception as error:  # a plug-in's code may fail in any way
             raise RecbenchError(
-                f"{self._settings.target} cannot be restored from {self._folder} ({error}). Use the "
-                "code that it was saved with, and keep all that it learns in parameters or buffers."
+                f"{self._settings.target} cannot be restored from {self._folder} ({error}). Use "
+                "the code that it was saved with, which must keep all that it learns in parameters "
+                "or buffers."
             ) from error
         return module
 

@@ -97,6 +97,7 @@ class _Queue:
         while self._open or self._waiting:
             time.sleep(min(_LONGEST_PAUSE, 1 + (time.monotonic() - started) / 20))
             if (states := _states()) is None:
+                self._monitor.note("Warning: squeue failed. The jobs go on, and it is tried again.")
                 continue
             before = len(self._open)
             for entry, job in list(self._open.items()):
@@ -142,7 +143,9 @@ class _Queue:
                     leftover.unlink()
             # Older versions name only the policy, which also covers limits of time and size.
             may_be_full = "job submit limit" in str(error) and (len(entries) > 1 or self._open)
-            if may_be_full or _QUEUE_IS_FULL.search(str(error)):
+            # A limit that refuses one job when the user has none would never let any in.
+            is_zero = "MaxSubmit" in str(error) and len(entries) == 1 and _states() == {}
+            if (may_be_full or _QUEUE_IS_FULL.search(str(error))) and (self._open or not is_zero):
                 return []
             raise RecbenchError(
                 f"Slurm refused the jobs: {str(error).strip()}\n"

@@ -63,6 +63,8 @@ def train(
         loggers.insert(0, EpochWandbLogger(run, root, outputs.wandb_section))
 
     users_own = user_callbacks(settings)
+    if not validator:  # a callback that watches the validation score has nothing to watch
+        users_own = [one for one in users_own if getattr(one, "monitor", None) != "valid"]
     arguments["enable_progress_bar"] |= any(isinstance(one, ProgressBar) for one in users_own)
     history = History(validator, latest, watch, recheck_at_end=bool(users_own))
     stopping = [_Patience(settings)] if validator else []

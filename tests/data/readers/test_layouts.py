@@ -116,3 +116,21 @@ def test_lists_with_a_very_long_first_line(tmp_path):
     items = [str(item) for item in range(10_000, 10_400)]
     (tmp_path / "lists.txt").write_text(f"0 {' '.join(items)}\n1 5 6 7\n2 8\n")
     assert read_rows(tmp_path / "lists.txt")[:400] == [("0", item) for item in items]
+
+
+@pytest.mark.parametrize("last", ["1700000000", "great"])
+def test_a_ragged_table_is_not_taken_for_lists(tmp_path, last):
+    rows = [[str(n // 9), str(100 + n), str(n % 5), last, "fun"][: 2 + n % 4] for n in range(90)]
+    (tmp_path / "log.tsv").write_text("".join("\t".join(row) + "\n" for row in rows))
+    with pytest.raises(RecbenchError, match=r"data\.format=lists"):
+        read_rows(tmp_path / "log.tsv")
+
+
+def test_columns_that_nobody_asked_for_change_no_row(tmp_path):
+    path = tmp_path / "log.csv"
+    path.write_text(
+        "user,item,item_list,event_name,event_type\na,1,2 3,buy,view\nb,2,4 5,view,buy\n"
+    )
+    assert read_rows(path) == [("a", "1"), ("b", "2")]
+    with pytest.raises(RecbenchError, match="2 likely event columns"):
+        read_rows(path, events=["buy"])

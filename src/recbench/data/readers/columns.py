@@ -84,7 +84,7 @@ def _by_name(table: Table, roles: list[str], positions: dict[str, int], key: str
         for tier in names.USUAL_NAMES[role]:
             free = [at for at in range(table.width) if at not in positions.values()]
             found = [at for at in free if plain[at] in tier and _fits(role, tier, table.cells(at))]
-            if len(found) > 1 and role != "event":  # which only brings a warning
+            if len(found) > 1:
                 raise RecbenchError(
                     f"{table.file} has {len(found)} likely {role} columns: "
                     f"{_listing(table, found)}. Choose one with {key}.{role}, by name or by "

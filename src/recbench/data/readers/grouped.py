@@ -45,6 +45,13 @@ def list_format(rows: list[Row], separator: str, least: int | None, file: str) -
                 f"Each line of {file} may start with a user, or with the number of its items.",
                 "Set data.format=lists for the first, or data.format=counted for the second.",
             )
+        if not counted and _like_a_table(lines):
+            raise UnsettledError(
+                f"The lines of {file} differ in length like lists of items, but their columns look "
+                "like a table's ratings or times.",
+                "Set data.format=lists for the first. For the second, give every line all of its "
+                "cells, and set data.format=table.",
+            )
         return "counted" if counted else "lists"
     if least is None or max(lengths) < least or not distinct:
         return None
@@ -53,6 +60,15 @@ def list_format(rows: list[Row], separator: str, least: int | None, file: str) -
     extra = [cell for row in lines for cell in row[2:]]  # which a table's label or time would be
     is_table = max(lengths) < 5 and (len(set(extra)) == 1 < len(extra) or any(map(is_time, extra)))
     return None if len(lengths) == 1 and is_table else "lists"
+
+
+def _like_a_table(lines: list[list[str]]) -> bool:
+    """Whether the third or fourth cells are of another kind than the second, which are items."""
+    items, *others = ([row[at] for row in lines if len(row) > at and row[at]] for at in (1, 2, 3))
+    users_repeat = len({row[0] for row in lines}) < len(lines)
+    ratings = users_repeat and 0 < 4 * len(set(others[0])) <= min(len(set(items)), len(others[0]))
+    timed = [2 * sum(map(is_time, cells)) > len(cells) for cells in (items, *others)]
+    return ratings or (any(timed) and not timed[0])
 
 
 def open_lists(path: Path, reading: Reading, gap: str, rows: list[Row], colons: bool) -> Table:

@@ -1,6 +1,7 @@
 """From a table to a log."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -17,7 +18,7 @@ from recbench.data.readers.rows import Rows
 from recbench.data.readers.table import Table
 from recbench.data.readers.times import read_times
 from recbench.data.readers.values import read_numbers
-from recbench.data.settings import ROW_ORDER, DataSettings
+from recbench.data.settings import NO_COLUMN, ROW_ORDER, DataSettings
 from recbench.errors import RecbenchError
 
 _KEY = "data.columns"
@@ -27,16 +28,40 @@ def read_log(path: Path, data: DataSettings, train: Log | None = None) -> Log:
     """With `train`, this is a held-out part of the same split, and likely laid out alike."""
     wanted, held_out = wanted_names(dict(data.columns)), train is not None
     lists_from = 3 if train is not None and train.from_lists else None
-    log = formats.read(path, data, wanted, lambda t: table_log(t, data, held_out), lists_from)
+    log = despite_events(
+        lambda d: formats.read(path, d, wanted, lambda t: table_log(t, d, held_out), lists_from),
+        data,
+    )
     pa.default_memory_pool().release_unused()  # the text's memory, which NumPy is about to need
     return log
+
+
+def despite_events(read: Callable[[DataSettings], Log], data: DataSettings) -> Log:
+    """An event column that nobody asked for only brings a warning, so it never stops a run."""
+    try:
+        return read(data)
+    except RecbenchError:
+        if data.events or data.columns.event is not None:
+            raise
+    log = read(_without_events(data))
+    note = (
+        "Warning: a column seems to hold events, but could not be used, so all rows count as "
+        "positives. To keep some events, set data.columns.event and data.events."
+    )
+    return replace(log, notes=(*log.notes, note))
+
+
+def _without_events(data: DataSettings) -> DataSettings:
+    return data.model_copy(update={"columns": data.columns.model_copy(update={"event": NO_COLUMN})})
 
 
 def file_has_time(path: Path, data: DataSettings) -> bool:
     """Looks at the first rows only. An empty file lacks nothing."""
 
     def has_time(table: Table) -> bool:
-        return not table.sample or "timestamp" in choose(table, dict(data.columns), _KEY)
+        return not table.sample or "timestamp" in choose(
+            table, dict(_without_events(data).columns), _KEY
+        )
 
     return formats.read(path, data, wanted_names(dict(data.columns)), has_time)
 

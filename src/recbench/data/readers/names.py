@@ -11,8 +11,10 @@ def _names(plain: str, nouns: str = "") -> set[str]:
     return {*plain.split(), *(shape.format(noun) for noun in nouns.split() for shape in shapes)}
 
 
-HISTORY_NAMES = _names("itemidlist itemlist")  # beside a column with one item
-LIST_NAMES = HISTORY_NAMES | _names("items itemids recommendations recs prediction predictions")
+HISTORY_NAMES = _names("itemidlist")  # beside a column with one item
+LIST_NAMES = HISTORY_NAMES | _names(
+    "itemlist items itemids recommendations recs prediction predictions"
+)
 # For each role, tiers of names. The first tier with a match decides, and two in it are ambiguous.
 USUAL_NAMES: dict[str, list[set[str]]] = {
     "user": [
