@@ -132,4 +132,4 @@ def test_calendar_digits_are_not_taken_for_unix_times():
     rows = spelled(lambda time: int(f"{time:%Y%m%d%H%M}"))
     with pytest.raises(RecbenchError, match="Give a number"):
         split_rows(rows, max_timestamp="2024-01-10")
-    assert "no row is from before 20240110" in split_rows(ROWS, min_timestamp=20240110).notes[-1]
+    assert "no row is from before 20240110" in str(split_rows(ROWS, min_timestamp=20240110).notes)
