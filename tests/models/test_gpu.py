@@ -10,6 +10,10 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 CLOSE = {"rtol": 1e-3, "atol": 1e-4, "check_device": False}
 
 
+def counting(high, size, device):
+    return torch.arange(size[0], device=device) % high
+
+
 @pytest.mark.parametrize("name", cases.GRADIENT)
 def test_a_step_and_the_scores_match_the_cpu(name):
     changes = {"dropout": 0.0} if "dropout" in cases.read_config(name) else {}
@@ -19,7 +23,10 @@ def test_a_step_and_the_scores_match_the_cpu(name):
     batch = next(cpu.batches())
     on_gpu = tree_map_only(torch.Tensor, torch.Tensor.cuda, batch)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(torch, "randn_like", torch.ones_like)  # devices draw different noise
+        # Devices draw different random numbers.
+        patch.setattr(torch, "randn_like", torch.ones_like)
+        patch.setattr(torch, "rand_like", torch.ones_like)
+        patch.setattr(torch, "randint", counting)
         cpu.training_step(batch, 0).backward()
         torch.cuda.set_sync_debug_mode("error")
         try:
@@ -30,7 +37,7 @@ def test_a_step_and_the_scores_match_the_cpu(name):
     torch.testing.assert_close(*gradients, **CLOSE)
 
 
-@pytest.mark.parametrize("name", ["pop", "itemknn", "rp3beta", "ease"])
+@pytest.mark.parametrize("name", ["pop", "itemknn", "rp3beta", "ease", "gfcf"])
 def test_closed_forms_match_the_cpu(name):
     gpu, cpu = (
         cases.fitted(cases.settings(name), cases.ragged(), accelerator=accelerator).model

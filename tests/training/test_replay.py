@@ -32,7 +32,9 @@ def assert_same(found, expected):
     losses = [[row["loss"] for row in one.record.history] for one in (found, expected)]
     assert losses[0] == pytest.approx(losses[1], rel=1e-4)
     scores = cases.scores(found.model), cases.scores(expected.model)
-    torch.testing.assert_close(*scores, atol=1e-3, rtol=1e-3)
+    # BPR gives a user's bias no gradient, and Adam turns a GPU's rounding there into whole steps.
+    centred = [side - side.mean(1, keepdim=True) for side in scores]
+    torch.testing.assert_close(*centred, atol=1e-3, rtol=1e-3)
 
 
 class Silent(BPRMF):

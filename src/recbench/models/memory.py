@@ -10,7 +10,7 @@ def free_bytes(device: torch.device) -> int:
     """What this process may still take. On a GPU, that is within its share of the card."""
     if device.type == "cuda":
         unclaimed, total = torch.cuda.mem_get_info(device)
-        share = int(total * torch.cuda.get_per_process_memory_fraction(device))
+        share = int(total * torch.cuda.get_per_process_memory_fraction(device.index))
         within_reach = min(share, unclaimed + torch.cuda.memory_reserved(device))
         return max(0, within_reach - torch.cuda.memory_allocated(device))
     return free_host_bytes()
