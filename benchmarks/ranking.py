@@ -40,10 +40,10 @@ def serve(data: str, name: str) -> None:
         print(*seconds, hashlib.sha256(ranks.encode()).hexdigest(), flush=True)
 
 
-def start(checkout: Path, data: str, name: str) -> subprocess.Popen[str]:
+def start_server(checkout: Path, code: str) -> subprocess.Popen[str]:
     path = [str(checkout / "src"), str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")]
     return subprocess.Popen(
-        [sys.executable, "-c", f"import ranking; ranking.serve({data!r}, {name!r})"],
+        [sys.executable, "-c", code],
         env=os.environ | {"PYTHONPATH": os.pathsep.join(path), "OMP_NUM_THREADS": "1"},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -70,9 +70,10 @@ def main() -> None:
     print("| model | step | other, s | this, s | times as fast | same ranks |")
     print("|---|---|---:|---:|---:|---|")
     for name in options.models:
+        code = f"import ranking; ranking.serve({options.data!r}, {name!r})"
         with (
-            start(options.other.resolve(), options.data, name) as other,
-            start(Path(__file__).resolve().parents[1], options.data, name) as this,
+            start_server(options.other.resolve(), code) as other,
+            start_server(Path(__file__).resolve().parents[1], code) as this,
         ):
             turns = [(ask(other), ask(this)) for _ in range(1 + options.repeats)][1:]
         same = "yes" if len({reply[2] for turn in turns for reply in turn}) == 1 else "no"
