@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# The published results that need long fits. Each takes about a minute on a GPU, and hours on a CPU.
+set -euo pipefail
+here=multirun/long
+ngcf=(split=ro_rs filter=none model=ngcf tuned=false model.init=xavier model.reg=0 model.lr=0.0005
+  trainer.max_epochs=900 trainer.patience=300 trainer.replay=auto)
+recbench data=ml1m "${ngcf[@]}" model.dropout=0 model.batch_size=16384 hydra.run.dir=$here/runs/ngcf-ml1m "$@"
+recbench data=lastfm "${ngcf[@]}" model.batch_size=4096 hydra.run.dir=$here/runs/ngcf-lastfm "$@"
+recbench data=ml1m data.min_rating=null split=to_ls split.ties=file model=sasrec model.lr=0.001 \
+  model.dropout=0.1 trainer.max_epochs=100 trainer.patience=10 trainer.valid_every=1 \
+  hydra.run.dir=$here/runs/sasrec "$@"
+recbench data=gowalla model=lightgcn model.layers=3 model.lr=0.01 model.reg=0.0001 model.batch_size=32768 \
+  refit=true trainer.monitor=recall@20 "cutoffs=[20]" trainer.patience=40 trainer.replay=auto \
+  hydra.run.dir=$here/runs/lightgcn "$@"
+recbench data=gowalla model=ease model.reg=80 split.valid_ratio=0 "cutoffs=[20]" hydra.run.dir=$here/runs/ease "$@"
+recbench data=gowalla model=gfcf split.valid_ratio=0 "cutoffs=[20]" hydra.run.dir=$here/runs/gfcf "$@"
+python -m recbench.consistency $here/runs --out $here/consistency
+cp $here/consistency/results.csv $here/
