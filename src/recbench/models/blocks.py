@@ -1,8 +1,8 @@
 """A batch laid out user by user, in padded blocks of users whose histories are about as long."""
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -39,6 +39,34 @@ class Block(NamedTuple):
 class Blocks(NamedTuple):
     blocks: list[Block]
     places: Tensor  # [S] each sample's place among all blocks' targets, end to end
+
+
+class InPieces(torch.autograd.Function):
+    """The sum of `sums([piece])` over the pieces, each computed again for the gradient.
+
+    A checkpoint for each would leave small tensors between the large ones, and on a long history
+    the heap would grow by gigabytes.
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any, sums: Callable[[list[Block]], Tensor], pieces: list[Block], *weights: Tensor
+    ) -> Tensor:
+        ctx.sums, ctx.pieces, ctx.weights = sums, pieces, weights
+        total = sums(pieces[:1])
+        for piece in pieces[1:]:
+            total += sums([piece])
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        totals = [torch.zeros_like(weight) for weight in ctx.weights]
+        for piece in ctx.pieces:
+            with torch.enable_grad():
+                found = torch.autograd.grad(ctx.sums([piece]), ctx.weights, grad)
+            for total, part in zip(totals, found, strict=True):
+                total += part
+        return None, None, *totals
 
 
 def order_by_user(users: Tensor) -> Tensor:

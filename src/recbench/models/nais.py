@@ -1,6 +1,5 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import reduce
 from typing import Any
 
 import torch
@@ -10,7 +9,7 @@ from torch.utils.checkpoint import checkpoint
 
 from recbench.models import backend
 from recbench.models.attention import Attention
-from recbench.models.blocks import Block, Blocks, lay_out, order_by_user
+from recbench.models.blocks import Block, Blocks, InPieces, lay_out, order_by_user
 from recbench.models.history import HistoryModel
 from recbench.models.interactions import Interactions
 from recbench.models.losses import bpr
@@ -120,8 +119,9 @@ class NAIS(HistoryModel):
         if sum(block.pairs(dim) for block in layout.blocks) <= most:
             sums = self._sums_of_blocks(layout.blocks)
         else:
+            weights = [self.q.weight, self.y.weight, *self.attention.parameters()]
             parts = [
-                reduce(torch.add, (_recomputed(self._sums_of_blocks, [piece]) for piece in pieces))
+                InPieces.apply(self._sums_of_blocks, pieces, *weights)
                 for block in layout.blocks
                 for pieces in block.cut(most // 4, dim)
             ]
@@ -155,8 +155,13 @@ class NAIS(HistoryModel):
         if panels is None:
             sources, places = history.items.unique(return_inverse=True)
             history, panels = history._replace(items=places), self._panels(sources)
-        parts = [self._smoothed(*history.times([panel]).chunk(2, dim=1)) for panel in panels]
-        return self.add_biases(torch.cat(parts, dim=1), users)
+        # One tensor, since many small ones between the large panels would fragment the heap.
+        scores, start = self.q.weight.new_empty(len(users), self.interactions.n_items), 0
+        for panel in panels:
+            part = self._smoothed(*history.times([panel]).chunk(2, dim=1))
+            scores[:, start : start + part.shape[1]] = part
+            start += part.shape[1]
+        return self.add_biases(scores, users)
 
     def _panels(self, sources: Tensor) -> Iterator[Tensor]:
         catalogue = torch.arange(self.interactions.n_items, device=sources.device)
