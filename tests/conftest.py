@@ -38,3 +38,11 @@ def data_dir():
     if not folder:
         pytest.skip("needs real data sets: set RECBENCH_DATA_DIR")
     return Path(folder)
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    """A sweep's jobs run in this process, which spares a worker's import of torch."""
+    monkeypatch.setattr(
+        "recbench.sweep.launching.run_in_workers", lambda jobs, _: [job() for job in jobs]
+    )

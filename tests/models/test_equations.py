@@ -187,8 +187,9 @@ def test_both_forms_of_nais_in_many_tiles(form, loss, monkeypatch):
 def test_nais_in_recomputed_pieces(form, floats, monkeypatch):
     monkeypatch.setattr(nais_module, "_PAIRS_PER_CELL", form)
     monkeypatch.setattr(nais_module, "step_floats", lambda _: floats if form else floats // 2)
-    pieces = mock.Mock(wraps=nais_module.checkpoint)
-    monkeypatch.setattr(nais_module, "checkpoint", pieces)
+    owner, name = (nais_module.InPieces, "apply") if form else (nais_module, "checkpoint")
+    pieces = mock.Mock(wraps=getattr(owner, name))
+    monkeypatch.setattr(owner, name, pieces)
     check_pairwise("nais", "bce", 100)
     assert pieces.call_count > 1
 

@@ -52,7 +52,7 @@ def test_an_epoch_reaches_the_server_before_the_fit_ends(server, login, monkeypa
 
 
 def test_only_the_job_that_trains_goes_online_and_the_command_uploads_the_rest(
-    server, login, tmp_path
+    server, login, tmp_path, no_workers
 ):
     keys = ["model=bprmf", "sampling=full,uni100", "trainer.max_epochs=2", "hydra.sweep.dir=out"]
     assert main(["-m", *keys]) == 0

@@ -3,7 +3,9 @@ import pandas as pd
 from recbench.cli import main
 
 
-def test_seeds_are_added_only_where_the_claim_is_undecided(tmp_path, monkeypatch, capfd):
+def test_seeds_are_added_only_where_the_claim_is_undecided(
+    tmp_path, monkeypatch, capfd, no_workers
+):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("RECBENCH_CACHE_DIR", raising=False)
     keys = [
