@@ -14,7 +14,7 @@ from torchmetrics import Metric
 
 from recbench.data.split import Split
 from recbench.evaluation.item_sets import Ints
-from recbench.evaluation.metrics import GAUC, Accuracy, Coverage, UserMean, pairs_in_order
+from recbench.evaluation.metrics import Accuracy, Coverage, UserMean, pairs_in_order
 from recbench.evaluation.ranks import NO_ITEM, Floats, Hits, Lists, Ranking
 from recbench.runs.record import ITEM_GROUPS, USER_GROUP, USER_GROUPS, group_column
 
@@ -39,33 +39,54 @@ def by_groups(
     thirds = _user_thirds(split, users)
     found.columns[USER_GROUP] = pa.array(USER_GROUPS).take(thirds)
     values = {name: one.per_user() for name, one in metrics.items() if isinstance(one, UserMean)}
-    for third, group in enumerate(USER_GROUPS):
-        if len(rows := np.flatnonzero(thirds == third)):
-            means = {
-                name: _coverage(lists[rows, : metric.k], split.n_items)
-                if isinstance(metric, Coverage)
-                else _mean(values[name][rows], m[rows] if isinstance(metric, GAUC) else None)
-                for name, metric in metrics.items()
-            }
-            found.metrics[group] = _defined(means)
+    members = thirds[:, None] == np.arange(len(USER_GROUPS))
+    for group, means, own in zip(USER_GROUPS, _means(values, members, m), members.T, strict=True):
+        for name, metric in metrics.items():
+            if isinstance(metric, Coverage):
+                means[name] = _coverage(lists[own, : metric.k], split.n_items)
+        if own.any():
+            found.metrics[group] = means
 
+    accuracy = {name: one for name, one in metrics.items() if isinstance(one, Accuracy)}
+    hits = _within(hits, max(metric.k for metric in accuracy.values()))
     in_head = _head(split)[items]
-    owners = np.repeat(np.arange(len(m)), m)
-    for group, relevant in zip(ITEM_GROUPS, (in_head, ~in_head), strict=True):
-        sizes = np.bincount(owners[relevant], minlength=len(m))
+    head_sizes = np.add.reduceat(in_head, np.cumsum(m) - m, dtype=np.int64)
+    sides = (in_head, head_sizes), (~in_head, m - head_sizes)
+    for group, (relevant, sizes) in zip(ITEM_GROUPS, sides, strict=True):
         if not sizes.any():
             continue
-        own, absent = _hits_among(hits, relevant, sizes), sizes == 0
-        values = {n: one.of_users(own) for n, one in metrics.items() if isinstance(one, Accuracy)}
+        among, absent = _hits_among(hits, relevant, sizes), sizes == 0
+        values = {name: metric.of_users(among) for name, metric in accuracy.items()}
         if ranking is not None and "auc" in metrics:
             values["auc"] = pairs_in_order(ranking, relevant, sizes)
         for name, column in values.items():
             column[absent] = np.nan
             found.columns[group_column(group, name)] = pa.array(column, from_pandas=True)
-        means = {name: _mean(column) for name, column in values.items()}
-        means |= {"gauc": _mean(values["auc"], sizes)} if "auc" in values else {}
-        found.metrics[group] = _defined(means)
+        values |= {"gauc": values["auc"]} if "auc" in values else {}
+        (found.metrics[group],) = _means(values, ~absent[:, None], sizes)
     return found
+
+
+def _means(
+    values: Mapping[str, Floats], members: NDArray[np.bool_], held_out: Ints
+) -> list[dict[str, float]]:
+    """For each column of `members` [users, groups], the means that are defined."""
+    table = np.stack(list(values.values()))
+    weights = (~np.isnan(table)).astype(float)
+    table[weights == 0] = 0
+    if "gauc" in values:
+        weights[list(values).index("gauc")] *= held_out
+    # Not a matrix product, whose rounding would depend on the number of threads.
+    sums = np.einsum("mu,gu->gm", np.vstack([table * weights, weights]), members.T.astype(float))
+    return [
+        {name: total / count for name, total, count in zip(values, *row, strict=True) if count}
+        for row in sums.reshape(len(sums), 2, -1).tolist()
+    ]
+
+
+def _within(hits: Hits, k: int) -> Hits:
+    top = np.flatnonzero(hits.ranks <= k)
+    return Hits(hits.held_out, hits.rows[top], hits.ranks[top], hits.earlier[top], hits.chance[top])
 
 
 def _user_thirds(split: Split, users: Ints) -> Ints:
@@ -93,16 +114,3 @@ def _hits_among(hits: Hits, relevant: NDArray[np.bool_], sizes: Ints) -> Hits:
 
 def _coverage(lists: Lists, n_items: int) -> float:
     return np.count_nonzero(np.bincount(lists[lists != NO_ITEM])) / n_items
-
-
-def _mean(values: Floats, weights: Ints | None = None) -> float:
-    known = ~np.isnan(values)
-    if not known.any():
-        return math.nan
-    if weights is None:
-        return float(values[known].mean())
-    return float(values[known] @ weights[known] / weights[known].sum())
-
-
-def _defined(means: dict[str, float]) -> dict[str, float]:
-    return {name: value for name, value in means.items() if not math.isnan(value)}
