@@ -137,7 +137,8 @@ def _survivors(analysis: Analysis) -> list[Finding]:
             continue
         name = kind(analysis, analysis.judged_on(data))
         kept = f"{count.kept} of {count.pairs} pairs of models keep their order with every {name}."
-        text = f"For {count.significant or 'none'} of them, the gap is significant every time."
+        text = f"For {count.significant} of them, the gap is significant every time."
+        text = text if count.significant else "None of those gaps is significant every time."
         text = "That is by mean score, with no test." if count.significant is None else text
         found.append(Finding("head-to-head", on_data(analysis, data, kept), text))
     return found
