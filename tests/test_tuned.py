@@ -30,6 +30,7 @@ def test_a_search_becomes_a_file_that_later_runs_use():
     assert yaml.safe_load(Path("tuned/demo/ease.yaml").read_text()) == {
         "model": {"reg": 90.0},
         "searched": ["reg"],
+        "space": {"reg": [3.0, 90.0, 9000.0]},
         "protocol": {"data": "demo", "filter": "core5", "split": "to_rs", "stopping": "early"},
         "data_fingerprint": search.result["provenance"]["data_fingerprint"],
         "search": "grid",
@@ -146,7 +147,17 @@ def test_a_shipped_file_is_used_and_says_what_was_done(path):
     assert stored["note"]
 
 
+# These ship with no tuned file, as docs/tuning.md says.
+UNTUNED = {"bprmf_softmax", "gfcf", "gru4rec", "sasrec", "sasrec_bce", "xsimgcl"}
+
+
 def tunable_models(data):
+    models = every_tunable_model(data)
+    assert {model.name for model in models if not model.tuned} == UNTUNED
+    return [model for model in models if model.tuned]
+
+
+def every_tunable_model(data):
     jobs = make_plan([f"data={data}", "model=glob(*)"], multirun=True).jobs
     return [job.model for job in jobs if job.model.space]
 
@@ -154,7 +165,6 @@ def tunable_models(data):
 @pytest.mark.parametrize(("data", "budget"), [("ml100k", ("tpe", 20)), ("lastfm", ("grid", 4))])
 def test_a_small_data_set_ships_every_tunable_model_with_one_budget(data, budget):
     models = tunable_models(data)
-    assert [model.name for model in models if not model.tuned] == []
     assert {(model.tuned.search, model.tuned.trials) for model in models} == {budget}
 
 

@@ -47,9 +47,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _write(runs: Sequence[Path], out: Path, note: str | None, force: bool) -> int:
     found = _searches([run.expanduser() for run in runs], out.expanduser() / "tuned", note)
     for path, tuned in found.items():
-        # An older file, which lacks only the fingerprint and the space, holds the same settings.
-        older = tuned.model_copy(update={"data_fingerprint": None, "space": None})
-        same = (_text(tuned), _text(older))
+        # An older file, which lacks only the space or the fingerprint, holds the same settings.
+        lacking = [(), ("space",), ("data_fingerprint",), ("space", "data_fingerprint")]
+        same = [_text(tuned.model_copy(update=dict.fromkeys(keys))) for keys in lacking]
         if path.exists() and path.read_text() not in same and not force:
             raise RecbenchError(f"{path} holds other settings. Add --force to replace it.")
     for path, tuned in found.items():

@@ -10,7 +10,7 @@ import torch
 from recbench.config.hydra_main import claimed_folder
 from recbench.config.plan import make_plan
 from recbench.sweep import hardware
-from recbench.sweep.checks import skip_temporal
+from recbench.sweep.checks import skip_impossible
 from recbench.sweep.hardware import Places, count_workers, usable_gpus
 from recbench.sweep.tasks import count_fits, group_by_fit, lay_out, slowest_first
 
@@ -71,10 +71,10 @@ def test_commands_started_in_one_second_get_their_own_folders(tmp_path):
 
 
 def test_a_study_skips_the_temporal_splits_of_data_without_times():
-    jobs, notes = skip_temporal(make_plan(["study=splitting", "data=lastfm,demo"]).jobs)
+    jobs, notes = skip_impossible(make_plan(["study=splitting", "data=lastfm,demo"]).jobs)
     assert {job.split.name for job in jobs if job.data.source == "lastfm"} == {"ro_rs", "ro_ls"}
     assert len(jobs) == 9 * (2 + 5)
-    assert notes == ["lastfm has no timestamps, so the study skips to_rs, to_ls, gt_rs."]
+    assert notes == ["lastfm has no timestamps, so the sweep skips to_rs, to_ls, gt_rs."]
 
 
 @pytest.mark.parametrize(
