@@ -19,6 +19,12 @@ MARKS = (
 SHORT_MEAN = f"{SHORT} a mean over fewer replicates than others in its column."
 
 
+def marks_of(board: Board, at: tuple[int, int]) -> str:
+    """The signs beside the score at a column and a model."""
+    verdict = CLEAR if board.clear[at] else LEVEL if board.level[at] else ""
+    return verdict + (SHORT if board.short[at] else "")
+
+
 def board_table(analysis: Analysis, board: Board, name: str, folded: bool = False) -> Table:
     grid = analysis.grid
     axes = axes_among(grid, board.conditions)
@@ -35,8 +41,7 @@ def board_table(analysis: Analysis, board: Board, name: str, folded: bool = Fals
         return Cell(
             text=score(board.scores[at]),
             bold=bool(best[at]),
-            mark=(CLEAR if board.clear[at] else LEVEL if board.level[at] else "")
-            + (SHORT if board.short[at] else ""),
+            mark=marks_of(board, at),
             rank=f"{'=' if ranking.tied[at] > 1 else ''}{ranking.above[at] + 1}",
             shade=0.6 * (1 - (ranks[at] - 1) / ranking.size[column]) ** 2,
         )

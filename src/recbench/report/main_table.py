@@ -10,11 +10,11 @@ from recbench.consistency.grid import spread
 from recbench.consistency.leaderboards import Board
 from recbench.consistency.names import direction
 from recbench.phrases import counted, listed
-from recbench.report.boards import MARKS, SHORT_MEAN
+from recbench.report.boards import MARKS, SHORT_MEAN, marks_of
 from recbench.report.methods import protocol_in_words
 from recbench.report.paper_names import data_name, metric_name, model_name
 from recbench.report.section import Finding, Section
-from recbench.report.table import CLEAR, LEVEL, SHORT, Cell, Column, Table, from_frame
+from recbench.report.table import CLEAR, Cell, Column, Table, from_frame
 from recbench.report.text import ABSENT, percent, score, setting, signed, span, whole
 from recbench.report.words import rests_on, sentences
 
@@ -48,8 +48,7 @@ def _table(analysis: Analysis, board: Board, caption: str) -> Table:
             bold=bool(board.best[at]),
             underlined=bool(ranking.above[at] == 1),
             spread="" if np.isnan(deviations[at]) else f"{deviations[at]:.4f}",
-            mark=(CLEAR if board.clear[at] else LEVEL if board.level[at] else "")
-            + (SHORT if board.short[at] else ""),
+            mark=marks_of(board, at),
         )
 
     # As in a paper: the weakest first, and the model in focus last.
