@@ -18,6 +18,7 @@ from recbench.data.split import Split
 from recbench.errors import OutOfMemoryError, RecbenchError
 from recbench.exit_status import describe
 from recbench.files import atomic
+from recbench.imports import importing_torch
 from recbench.job import Job
 from recbench.progress import Step, listening
 from recbench.runs.folder import write_run
@@ -65,7 +66,8 @@ def run_cell(
             leftover.unlink(missing_ok=True)
         write_config(cell.folder, job)
         with _output_to(cell.folder / LOG), listening(progress):
-            from recbench.experiment import run_experiment  # imports torch
+            with importing_torch():
+                from recbench.experiment import run_experiment
 
             split = split or _saved_split(cell.split_file)
             record = write_run(cell.folder, run_experiment(job, split, wandb_run))

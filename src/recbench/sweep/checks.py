@@ -9,6 +9,7 @@ from recbench.config.search_path import find_plug_ins
 from recbench.data.prepare import check, has_parts, has_time
 from recbench.data.settings import DataSettings
 from recbench.errors import RecbenchError
+from recbench.imports import importing_torch
 from recbench.job import Job
 from recbench.models.settings import EXTERNAL, NO_TIMES, SEQUENTIAL, ModelSettings
 
@@ -44,7 +45,8 @@ def skip_impossible(jobs: Sequence[Job]) -> tuple[list[Job], list[str]]:
 def _reads_order(model: ModelSettings) -> bool:
     if model.built_in or model.target == EXTERNAL:
         return model.class_name in SEQUENTIAL
-    from recbench.training.loading import reads_order  # imports torch
+    with importing_torch():
+        from recbench.training.loading import reads_order
 
     return reads_order(model)
 
@@ -64,12 +66,14 @@ def check_models(jobs: Sequence[Job], config_dirs: Sequence[Path]) -> None:
             if not Path(model.params["path"]).exists():
                 raise RecbenchError(f"model.path={model.params['path']} does not exist.")
         elif not model.built_in:
-            from recbench.training.loading import check_model  # imports torch
+            with importing_torch():
+                from recbench.training.loading import check_model
 
             check_model(model)
     for trainer in {
         repr(job.trainer): job.trainer for job in jobs if job.trainer.callbacks
     }.values():
-        from recbench.training.callbacks import user_callbacks  # imports torch
+        with importing_torch():
+            from recbench.training.callbacks import user_callbacks
 
         user_callbacks(trainer)
