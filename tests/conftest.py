@@ -1,8 +1,12 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from recbench.report.canvas import Picture
+from tests.forked_workers import ForkedWorkers
 
 os.environ["WANDB_MODE"] = "offline"
 os.environ["WANDB_ERROR_REPORTING"] = "false"
@@ -17,6 +21,30 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Collecting imports torch. Its objects never die, so the garbage collector can skip them."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forked_workers():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("recbench.sweep.workers.get_context", lambda _: ForkedWorkers)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def figures(monkeypatch):
+    """Blank ones, since drawing is much of a small sweep's cost. tests/report draws every kind."""
+    monkeypatch.setattr("recbench.report.document.render", lambda chart: Picture(b"<svg/>", b"", 1))
 
 
 @pytest.fixture

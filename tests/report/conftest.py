@@ -8,6 +8,11 @@ from tests.consistency.synthetic import analyse, run
 from tests.report.names import ODD_NAMES
 
 
+@pytest.fixture(autouse=True)
+def figures():
+    """Here they are really drawn."""
+
+
 @pytest.fixture(scope="package")
 def odd_report():
     """Every kind of section, with the oddest of names. The first model loses under to_ls alone."""

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -117,13 +118,18 @@ def fingerprints(folder):
 def test_every_job_uses_the_data_that_the_sweep_began_with(lab, line):
     assert lab.run("model=pop cache=false hydra.run.dir=before")[0] == 0
     Path("hold").touch()
-    sweep = lab.start(f"-m split=ro_rs,to_rs model=held,pop hydra.sweep.dir=out {line}")
-    wait_for(lambda: Path("holding").exists() or sweep.poll() is not None)
-    synthetic_log(users=50).to_csv("log.csv", index=False)
-    shutil.rmtree("multirun/.cache/data", ignore_errors=True)
-    Path("hold").unlink()
-    output, _ = sweep.communicate(timeout=300)
-    assert sweep.returncode == 0, output
+
+    def replace_the_data():
+        wait_for(Path("holding").exists)
+        synthetic_log(users=50).to_csv("log.csv", index=False)
+        shutil.rmtree("multirun/.cache/data", ignore_errors=True)
+        Path("hold").unlink()
+
+    with ThreadPoolExecutor() as beside:
+        replaced = beside.submit(replace_the_data)
+        status, output = lab.run(f"-m split=ro_rs,to_rs model=held,pop hydra.sweep.dir=out {line}")
+    replaced.result()
+    assert status == 0, output
     assert fingerprints("out") == fingerprints("before") * 4
     assert Path("out/consistency/report.html").exists()
     assert not list(Path("out").glob(".*"))
