@@ -7,11 +7,12 @@ import venv
 from importlib.metadata import version
 from pathlib import Path
 
+_TORCH = f"torch=={version('torch').partition('+')[0]}"  # the one that recbench runs on
 # Each inner list is one `pip install`.
 STEPS = {
     "recbole": [
         [
-            f"torch=={version('torch').partition('+')[0]}",  # the one that recbench runs on
+            _TORCH,
             "numpy==1.26.4",
             "pandas==2.2.3",
             "scipy==1.12.0",
@@ -25,6 +26,7 @@ STEPS = {
         ["--no-deps", "recbole==1.2.1"],
     ],
     "irspack": [["irspack==0.5.2"]],
+    "rectools": [[_TORCH], ["rectools[torch]==0.19.0"]],
 }
 
 
@@ -41,7 +43,7 @@ def install(peer: str, folder: Path) -> Path:
     venv.create(home, with_pip=True)
     for step in STEPS[peer]:
         done = subprocess.run(
-            [python, "-m", "pip", "install", *step], capture_output=True, text=True
+            [python, "-m", "pip", "install", "--no-compile", *step], capture_output=True, text=True
         )
         if done.returncode:
             sys.exit(f"Could not install {peer}:\n{done.stderr}")
