@@ -11,26 +11,26 @@ defaults:
   - override hydra/sweeper: fits
   - override hydra/job_logging: stdout  # which a job sends to its run.log
 
-seed: 0
-cutoffs: [10]
+seed: 0  # split.seed and sampling.seed follow it
+cutoffs: [10]  # the k of each top-k metric
 refit: false  # fit again on train plus validation, and test that fit
 cache: true  # keep splits and fits in RECBENCH_CACHE_DIR, else in multirun/.cache
 save: none  # tested keeps the tested model in the run folder; all fits it on every row first
 tuned: true  # use tuned/<data>/<model>.yaml where there is one
 
 settle:  # in a sweep, add seeds wherever this claim is undecided
-  claim: null  # as in "lightgcn>ease"
+  claim: null  # add seeds until this is decided, as in "lightgcn>ease"
   margin: 0.02  # a gap below this share of the rival's score does not matter
-  max_seeds: 20
+  max_seeds: 20  # the most seeds that settling runs
 
 trainer:
-  max_epochs: 500
+  max_epochs: 500  # the most epochs of a fit
   patience: 20  # epochs without a better validation score before a fit stops
   valid_every: 1  # epochs between validations
   valid_users: 20000  # validate on a fixed sample of at most this many users; null takes all
   monitor: ndcg@10  # the validation metric of stopping and search, such as recall@20
-  accelerator: auto
-  checkpoint_seconds: 120
+  accelerator: auto  # cpu or gpu insists on one
+  checkpoint_seconds: 120  # how often a running fit is saved
   replay: false  # auto replays training steps as CUDA graphs, on a GPU
   # These are the arguments of Lightning's Trainer.
   precision: 32-true  # or bf16-mixed, 16-mixed
@@ -62,9 +62,9 @@ hydra:
   job:
     name: recbench
   run:
-    dir: outputs/${now:%Y-%m-%d_%H-%M-%S}
+    dir: outputs/${now:%Y-%m-%d_%H-%M-%S}  # a single run's folder
   sweep:
-    dir: multirun/${now:%Y-%m-%d_%H-%M-%S}
+    dir: multirun/${now:%Y-%m-%d_%H-%M-%S}  # a sweep's folder
   hydra_logging:
     loggers:  # a sweep shows its own progress, so launchers need not list their jobs
       hydra: {level: WARNING}

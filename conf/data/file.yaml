@@ -1,20 +1,20 @@
 # Your own log: data=file data.path=clicks.csv
 source: file
-name: null # in results; by default the file's name
-path: null
+name: null # what results call the data; by default the file's name
+path: null # the file
 min_rating: null # keep rows rated this or higher
 min_timestamp: null # keep rows from this time on: a date, or a number in the column's unit
 max_timestamp: null # keep rows up to and including this time
 events: null # keep rows of these events, as in [click,purchase]
-incomplete: refuse # or drop: rows with no user, item or time
+incomplete: refuse # drop leaves out rows with no user, item or time
 
 # The rest is worked out from the file. A run that cannot tell names the key to set.
-columns: # a name, or a position from 0
-  user: null
-  item: null
-  rating: null # or none
-  timestamp: null # or none, or row_order
-  event: null # or none
+columns:
+  user: null # a name, or a position from 0
+  item: null # likewise
+  rating: null # likewise, or none
+  timestamp: null # likewise, or none; row_order if the rows are in time order
+  event: null # likewise, or none
 format: null # table, lists, counted, netflix, json, parquet, xlsx
 separator: null # comma, semicolon, tab, pipe, space, or the characters themselves
 header: null # true, false

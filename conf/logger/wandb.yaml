@@ -3,4 +3,4 @@ project: null  # WANDB_PROJECT, else recbench
 entity: null   # WANDB_ENTITY, else your account's default
 mode: null     # online, offline or disabled. WANDB_MODE, else online when logged in
 group: null    # WANDB_RUN_GROUP, else the sweep's name
-tags: []
+tags: []       # WANDB_TAGS

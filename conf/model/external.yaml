@@ -1,4 +1,4 @@
-# Lists or scores from any other tool, judged like a built-in model. See docs/metrics.md.
+# Lists or scores from any other tool, judged like a built-in model. See docs/own-model.md.
 _target_: external
 name: external
 path: ???

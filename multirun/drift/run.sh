@@ -2,7 +2,6 @@
 # Three windows of time. No model is tuned.
 set -euo pipefail
 here=multirun/drift
-recbench study=drift data=ml100k seed=0,1,2 model=pop,itemknn,rp3beta,ease,ials,bprmf \
-  hydra.sweep.dir=$here/runs "$@"
-python -m recbench.consistency $here/runs --out $here/consistency
-cp $here/consistency/results.csv $here/
+recbench study=drift data=ml100k 'seed=range(10)' \
+  model=pop,itemknn,rp3beta,ease,ials,enmf hydra.sweep.dir=$here/runs "$@"
+python multirun/verdicts.py $here

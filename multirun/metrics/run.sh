@@ -2,6 +2,6 @@
 # Every metric, at cutoffs 10 and 100.
 set -euo pipefail
 here=multirun/metrics
-recbench study=metrics data=ml100k,lastfm seed=0,1,2 hydra.sweep.dir=$here/runs "$@"
-python -m recbench.consistency $here/runs --out $here/consistency
-cp $here/consistency/results.csv $here/
+recbench study=metrics data=ml100k,lastfm 'seed=range(10)' \
+  model=pop,itemknn,rp3beta,ease,ials,bprmf,fism,lightgcn hydra.sweep.dir=$here/runs "$@"
+python multirun/verdicts.py $here

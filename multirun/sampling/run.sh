@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# The paper's schemes: negatives per held-out item, with and without its amendment.
+# Negatives per held-out item, as in the paper, with and without its amendment.
 set -euo pipefail
 here=multirun/sampling
-recbench study=sampling data=ml100k,lastfm seed=0,1,2 sampling.per=item sampling.correction=none,rank \
-  hydra.sweep.dir=$here/runs "$@"
-python -m recbench.consistency $here/runs --out $here/consistency
-cp $here/consistency/results.csv $here/
+recbench study=sampling data=ml100k,lastfm 'seed=range(10)' sampling=full,uni100,uni1000,pop100 \
+  sampling.per=item sampling.correction=none,rank \
+  model=pop,itemknn,rp3beta,ease,ials,bprmf,fism,lightgcn hydra.sweep.dir=$here/runs "$@"
+python multirun/verdicts.py $here

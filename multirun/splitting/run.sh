@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Five splits. Last.FM has no timestamps, so it gets the two random ones.
+# Five splits of ML-100K.
 set -euo pipefail
 here=multirun/splitting
-recbench study=splitting data=ml100k,lastfm seed=0,1,2 hydra.sweep.dir=$here/runs "$@"
-python -m recbench.consistency $here/runs --out $here/consistency
-cp $here/consistency/results.csv $here/
+recbench study=splitting data=ml100k 'seed=range(10)' \
+  model=pop,itemknn,rp3beta,ease,ials,bprmf,fism,lightgcn hydra.sweep.dir=$here/runs "$@"
+python multirun/verdicts.py $here

@@ -3,10 +3,8 @@
 import shutil
 from pathlib import Path
 
-import yaml
-
 from recbench.config.plan import make_plan
-from tests.docs.commands import carry_out, execute, write_lists
+from tests.docs.commands import carry_out, execute
 from tests.docs.pages import ROOT, read_blocks
 from tests.docs.shell import Shell
 from tests.docs.small import small_log
@@ -28,28 +26,22 @@ class Reader:
     def follow(self, page):
         for block in read_blocks(page):
             try:
-                self._supply(page.name, block.text)
+                self._supply(block.text)
                 self._do(block)
             except Exception as error:
                 error.add_note(f"{page.name}, line {block.line}: {block.text}")
                 raise
 
-    def _supply(self, page, text):
-        """What the reader is taken to have. A name that some page creates is tied to its page."""
+    def _supply(self, text):
+        """What the reader is taken to have."""
         inputs = {
             "clicks.csv": _write_log,
             "~/logs/été (2024).csv": lambda path: _write_log(path, user="Customer ID"),
             "Books.csv": _write_items_first,
             "my-split": _export,
             "multirun/SWEEP": self._copy_sweep,
-            "multirun/NAME": self._copy_sweep,
             "offline-run-": lambda path: Path(f"multirun/old/wandb/{path}1").mkdir(parents=True),
-            "my_model": _write_model,
-        } | {
-            "metrics.md": {"recs.tsv": lambda path: write_lists("ml100k-split", path)},
-            "performance.md": {"ml-100k-ro_rs": _export},
-            "python-api.md": {"multirun/mine": self._copy_sweep},
-        }.get(page, {})
+        }
         for name, write in inputs.items():
             if name in text and not (path := Path(name).expanduser()).exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -66,10 +58,6 @@ class Reader:
             _save(block.path, block.text)
         elif block.language == "python":
             exec(block.text, self._namespace)
-        elif block.language == "yaml" and block.text.startswith("# @package _global_"):
-            _save(Path("mine/study/shown.yaml"), block.text)
-        elif block.language == "yaml":
-            yaml.safe_load(block.text)
         elif block.language == "csv":
             Path("shown.csv").write_text(block.text)
             execute(["python", "-m", "recbench.consistency", "shown.csv"])
@@ -96,7 +84,3 @@ def _write_items_first(path):
 
 def _export(path):
     execute(["python", "-m", "recbench.export", "data=ml100k", "split=ro_rs", f"out={path}"])
-
-
-def _write_model(path):
-    _save(Path(f"mine/model/{path}.yaml"), "defaults: [pop]")

@@ -6,11 +6,10 @@ from hydra.core.utils import env_override
 
 from recbench.config.plan import plan_with
 from recbench.data.named import NAMED_SETS
-from recbench.report.canvas import Picture
 from recbench.sweep.slurm import sbatch_parameters
 from tests.sweep.lab import synthetic_log
 
-_MOST_JOBS = 12  # of a larger sweep, only the first and the last job run
+_MOST_JOBS = 4  # of a larger sweep, only one job of each model runs, or the first and the last
 _EPOCHS = _TRIALS = 2
 
 
@@ -40,19 +39,22 @@ def cut_down(patch):
         patch.setattr(f"recbench.sweep.{module}.run_in_workers", _in_process)
     patch.setattr("recbench.sweep.slurm.require_slurm", lambda: None)
     patch.setattr("recbench.sweep.slurm.run_on_slurm", _instead_of_slurm)
-    # Figures are most of a small sweep's cost, and tests/report draws every kind.
-    patch.setattr("recbench.report.document.render", lambda chart: Picture(b"<svg/>", b"", 1))
 
 
 def _small_plan(*arguments, **options):
     plan = plan_with(*arguments, **options)
-    jobs = plan.jobs if len(plan.jobs) <= _MOST_JOBS else [plan.jobs[0], plan.jobs[-1]]
+    jobs = plan.jobs
+    if len(jobs) > _MOST_JOBS:
+        by_model = {job.model.name: job for job in jobs[::-1]}
+        jobs = [*by_model.values()] if len(by_model) <= _MOST_JOBS else [jobs[0], jobs[-1]]
     overrides = {_small_job(job).identity: plan.overrides[job.identity] for job in jobs}
     return replace(plan, jobs=[_small_job(job) for job in jobs], overrides=overrides)
 
 
 def _small_job(job):
     changes = {"trainer": job.trainer.model_copy(update={"max_epochs": _EPOCHS})}
+    if job.settle.claim:
+        changes["settle"] = job.settle.model_copy(update={"max_seeds": 3})
     if job.search.name != "none":
         changes["search"] = job.search.model_copy(update={"trials": _TRIALS})
     return job.model_copy(update=changes)

@@ -35,6 +35,8 @@ def _check(words):
     if words[0] == "cp":
         return [word for word in words[1:-1] if not word.startswith("-")], []
     given = accepts_arguments(words)
+    if words[1] == "multirun/verdicts.py":
+        return [given.study / "runs"], []
     match words[2]:
         case "recbench":
             plan = make_plan(given.overrides, given.multirun, given.config_dir)
@@ -56,8 +58,8 @@ def _check(words):
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.parent.name)
 def test_a_script_asks_only_for_what_exists(script):
     # A copy, so that a script which finds the root from its own path stays out of the checkout.
-    for folder in {path.parent for path in SCRIPTS}:
-        shutil.copytree(ROOT / folder, folder, ignore=shutil.ignore_patterns("runs", ".*"))
+    made = shutil.ignore_patterns("runs", "searches", "consistency", "20*", ".*")
+    shutil.copytree(ROOT / "multirun", "multirun", ignore=made)
     check_script(script)
 
 

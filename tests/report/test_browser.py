@@ -20,7 +20,7 @@ from recbench.report.document import compose, write_report
 from tests.consistency.synthetic import analyse, board
 from tests.report.names import ODD_NAMES
 
-SAMPLING = Path(__file__).parents[2] / "multirun/sampling/results.csv"
+SAMPLING = Path(__file__).with_name("wide_sweep.csv")  # the scores of 17 sampling schemes
 # Whatever the page asked the network or the disk for would be refused, and so be logged.
 OFFLINE = """<meta http-equiv="Content-Security-Policy"
 content="default-src 'none'; img-src data:;

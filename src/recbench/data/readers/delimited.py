@@ -2,6 +2,8 @@
 
 Arrow parses the blocks in which every line is one full row, which is nearly all of them. Python's
 csv module takes the others, since it is strict about quotes and knows each row's line.
+DuckDB's sniffer cannot replace this: it skips short first rows and takes a row of text ids for a
+header, both in silence.
 """
 
 import csv
