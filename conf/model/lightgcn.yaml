@@ -1,6 +1,7 @@
 _target_: recbench.models.lightgcn.LightGCN
 dim: 64
 layers: 2
+draw: null  # users gives every user the same weight in training, as the authors' code does
 loss: bpr
 negatives: null  # of loss=softmax; null means 256
 lr: 0.02

@@ -104,6 +104,8 @@ groups:
     ngcf ngcf_bce: dim layers dropout loss lr reg batch_size
     pop random: ''
     rp3beta: k alpha beta
+    lightgcn: draw negatives
+    ngcf: init negatives
     bprmf_softmax: dim loss negatives lr reg batch_size
     gfcf: dim weight
     gru4rec: dim hidden_dim layers max_length dropout loss negatives lr batch_size

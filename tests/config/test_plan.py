@@ -251,6 +251,8 @@ def test_a_plug_in_that_extends_a_built_in_file_gets_no_key_that_came_later(tmp_
     (tmp_path / "model").mkdir()
     (tmp_path / "model/old.yaml").write_text("defaults: [ngcf, _self_]\n_target_: a.B")
     (tmp_path / "model/own.yaml").write_text("_target_: a.B\ninit: null\nnegatives: 4")
-    old, own = make_plan(["model=old,own"], True, [tmp_path]).jobs
+    (tmp_path / "model/light.yaml").write_text("defaults: [lightgcn, _self_]\n_target_: a.B")
+    old, own, light = make_plan(["model=old,own,light"], True, [tmp_path]).jobs
+    assert set(light.model.params) == {"dim", "layers", "loss", "lr", "reg", "batch_size"}
     assert set(old.model.params) == {"dim", "layers", "dropout", "loss", "lr", "reg", "batch_size"}
     assert own.model.params == {"init": None, "negatives": 4}

@@ -49,3 +49,17 @@ def test_a_graph_model_draws_items_and_never_users():
     split = cases.split_of(6, 2, [(user, user % 2) for user in range(6)])
     users, items = next(cases.unfitted(cases.small("lightgcn"), split).batches())
     assert items.tolist() == [(users % 2).tolist(), (1 - users % 2).tolist()]
+
+
+def test_lightgcn_can_give_every_user_the_same_weight():
+    # User 0 has no item and user 2 has all five, so neither can be drawn.
+    train = [(1, 3), *((2, item) for item in range(5)), (3, 0), (3, 1), (3, 4)]
+    torch.manual_seed(0)
+    model = cases.unfitted(cases.small("lightgcn", draw="users"), cases.split_of(4, 5, train))
+    batches = (batch for _ in range(1500) for batch in model.batches())
+    drawn = torch.cat([torch.cat([users[None], items]).T for users, items in batches])
+    triples, counts = drawn.unique(dim=0, return_counts=True)
+    chances = {(1, 3, other): 1 / 8 for other in (0, 1, 2, 4)}
+    chances |= {(3, own, other): 1 / 12 for own in (0, 1, 4) for other in (2, 3)}
+    assert list(map(tuple, triples.tolist())) == list(chances)
+    assert chisquare(counts, [6000 * chance for chance in chances.values()]).pvalue > 0.01

@@ -92,7 +92,7 @@ def _without_unset(params: Tree, space: Tree, config: Composed) -> Tree:
     files = (BUILT_IN / f"{name}.yaml" for name in config.files if name.startswith("model/"))
     if not any(file.is_file() for file in files):
         return params
-    unset = {key for key in ("negatives", "init") if params.get(key) is None} - space.keys()
+    unset = {key for key in ("negatives", "init", "draw") if params.get(key) is None} - space.keys()
     return {key: value for key, value in params.items() if key not in unset}
 
 

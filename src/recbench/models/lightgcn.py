@@ -10,14 +10,21 @@ class LightGCN(GraphModel):
     """He and others, "LightGCN: simplifying and powering graph convolution network for
     recommendation", SIGIR 2020.
 
-    The final embeddings are the mean of E, L E, ..., L^layers E.
+    The final embeddings are the mean of E, L E, ..., L^layers E. An epoch has every train pair
+    once. With `draw=users` it has as many random pairs, each found by first drawing a user, as in
+    the authors' code.
     """
 
     replayable = True
 
-    def __init__(self, train: Interactions, *, layers: int, **shared: Any) -> None:
+    def __init__(
+        self, train: Interactions, *, layers: int, draw: str | None = None, **shared: Any
+    ) -> None:
         super().__init__(train, **shared)
-        self.layers = layers
+        self.layers, self._by_user = layers, draw == "users"
+
+    def _draw_triples(self) -> tuple[Tensor, Tensor]:
+        return self.sampler.draw_by_user() if self._by_user else super()._draw_triples()
 
     def encode(self, nodes: Tensor) -> Tensor:
         total = nodes

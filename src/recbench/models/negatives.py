@@ -42,6 +42,15 @@ class NegativeSampler(nn.Module):
         """[2, pairs]: each positive, and a fresh negative for its user."""
         return torch.stack([self.positives, self.draw_for(self.users)])
 
+    def draw_by_user(self) -> tuple[Tensor, Tensor]:
+        """Users [pairs] drawn uniformly, and [2, pairs] one of each's items and a negative."""
+        counts = self.users.unique_consecutive(return_counts=True)[1]
+        chosen = torch.randint(len(counts), self.users.shape, device=counts.device)
+        within = torch.randint_like(chosen, 2**62) % counts[chosen]
+        pairs = (counts.cumsum(0) - counts)[chosen] + within
+        users = self.users[pairs]
+        return users, torch.stack([self.positives[pairs], self.draw_for(users)])
+
     def draw_for(self, users: Tensor) -> Tensor:
         """A negative for each of `users`. One who has every item gets the last of them."""
         r = torch.randint(2**62, users.shape, device=users.device) % self.lacking[users]

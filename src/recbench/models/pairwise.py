@@ -71,10 +71,14 @@ class PairwiseModel(GradientModel):
     def n_batches(self) -> int:
         return math.ceil(len(self.sampler) / self.batch_size)
 
-    def batches(self) -> Iterator[Any]:
+    def _draw_triples(self) -> tuple[Tensor, Tensor]:
+        """Every train pair once, shuffled: users [N], and positives over negatives [2, N]."""
         users, items = self.sampler.users, self.sampler.draw()
         order = torch.randperm(len(users), device=users.device)
-        users, items = take(users, order), torch.stack([take(row, order) for row in items])
+        return take(users, order), torch.stack([take(row, order) for row in items])
+
+    def batches(self) -> Iterator[Any]:
+        users, items = self._draw_triples()
         for start in range(0, len(users), self.batch_size):
             rows = slice(start, start + self.batch_size)
             yield users[rows], items[:, rows].contiguous()

@@ -35,6 +35,7 @@ _RANGES: dict[str, Any] = {
     "heads": _Count,
     "hidden_dim": _Count,
     "init": Literal["xavier"] | None,
+    "draw": Literal["users"] | None,
     "k": _Count,
     "kl_weight": _NonNegative,
     "layer_reg": _NonNegative,
