@@ -66,6 +66,7 @@ refit:
   - {change: [refit, "true", "false"], where: model=ease split=to_rs}
   - {order: [refit, "false", "true"], where: split=ro_rs}
   - {order: [refit, "false", "true"], where: split=to_rs}
+  - {order: [split, ro_rs, to_rs], where: refit=false}
   - {order: [split, ro_rs, to_rs], where: refit=true}
 drift:
   - {order: [split, windows, "windows[window=1]"]}
