@@ -69,7 +69,7 @@ refit:
   - {order: [split, ro_rs, to_rs], where: refit=false}
   - {order: [split, ro_rs, to_rs], where: refit=true}
 drift:
-  - {order: [split, windows, "windows[window=1]"]}
+  - {order: [split, "windows[window=0]", "windows[window=1]"]}
   - {order: [split, "windows[window=1]", "windows[window=2]"]}
 modern:
   - {claim: [sasrec, ease], where: sampling=full}
