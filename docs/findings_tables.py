@@ -27,7 +27,7 @@ def _question(row: Any) -> str:
     if row.kind == "change":
         metric = metric_name(row.metric)
         return f"{model}'s {metric} is higher with `{row.axis}={row.a}` than `{row.b}`{under}"
-    return f"`{row.a}` and `{row.b}` order the models otherwise{under}".replace(
+    return f"`{row.a}` and `{row.b}` order the models differently{under}".replace(
         "`false` and `true`", "`refit=false` and `true`"
     )
 
@@ -37,7 +37,7 @@ def _result(row: Any) -> str:
         first = " and ".join(map(model_name, dict.fromkeys(row.note.split())))
         return f"SRC {row.value:.2f} [{row.low:.2f}, {row.high:.2f}]; first: {first}"
     gap = f"{row.value:+.4f} [{row.low:+.4f}, {row.high:+.4f}] on {row.rival_score:.4f}"
-    return f"{gap}; {row.note}" if row.note else gap
+    return f"{gap}; {row.note}" if row.axis == "search" else gap
 
 
 def verdicts(*picks: str) -> pd.DataFrame:
@@ -46,13 +46,12 @@ def verdicts(*picks: str) -> pd.DataFrame:
     for pick in picks:
         study, *ends = pick.split(":")
         rows = slice(*map(int, ends)) if ends else slice(None)
-        parts.append(_read(study, "verdicts").iloc[rows].fillna({"where": "", "note": ""}))
-    rows = [
+        parts.append(_read(study, "verdicts").iloc[rows])
+    cells = [
         [data_name(row.data), _question(row), row.seeds, _result(row), row.verdict]
-        for part in parts
-        for row in part.itertuples()
+        for row in pd.concat(parts).fillna({"where": ""}).itertuples()
     ]
-    return pd.DataFrame(rows, columns=["data", "hypothesis", "seeds", "result", "verdict"])
+    return pd.DataFrame(cells, columns=["data", "hypothesis", "seeds", "result", "verdict"])
 
 
 def _means(study: str, axis: str, *where: str) -> pd.DataFrame:
@@ -83,7 +82,7 @@ def published() -> pd.DataFrame:
         found = ours.loc[same & ours["stopping"].str.fullmatch(str(row.stopping)), row.metric]
         score = gap = "not run"
         if not pd.isna(row.command):
-            score, gap = f"{found.item():.4f}", f"{found.item() / row.score - 1:+.1%}"
+            score, gap = f"{found.item():.4f}", f"{found.item() / row.score - 1:+z.1%}"
         names = (
             data_name(row.data.partition("[")[0]),
             model_name(row.model),
