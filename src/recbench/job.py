@@ -71,6 +71,7 @@ class Job(Settings):
                 "model": {
                     "references": True,
                     "replaced": True,
+                    "tuned_for": True,
                     "tuned": {"data_fingerprint", "space"},
                 },
             },

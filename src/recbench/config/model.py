@@ -1,7 +1,8 @@
 """A model's settings: its YAML file, then the tuned values, then the command line."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -41,12 +42,17 @@ def model_settings(
     own_name = str(own.get("name") or choice)
     name = node.get("name") or own_name
 
-    tuned = None
+    tuned, tuned_for = None, {}
     if node["_target_"] == EXTERNAL:
         params["path"] = str(typed_path(str(params["path"])))
     elif use_tuned:
-        paths = _tuned_paths(data, name, own_name, composer.config_dirs)
+        names = [f"{one}.yaml" for one in (name, own_name, choice)]
+        folders = [folder / "tuned" for folder in (*composer.config_dirs, Path.cwd())]
+        paths = [folder / data.label / file for folder in folders for file in names]
+        # By source and not by label: a user's file may have the name of a set that we tuned on.
+        paths.append(BUILT_IN / "tuned" / data.source / f"{own_name}.yaml")
         path = next(filter(Path.is_file, paths), None)
+        tuned_for = {} if path else _tuned_for(folders, names)
         tuned = path and _read_tuned(path, path.stat().st_mtime_ns)
         if tuned and (unknown := tuned.model.keys() - params.keys()):
             raise RecbenchError(
@@ -71,6 +77,7 @@ def model_settings(
         "references": {k: v for k, v in config.raw["model"].items() if _REFERENCE.search(str(v))},
         "space": space,
         "tuned": tuned,
+        "tuned_for": tuned_for,
     }
     return checked(ModelSettings, values, "model")
 
@@ -96,14 +103,14 @@ def _without_unset(params: Tree, space: Tree, config: Composed) -> Tree:
     return {key: value for key, value in params.items() if key not in unset}
 
 
-def _tuned_paths(
-    data: DataSettings, name: str, own_name: str, config_dirs: Sequence[Path]
-) -> Iterator[Path]:
-    for folder in (*config_dirs, Path.cwd()):
-        yield folder / "tuned" / data.label / f"{name}.yaml"
-        yield folder / "tuned" / data.label / f"{own_name}.yaml"
-    # By source and not by label: a user's file may have the name of a data set that we tuned on.
-    yield BUILT_IN / "tuned" / data.source / f"{own_name}.yaml"
+def _tuned_for(folders: Sequence[Path], names: Sequence[str]) -> dict[str, str]:
+    """The folders of a model's tuned files, by the fingerprint of their data."""
+    found = {}
+    for path in (path for folder in folders for path in folder.glob("*/*") if path.name in names):
+        with suppress(RecbenchError, OSError):  # a file for other data must not stop this run
+            if fingerprint := _read_tuned(path, path.stat().st_mtime_ns).data_fingerprint:
+                found[fingerprint] = str(path.parent)
+    return found
 
 
 @lru_cache(maxsize=256)

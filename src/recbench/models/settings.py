@@ -93,6 +93,7 @@ class ModelSettings(Settings):
     references: dict[str, Any] = Field(default_factory=dict)  # as written, such as ${seed}
     space: dict[str, list[Any]] = Field(default_factory=dict)  # the values that a search tries
     tuned: Tuned | None = None
+    tuned_for: dict[str, str] = Field(default_factory=dict)  # unused folders, by data fingerprint
 
     @property
     def built_in(self) -> bool:

@@ -123,6 +123,11 @@ def _summary(
 def _tuning(model: ModelSettings, labels: Mapping[str, str], data: str) -> tuple[str, list[str]]:
     """Whether the settings are the defaults, tuned for this very protocol, or for another."""
     tuned = model.tuned
+    if folder := model.tuned_for.get(data):
+        return "default", [
+            f"Warning: {model.name} runs untuned, because its tuned file in {folder} knows this "
+            "data by another name. Give that folder the data's new name."
+        ]
     if tuned is None or set(tuned.searched or tuned.model) <= set(model.explicit):
         return "default", _from_file(model, data)
     then = {**tuned.protocol, "model.loss": tuned.loss}
