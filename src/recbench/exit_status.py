@@ -4,8 +4,10 @@ import errno
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from types import FrameType
 from typing import IO
 
@@ -75,4 +77,14 @@ def describe(error: BaseException) -> str:
         )
     if isinstance(error, OSError) and error.filename:
         return f"Cannot use {error.filename}: {error.strerror}."
-    return f"{type(error).__name__}: {error}"
+    return f"{type(error).__name__}: {error}{_in_own_code(error)}"
+
+
+def _in_own_code(error: BaseException) -> str:
+    """The last line of the user's own code that led to it, such as one of a plug-in."""
+    libraries = (sys.prefix, sys.base_prefix, Path(__file__).parents[1])
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        path = Path(frame.filename)
+        if path.is_file() and not any(map(path.is_relative_to, libraries)):
+            return f" (at {path.name}, line {frame.lineno})"
+    return ""

@@ -4,6 +4,7 @@ import errno
 import fcntl
 import json
 import os
+import re
 import resource
 import shutil
 import signal
@@ -37,7 +38,8 @@ def test_failures_are_shown_and_only_they_are_fitted_again(lab):
     status, output = lab.run(sweep + "first")
     assert status == 1
     assert "4 jobs from 4 fits" in output
-    assert "1 job failed: ValueError: [bold]broken[/bold] 2\n  faulty model.fault=raise-2" in output
+    message = r"ValueError: \[bold]broken\[/bold] 2 \(at lab_models.py, line \d+\)"
+    assert re.search(rf"1 job failed: {message}\n  faulty model.fault=raise-2", output)
     assert not any(noise in output for noise in ("Traceback", "chatter", "library's warning"))
     logs = [path.read_text() for path in Path("first").glob("*/run.log")]
     assert sum("Traceback" in log and "lab_models.py" in log for log in logs) == 2

@@ -77,6 +77,14 @@ def test_a_study_skips_the_temporal_splits_of_data_without_times():
     assert notes == ["lastfm has no timestamps, so the sweep skips to_rs, to_ls, gt_rs."]
 
 
+def test_a_time_column_with_an_unusual_name_gets_its_key_named(tmp_path):
+    (tmp_path / "orders.csv").write_text("Customer,SKU,Ordered at\nann,a1,2024-01-02\n")
+    keys = ["study=quick", "data=file", f"data.path={tmp_path / 'orders.csv'}"]
+    (note,) = skip_impossible(make_plan(keys).jobs)[1]
+    assert "name it with data.columns.timestamp" in note
+    assert not skip_impossible(make_plan([*keys, "data.columns.timestamp=Ordered at"]).jobs)[1]
+
+
 @pytest.mark.parametrize(
     ("n_jobs", "n_tasks", "gpus", "workers"),
     [(-1, 99, 0, 8), (-2, 99, 0, 7), (-1, 3, 0, 3), (-1, 99, 2, 2), (5, 99, 2, 5), (-20, 9, 0, 1)],

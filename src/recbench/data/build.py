@@ -17,6 +17,8 @@ from recbench.data.split import TEST, TRAIN, VALID, Part, Split
 from recbench.data.timeline import cut_timeline
 from recbench.errors import RecbenchError
 
+NAME_THE_TIME = "If a column holds the time, name it with data.columns.timestamp."
+
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
@@ -47,14 +49,12 @@ def load(log: Log, data: DataSettings, needs: Needs, lacks_valid: bool = False) 
 
 
 def no_time_error(data: DataSettings, split: SplitSettings, own_file: bool) -> RecbenchError:
-    message = (
-        f"split={split.name} needs timestamps, and {data.label} has none. "
-        "Use a random split: split=ro_rs, split=ro_ls or split=kfold."
-    )
+    need, splits = f"split={split.name} needs timestamps", "split=ro_rs, split=ro_ls or split=kfold"
+    message = f"{need}, and {data.label} has none. Use a random split: {splits}."
     if own_file:
-        message += (
-            " If a column holds the time, name it with data.columns.timestamp. "
-            "If the rows are in time order, set data.columns.timestamp=row_order."
+        message = (
+            f"{need}, and none were found in {data.label}. {NAME_THE_TIME} If the rows are in time "
+            f"order, set data.columns.timestamp=row_order. Otherwise use a random split: {splits}."
         )
     return RecbenchError(message)
 

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from recbench.config.search_path import find_plug_ins
+from recbench.data.build import NAME_THE_TIME
 from recbench.data.prepare import check, has_parts, has_time
 from recbench.data.settings import DataSettings
 from recbench.errors import RecbenchError
@@ -34,8 +35,10 @@ def skip_impossible(jobs: Sequence[Job]) -> tuple[list[Job], list[str]]:
             skipped[job.data.label, "no timestamps"][job.model.name] = None
         else:
             kept.append(job)
+    own = {job.data.label for job in jobs if job.data.path}
     notes = [
         f"{label} has {lack}, so the sweep skips {', '.join(names)}."
+        + f" {NAME_THE_TIME}" * (lack == "no timestamps" and label in own)
         for (label, lack), names in skipped.items()
     ]
     # With nothing left, keep all: their refusal names what would work.
