@@ -82,6 +82,43 @@ def test_settings_tuned_on_another_file_of_the_same_name_are_transferred(capsys)
     assert file.read_text() == whole
 
 
+def test_renamed_data_does_not_lose_its_tuning_in_silence():
+    run("search", "search=grid", "model.space.reg=[3.0]")
+    assert tuned.main(["search"]) == 0
+    Path("tuned/broken").mkdir()
+    Path("tuned/broken/ease.yaml").write_text("model: [")
+    renamed = run("renamed", "data.name=Shop").result
+    assert renamed["fit"]["tuning"] == "default"
+    assert any("runs untuned" in note and "tuned/demo" in note for note in renamed["notes"])
+
+    synthetic_log(40).to_csv("other.csv", index=False)
+    assert "untuned" not in str(run("other", "data=file", "data.path=other.csv").result["notes"])
+    Path("tuned/demo").rename("tuned/Shop")
+    assert run("mended", "data.name=Shop").result["fit"]["params"] == {"reg": 3.0}
+
+
+def test_a_model_keeps_its_tuning_when_its_file_gives_it_a_name():
+    Path("mine/model").mkdir(parents=True)
+    file, own = Path("mine/model/own.yaml"), ["--config-dir", "mine", "model=own"]
+    file.write_text("defaults: [ease, _self_]\n")
+    assert cli.main([*own, "search=grid", "model.space.reg=[3.0]", "hydra.run.dir=search"]) == 0
+    assert tuned.main(["search"]) == 0
+    file.write_text("defaults: [ease, _self_]\nname: MyEASE\n")
+    (job,) = make_plan(["model=own"], config_dirs=["mine"]).jobs
+    assert (job.model.name, job.model.params) == ("MyEASE", {"reg": 3.0})
+
+
+def test_the_paper_states_the_budget_and_the_range_of_an_earlier_search():
+    run("search", "search=tpe", "search.trials=2", "model.space.reg=[3,30,300]")
+    assert tuned.main(["search"]) == 0
+    line = "-m model=ease,pop seed=0,1 split.seed=0 logger=none hydra.sweep.dir=paper"
+    assert cli.main(line.split()) == 0
+    tables = {path.stem: path.read_text() for path in Path("paper/consistency/tables").iterdir()}
+    assert "The earlier tuning took 2 trials of TPE search for EASE." in tables["methods"]
+    assert "& 3 to 300 &" in tables["search-spaces"]
+    assert "A deviation of zero means" in tables["main"]
+
+
 def test_refusals_lose_nothing(capsys):
     run("plain")
     run("a", "search=grid", "model.space.reg=[3.0]")

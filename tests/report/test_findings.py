@@ -26,7 +26,7 @@ def said(records, **asked):
         ([0.1, -0.1], "It depends.", "mine is ahead with ro_rs and behind with to_rs"),
         ([0.1, 0], "Yes, where it can be told.", "better in 1, and 1 cannot be told"),
         ([-0.1, 0], "No, where it can be told.", "worse in 1, and 1 cannot be told"),
-        ([0, 0], "It cannot be told.", "Finding a gap of 2% would take about"),
+        ([0, 0], "It cannot be told.", "Finding a gap as small as the 2% margin would take about"),
     ],
 )
 def test_the_report_opens_with_ones_own_model_against_lightgcn(gaps, answer, detail):
@@ -37,7 +37,7 @@ def test_the_report_opens_with_ones_own_model_against_lightgcn(gaps, answer, det
     first = said(sweep(truth, models, seeds=range(3), users=100, split=splits))[0]
     assert first.startswith(f"Does mine beat lightgcn? {answer}")
     assert detail in first
-    assert first.endswith("The tests count the luck of both the users and the seeds.")
+    assert first.endswith("The tests account for the variation over both users and seeds.")
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_verdict_on_single_fits_or_scores_alone_says_so():
     records = [replace(r, users=None) for r in sweep(truth, "ab", seeds=range(4), split=["to_rs"])]
     scores = said(records, claims=["a>b"])[0]
     assert scores.startswith("Does a beat b? Yes (by the scores alone).")
-    assert "miss the luck of a test set" in scores
+    assert "miss the variation of a test set" in scores
 
 
 def test_a_replicate_that_goes_the_other_way_is_told():

@@ -78,10 +78,18 @@ def _searched(runs: list[Row]) -> Iterator[tuple[str, ...]]:
     else:
         return
     for key, values in space.items():
-        chosen = Counter(_text(run.recorded("fit", "params", key)) for run in runs)
-        winners = listed([text for text, _ in chosen.most_common()], 3)
+        chosen = [run.recorded("fit", "params", key) for run in runs]
+        winners = listed([text for text, _ in Counter(map(_text, chosen)).most_common()], 3)
         tried = ", ".join(map(_text, values or ())) or ABSENT
+        if method.startswith("tpe") and values and _are_decimals([*values, *chosen]):
+            tried = f"{_text(min(values))} to {_text(max(values))}"
         yield method, str(search["trials"]), key, tried, winners
+
+
+def _are_decimals(values: list[Any]) -> bool:
+    """Whether TPE drew from between the listed values, and not from among them."""
+    kinds = set(map(type, values))
+    return float in kinds and kinds <= {int, float} and len(set(values)) > 1
 
 
 def _text(value: Any) -> str:

@@ -102,9 +102,12 @@ def _caption(analysis: Analysis, boards: list[Board]) -> str:
         f"Mean and standard deviation over {replicates} replicates."
         if counts.max() > 1
         else "Each score is that of one replicate.",
+        "A deviation of zero means that the replicates' splits and fits gave one score."
+        * any((spread(grid.scores[board.conditions]) < 1e-12).any() for board in boards),
         "The best is in bold, and the second is underlined.",
         f"Lower is better for {lower}." * bool(lower),
-        f"Gain is that of {model_name(analysis.focus)} over the best other model."
+        f"Gain is that of {model_name(analysis.focus)} over the best other model, and is "
+        f"significant only where marked {CLEAR}."
         if analysis.focus
         else "",
         MARKS * any(board.clear.any() or board.level.any() for board in boards),

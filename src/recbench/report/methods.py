@@ -260,6 +260,15 @@ def _tuning(rows: list[Row]) -> str:
         if models:
             groups = [f"for {listed(names, _ALL)}{on}" for on, names in models.items()]
             phrases.append(f"{phrase} {', and '.join(groups)}")
+    budgets = defaultdict[tuple[str, int], dict[str, None]](dict)
+    for row in rows:
+        if search := row.recorded("fit", "tuned_by"):
+            budgets[search["search"], search["trials"]][model_name(row.model)] = None
+    spent = [
+        f"{counted(trials, 'trial')} of {'TPE' if name == 'tpe' else name} search for "
+        + listed(list(models), _ALL)
+        for (name, trials), models in budgets.items()
+    ]
     fixed = {
         f"{key}={value} for {model_name(row.model)}": None
         for row in rows
@@ -267,6 +276,7 @@ def _tuning(rows: list[Row]) -> str:
         if key.partition(".")[0] not in ("name", "path", "columns") and f"{key}=" not in row.model
     }
     sentences = [f"Hyperparameters {'; and they '.join(phrases)}."] if phrases else []
+    sentences += [f"The earlier tuning took {'; and '.join(spent)}."] * bool(spent)
     return " ".join(sentences + [f"We set {listed(list(fixed), _ALL)}."] * bool(fixed))
 
 

@@ -94,7 +94,7 @@ def verdict_caption(frame: pd.DataFrame) -> str:
     """Explain the verdicts that a table shows."""
     shown = set(frame["verdict"]) & set(_VERDICTS)
     meanings = [
-        f'"{name.capitalize()}": {text}.' for name, text in _VERDICTS.items() if name in shown
+        f"{name.capitalize()}: {text}." for name, text in _VERDICTS.items() if name in shown
     ]
     bases = frame.loc[frame["verdict"].isin(shown), "basis"]
     return " ".join(filter(None, [*meanings, rests_on(bases)]))

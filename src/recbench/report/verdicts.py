@@ -68,7 +68,7 @@ def basis(outcome: Outcome) -> str:
 def advice(outcome: Outcome, among: Sequence[int] | None = None) -> str:
     """What would settle the undecided conditions. Among some of them, it names the two models."""
     unsettled = outcome.verdicts == UNDECIDED
-    gap = f"a gap of {share(outcome.margin)}"
+    gap = f"a gap as small as the {share(outcome.margin)} margin"
     if among is not None:
         unsettled &= np.isin(outcome.conditions, among)
         gap += f" between {outcome.model} and {outcome.rival}"

@@ -17,9 +17,9 @@ _NOUNS = {
     METRIC: "metric",
 }
 _COUNTED = {
-    REPLICATES: "{} count the luck of both the users and the seeds.",
+    REPLICATES: "{} account for the variation over both users and seeds.",
     SINGLE_FITS: "{} rest on single fits, so they speak of these fits and not of the models.",
-    SCORES_ALONE: "{} rest on scores alone, and miss the luck of a test set that all seeds share.",
+    SCORES_ALONE: "{} rest on scores alone, and miss the variation of a test set that seeds share.",
 }
 
 
