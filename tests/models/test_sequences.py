@@ -92,12 +92,14 @@ def walks():
 def test_the_next_item_comes_first_and_a_random_one_does_not(name, loss):
     split = walks()
     settings = cases.small(name, dim=32, lr=0.01, batch_size=32, loss=loss)
-    model = cases.fitted(settings, split, max_epochs=40, patience=40 if loss == "bce" else 5).model
     seen = Part.join(split.train, split.valid)
     rng = np.random.default_rng(1)
     drawn = [rng.choice(np.setdiff1d(range(60), seen.items[seen.users == u])) for u in range(200)]
     randomised = replace(split, test=replace(split.test, items=np.array(drawn, np.int32)))
-    with scoring_after(model, FitData.of(split)) as score:
+    # The fit is handed the random test items, so a leak of them would lift `random` above chance.
+    patience = 40 if loss == "bce" else 5
+    model = cases.fitted(settings, randomised, max_epochs=40, patience=patience).model
+    with scoring_after(model, FitData.of(randomised)) as score:
         real, random = (
             evaluate(score, one, FULL, [1], cases.CPU).metrics["hit@1"]
             for one in (split, randomised)
