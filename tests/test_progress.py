@@ -43,7 +43,7 @@ def test_a_short_step_is_not_reported(steps, monkeypatch):
         ("ease", {"counting common users", "inverting the Gram matrix"}),
         ("itemknn", {"counting common users"}),
         ("ials", {"alternating least squares"}),
-        ("nais", {"epoch 1", "scoring item pairs"}),
+        ("nais", {"within epoch 1", "scoring item pairs"}),
     ],
 )
 def test_every_long_step_of_a_fit_reports(name, texts, steps, monkeypatch):

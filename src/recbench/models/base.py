@@ -156,5 +156,5 @@ class _Batches:
 
     def __iter__(self) -> Iterator[Any]:
         # Lazy on purpose: nothing is drawn until the epoch has been seeded.
-        epoch = f"epoch {self.model.current_epoch + 1}"
+        epoch = f"within epoch {self.model.current_epoch + 1}"
         yield from tracked(self.model.batches(), epoch, len(self))
