@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The published results that need long fits. Each takes about a minute on a GPU, and hours on a CPU.
+# The published results that need long fits. On one CPU core, each can take an hour or more.
 set -euo pipefail
 here=multirun/long
 ngcf=(split=ro_rs filter=none model=ngcf tuned=false model.init=xavier model.reg=0 model.lr=0.0005
@@ -9,8 +9,10 @@ recbench data=lastfm "${ngcf[@]}" model.batch_size=4096 hydra.run.dir=$here/runs
 recbench data=ml1m data.min_rating=null split=to_ls split.ties=file model=sasrec model.lr=0.001 \
   model.dropout=0.1 trainer.max_epochs=100 trainer.patience=10 trainer.valid_every=1 \
   hydra.run.dir=$here/runs/sasrec "$@"
-recbench data=gowalla model=lightgcn model.layers=3 model.lr=0.01 model.reg=0.0001 model.batch_size=32768 \
-  refit=true trainer.monitor=recall@20 "cutoffs=[20]" trainer.patience=40 trainer.replay=auto \
+average=+trainer.callbacks.average
+recbench data=gowalla split.valid_ratio=0 "cutoffs=[20]" model=lightgcn model.draw=users model.layers=3 \
+  model.lr=0.015 model.reg=0.0001 model.batch_size=135022 trainer.max_epochs=1400 \
+  $average._target_=pytorch_lightning.callbacks.EMAWeightAveraging $average.decay=0.995 $average.use_buffers=false \
   hydra.run.dir=$here/runs/lightgcn "$@"
 recbench data=gowalla model=ease model.reg=80 split.valid_ratio=0 "cutoffs=[20]" hydra.run.dir=$here/runs/ease "$@"
 recbench data=gowalla model=gfcf split.valid_ratio=0 "cutoffs=[20]" hydra.run.dir=$here/runs/gfcf "$@"
