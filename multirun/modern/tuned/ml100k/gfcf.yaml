@@ -15,7 +15,7 @@ protocol:
   data: ml100k
   filter: core5
   split: to_ls
-  stopping: early[patience=10]
+  stopping: early[patience=30]
 data_fingerprint: b45f15d861d6bad8eceb2be5f59a3324
 search: grid
 trials: 4
