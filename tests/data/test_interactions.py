@@ -80,7 +80,7 @@ def test_doubtful_logs_are_read_with_a_warning(rows, expected):
     [
         (["user", "item", "x", "time"], {"min_rating": 3}, "no rating column"),
         (["user", "item", "rating", "x"], {"min_timestamp": 3}, "no timestamp column"),
-        (["user", "item", "rating", "x"], {}, r"split=ro_rs.*row_order"),
+        (["user", "item", "rating", "x"], {}, r"columns.timestamp.*row_order.*split=ro_rs"),
         (RATED, {"min_rating": 6}, r"highest rating .* is 5"),
         (RATED, {"min_timestamp": 10**30}, r"runs from 1 to 2"),
     ],
