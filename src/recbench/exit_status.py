@@ -82,7 +82,7 @@ def describe(error: BaseException) -> str:
 
 def _in_own_code(error: BaseException) -> str:
     """The last line of the user's own code that led to it, such as one of a plug-in."""
-    libraries = (sys.prefix, sys.base_prefix, Path(__file__).parents[1])
+    libraries = (Path(sys.prefix), Path(sys.base_prefix), Path(__file__).parents[1])
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         path = Path(frame.filename)
         if path.is_file() and not any(map(path.is_relative_to, libraries)):
