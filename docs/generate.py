@@ -20,7 +20,7 @@ TABLES = findings_tables.TABLES | reference_tables.TABLES
 
 def markdown(table: pd.DataFrame) -> str:
     cells = table.fillna("").astype(str)
-    numeric = [cells[name].str.fullmatch(r"[-+−*\d.,%]*").all() for name in cells]  # noqa: RUF001
+    numeric = [column.str.fullmatch(r"[-+−*\d.,%]*").all() for _, column in cells.items()]  # noqa: RUF001
     rows = [cells.columns, ["---:" if right else "---" for right in numeric], *cells.to_numpy()]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 

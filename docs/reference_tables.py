@@ -99,7 +99,9 @@ def tuned() -> pd.DataFrame:
 
 
 def benchmark(name: str) -> pd.DataFrame:
-    return pd.read_csv(ROOT / f"benchmarks/results/{name}.csv", dtype=str)
+    # As a header, pandas would number the names that repeat.
+    rows = pd.read_csv(ROOT / f"benchmarks/results/{name}.csv", dtype=str, header=None)
+    return rows[1:].set_axis(rows.iloc[0], axis="columns")
 
 
 TABLES = {make.__name__: make for make in (keys, studies, splits, data, models, tuned, benchmark)}
