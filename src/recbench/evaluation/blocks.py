@@ -60,7 +60,7 @@ class Blocks:
         starts = range(0, n_users, size)
         for start in tracked(starts, "ranking", len(starts)):
             users = slice(start, min(start + size, n_users))
-            scores = _checked_scores(score, self._users[users], self.n_items)
+            scores = checked_scores(score, self._users[users], self.n_items)
             seen = self._seen_cells[self.seen.span(users)] - start * self.n_items
             held = self.held_out.span(users)
             with _masked(scores.view(-1), seen):
@@ -82,7 +82,7 @@ def _masked(scores: Tensor, cells: Tensor) -> Iterator[None]:
 
 
 @torch.no_grad()
-def _checked_scores(score: Scorer, users: Tensor, n_items: int) -> Tensor:
+def checked_scores(score: Scorer, users: Tensor, n_items: int) -> Tensor:
     scores, shape = score(users), [len(users), n_items]
     if not isinstance(scores, Tensor) or list(scores.shape) != shape:
         found = list(scores.shape) if isinstance(scores, Tensor) else type(scores).__name__

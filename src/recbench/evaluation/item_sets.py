@@ -48,6 +48,19 @@ class ItemSets:
         pairs -= rows * n_items
         return cls(rows, pairs, starts)
 
+    def of_rows(self, rows: Ints) -> "ItemSets":
+        """These sorted rows alone, numbered afresh."""
+        sizes = self.sizes[rows]
+        owners = np.repeat(np.arange(len(rows)), sizes)
+        items = self.items[self.starts[rows][owners] + places(owners)]
+        return ItemSets(owners, items, np.append(0, np.cumsum(sizes)))
+
+    def among(self, items: Ints) -> "ItemSets":
+        """These sorted items alone, numbered afresh."""
+        kept = np.flatnonzero(np.isin(self.items, items))
+        numbers = np.searchsorted(items, self.items[kept])
+        return ItemSets(self.rows[kept], numbers, np.searchsorted(kept, self.starts))
+
     @property
     def sizes(self) -> Ints:
         return np.diff(self.starts)

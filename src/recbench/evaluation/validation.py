@@ -6,10 +6,11 @@ import torch
 from recbench.data.split import Part
 from recbench.errors import RecbenchError
 from recbench.evaluation.blocks import Blocks, Scorer
-from recbench.evaluation.item_sets import ItemSets, evaluated_users
+from recbench.evaluation.item_sets import Ints, ItemSets, evaluated_users
 from recbench.evaluation.metrics import ACCURACY
 from recbench.evaluation.ordering import ranks_within
 from recbench.evaluation.ranks import Hits
+from recbench.evaluation.screening import Screen
 
 STREAM = 0x7A11D  # keeps this sample apart from the draws of another stage with the same seed
 
@@ -36,8 +37,10 @@ class Validator:
             rng = np.random.default_rng([seed, STREAM])
             users = np.sort(rng.choice(users, sample, replace=False))
         seen = ItemSets.of([train], users, n_users, n_items)
-        self._held_out = ItemSets.of([valid], users, n_users, n_items)
+        self._users, self._held_out = users, ItemSets.of([valid], users, n_users, n_items)
         self._blocks = Blocks(users, seen, self._held_out, n_items, device)
+        on_cpu = device.type == "cpu"
+        self._screen = Screen(users, seen, self._held_out, n_items) if on_cpu else None
         name, _, cutoff = metric.partition("@")
         self._metric = ACCURACY[name](int(cutoff))
 
@@ -50,13 +53,24 @@ class Validator:
                 "No user has both a training and a validation interaction, so there is nothing "
                 "to validate on. Use a split with a validation part."
             )
-        k, held_out = min(self._metric.k, self._blocks.n_items), self._held_out
-        blocks = self._blocks.scored(score)
-        ranks = torch.cat([ranks_within(k, b.scores, b.rows, b.items) for b in blocks])
+        k = min(self._metric.k, self._blocks.n_items)
+        rows, blocks = self._to_rank(score, k)
+        ranks = torch.cat(
+            [ranks_within(k, b.scores, b.rows, b.items) for b in blocks.scored(score)]
+        )
         found = ranks.cpu().numpy()
         pairs = np.flatnonzero(found)
         self._metric.reset()
-        self._metric.update(
-            Hits.at(held_out.rows[pairs], found[pairs].astype(np.int64), held_out.sizes)
-        )
+        owners = rows[blocks.held_out.rows[pairs]]
+        self._metric.update(Hits.at(owners, found[pairs].astype(np.int64), self._held_out.sizes))
         return float(self._metric.compute())
+
+    def _to_rank(self, score: Scorer, k: int) -> tuple[Ints, Blocks]:
+        """The rows of the users who may have a hit, and their blocks."""
+        everyone = self._blocks
+        if self._screen is None or not self._screen.suits(score, k):
+            return np.arange(len(self)), everyone
+        # The first user is always ranked, so that a NaN in any item's score is noticed.
+        rows = np.union1d(0, self._screen.hopeful(score, k))
+        sets = everyone.seen.of_rows(rows), everyone.held_out.of_rows(rows)
+        return rows, Blocks(self._users[rows], *sets, everyone.n_items, everyone.device)

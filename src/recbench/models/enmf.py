@@ -4,6 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from recbench.models.base import CATALOGUE, Items
 from recbench.models.interactions import Histories, Interactions
 from recbench.models.rowwise import RowwiseModel
 from recbench.models.sparse import pair_dots
@@ -44,5 +45,5 @@ class ENMF(RowwiseModel):
         observed = observed - self.negative_weight * batch.total(positive.square())
         return (observed + self.negative_weight * all_squares) / len(p)
 
-    def score(self, users: Tensor) -> Tensor:
-        return (self.p(users) * self.h) @ self.q.weight.T
+    def score(self, users: Tensor, among: Items = CATALOGUE) -> Tensor:
+        return (self.p(users) * self.h) @ self.q.weight[among].T

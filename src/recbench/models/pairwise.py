@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from recbench.errors import RecbenchError
-from recbench.models.base import GradientModel
+from recbench.models.base import CATALOGUE, GradientModel, Items
 from recbench.models.interactions import Interactions
 from recbench.models.losses import NEGATIVES, bce, bpr, sampled_softmax
 from recbench.models.memory import tile_rows
@@ -122,6 +122,6 @@ class FactorModel(PairwiseModel):
             return sampled_softmax(take(p, users), q, items[0], self._softmax_draws)
         return LOSSES[self.loss](pair_dots(p, users, q, items))
 
-    def score(self, users: Tensor) -> Tensor:
+    def score(self, users: Tensor, among: Items = CATALOGUE) -> Tensor:
         p, q = self._once(self.factors)
-        return p[users] @ q.T
+        return p[users] @ q[among].T

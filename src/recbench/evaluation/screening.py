@@ -1,0 +1,61 @@
+"""Find the users who cannot have a hit, so that validation need not rank the catalogue for them.
+
+On sparse data most users have no held-out item among their first k. A few popular items are
+enough to prove that: if k of them beat each held-out item, the user's metric is zero.
+"""
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from recbench.evaluation.blocks import block_size, checked_scores
+from recbench.evaluation.item_sets import Ints, ItemSets
+from recbench.progress import tracked
+
+ITEMS_PER_RIVAL = 16  # the most popular of the catalogue, one in so many, are the rivals
+USERS = 256  # at once. Each is also scored on the others' held-out items, which is wasted
+LARGEST_SHARE = 0.2  # of a whole ranking's scores, that screening may cost
+ROUNDING = 1e-4  # as a share of a user's largest score. A lead within it proves nothing
+
+
+class Screen:
+    """For a CPU, and a model whose `score` takes the items to score as `among`."""
+
+    def __init__(self, users: Ints, seen: ItemSets, held_out: ItemSets, n_items: int) -> None:
+        self._users, self._held_out, self._n_items = torch.as_tensor(users), held_out, n_items
+        counts = np.bincount(seen.items, minlength=n_items)
+        self._rivals = np.sort(np.argsort(-counts, kind="stable")[: n_items // ITEMS_PER_RIVAL])
+        self._seen = seen.among(self._rivals)
+
+    def suits(self, score: Callable[..., Tensor], k: int) -> bool:
+        width = len(self._rivals) + USERS * self._held_out.sizes.mean()
+        return (
+            k <= len(self._rivals)
+            and width <= LARGEST_SHARE * self._n_items
+            and "among" in inspect.signature(score, follow_wrapped=False).parameters
+        )
+
+    def hopeful(self, score: Callable[..., Tensor], k: int) -> Ints:
+        """The rows of the users who may have a held-out item among their first k."""
+        n_users = len(self._users)
+        size = min(USERS, block_size(len(self._rivals), self._users.device))
+        blocks = [slice(start, min(start + size, n_users)) for start in range(0, n_users, size)]
+        ahead = [self._ahead(score, block) for block in tracked(blocks, "screening", len(blocks))]
+        return np.flatnonzero(np.concatenate(ahead) < k)
+
+    def _ahead(self, score: Callable[..., Tensor], block: slice) -> np.ndarray:
+        """For each user, how many unseen rivals beat the best held-out item."""
+        held, seen = self._held_out.span(block), self._seen.span(block)
+        items = torch.as_tensor(np.concatenate([self._rivals, self._held_out.items[held]]))
+        scores = checked_scores(partial(score, among=items), self._users[block], len(items)).numpy()
+        rivals, others = np.split(scores, [len(self._rivals)], axis=1)
+        own = others[self._held_out.rows[held] - block.start, np.arange(others.shape[1])]
+        best = np.maximum.reduceat(own, self._held_out.starts[block] - held.start)
+        beats = rivals > (best + ROUNDING * np.abs(scores).max(1))[:, None]
+        beats[self._seen.rows[seen] - block.start, self._seen.items[seen]] = False
+        counts: np.ndarray = beats.sum(1, dtype=np.uint32)
+        return counts
