@@ -25,7 +25,10 @@ from recbench.data.prepare import prepare
 from recbench.data.split import Part, Split
 from recbench.errors import RecbenchError
 
-MODELS = "pop itemknn rp3beta ease ials bprmf svdpp ncf fism nais ngcf lightgcn cdae multivae enmf"
+MODELS = (
+    "pop itemknn rp3beta ease ials gfcf bprmf svdpp ncf fism nais ngcf lightgcn xsimgcl cdae "
+    "multivae enmf gru4rec sasrec"
+)
 
 
 class Shape(NamedTuple):
