@@ -46,18 +46,18 @@ def best(k: int, scores: Tensor) -> Tensor:
 
 
 def ranks_within(k: int, scores: Tensor, rows: Tensor, items: Tensor) -> Tensor:
-    """[pairs]: each (row, item) pair's rank, or 0 past k, for k up to 255."""
+    """[pairs]: each (row, item) pair's rank, or 0 past k."""
     if _on_host(scores) and len(rows) <= SCANS_PER_SORT * len(scores):
         # On sparse data most pairs are far down, and a sample of their row is enough to show it.
         array, own = scores.numpy(), scores[rows, items].numpy()
         sample = array[rows.numpy(), : scores.shape[1] // SAMPLE]
         near = np.flatnonzero((sample > own[:, None]).sum(1, dtype=np.uint32) < k)
         placed = _place_by_scans(array, rows.numpy()[near].tolist(), items.numpy()[near].tolist())
-        ranks = torch.zeros_like(rows, dtype=torch.uint8)
-        ranks[torch.from_numpy(near)] = placed.ranks.where(placed.ranks <= k, 0).byte()
+        ranks = torch.zeros_like(rows, dtype=torch.int32)
+        ranks[torch.from_numpy(near)] = placed.ranks.where(placed.ranks <= k, 0).int()
         return ranks
     matches = best(k, scores).index_select(0, rows) == items[:, None]
-    return (matches * torch.arange(1, k + 1, dtype=torch.uint8, device=scores.device)).amax(1)
+    return (matches * torch.arange(1, k + 1, dtype=torch.int32, device=scores.device)).amax(1)
 
 
 def place(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
