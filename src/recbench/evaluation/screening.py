@@ -7,6 +7,7 @@ enough to prove that: if k of them beat each held-out item, the user's metric is
 import inspect
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -26,25 +27,30 @@ class Screen:
     """For a CPU, and a model whose `score` takes the items to score as `among`."""
 
     def __init__(self, users: Ints, seen: ItemSets, held_out: ItemSets, n_items: int) -> None:
-        self._users, self._held_out, self._n_items = torch.as_tensor(users), held_out, n_items
+        self._users, self._held_out = torch.as_tensor(users), held_out
         counts = np.bincount(seen.items, minlength=n_items)
         self._rivals = np.sort(np.argsort(-counts, kind="stable")[: n_items // ITEMS_PER_RIVAL])
         self._seen = seen.among(self._rivals)
+        size = min(USERS, block_size(n_items, self._users.device))
+        ends = [*range(0, len(users), size), len(users)]
+        self._blocks = [slice(*pair) for pair in pairwise(ends)]
+        widths = len(self._rivals) + np.diff(held_out.starts[ends])
+        cheap = widths @ np.diff(ends) <= LARGEST_SHARE * len(users) * n_items
+        # No block may take more memory than one of the whole ranking does.
+        self._pays = bool(cheap and (widths <= n_items).all())
 
     def suits(self, score: Callable[..., Tensor], k: int) -> bool:
-        width = len(self._rivals) + USERS * self._held_out.sizes.mean()
         return (
-            k <= len(self._rivals)
-            and width <= LARGEST_SHARE * self._n_items
+            self._pays
+            and k <= len(self._rivals)
+            and inspect.ismethod(score)
             and "among" in inspect.signature(score, follow_wrapped=False).parameters
         )
 
     def hopeful(self, score: Callable[..., Tensor], k: int) -> Ints:
         """The rows of the users who may have a held-out item among their first k."""
-        n_users = len(self._users)
-        size = min(USERS, block_size(len(self._rivals), self._users.device))
-        blocks = [slice(start, min(start + size, n_users)) for start in range(0, n_users, size)]
-        ahead = [self._ahead(score, block) for block in tracked(blocks, "screening", len(blocks))]
+        blocks = tracked(self._blocks, "screening", len(self._blocks))
+        ahead = [self._ahead(score, block) for block in blocks]
         return np.flatnonzero(np.concatenate(ahead) < k)
 
     def _ahead(self, score: Callable[..., Tensor], block: slice) -> np.ndarray:

@@ -70,7 +70,7 @@ class Validator:
         everyone = self._blocks
         if self._screen is None or not self._screen.suits(score, k):
             return np.arange(len(self)), everyone
-        # The first user is always ranked, so that a NaN in any item's score is noticed.
+        # The first user is always ranked, so that a NaN in any item's weights is noticed.
         rows = np.union1d(0, self._screen.hopeful(score, k))
         sets = everyone.seen.of_rows(rows), everyone.held_out.of_rows(rows)
         return rows, Blocks(self._users[rows], *sets, everyone.n_items, everyone.device)

@@ -16,10 +16,6 @@ from recbench.progress import tracked
 
 T = TypeVar("T")
 
-# A model's `score` may take the items to score as `among`, which speeds up validation.
-Items = Tensor | slice
-CATALOGUE = slice(None)
-
 
 class Recommender(LightningModule, ABC):
     # What a run records as the loss. Set `own_loss` on a class whose objective is its own.

@@ -4,11 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from recbench.models.base import CATALOGUE, Items
 from recbench.models.interactions import Histories, Interactions
 from recbench.models.rowwise import RowwiseModel
 from recbench.models.sparse import pair_dots
-from recbench.models.tables import ItemTable, UserTable
+from recbench.models.tables import ItemTable, UserTable, only
 
 
 class ENMF(RowwiseModel):
@@ -45,5 +44,5 @@ class ENMF(RowwiseModel):
         observed = observed - self.negative_weight * batch.total(positive.square())
         return (observed + self.negative_weight * all_squares) / len(p)
 
-    def score(self, users: Tensor, among: Items = CATALOGUE) -> Tensor:
-        return (self.p(users) * self.h) @ self.q.weight[among].T
+    def score(self, users: Tensor, among: Tensor | None = None) -> Tensor:
+        return (self.p(users) * self.h) @ only(self.q.weight, among).T

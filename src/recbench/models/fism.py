@@ -2,9 +2,9 @@ from typing import Any
 
 from torch import Tensor
 
-from recbench.models.base import CATALOGUE, Items
 from recbench.models.history import HistoryModel
 from recbench.models.interactions import Interactions
+from recbench.models.tables import only
 
 
 class FISM(HistoryModel):
@@ -23,6 +23,6 @@ class FISM(HistoryModel):
     def forward(self, users: Tensor, items: Tensor) -> Tensor:
         return self.pair_biases(users, items) + self.pair_similarity(users, items, self.alpha)
 
-    def score(self, users: Tensor, among: Items = CATALOGUE) -> Tensor:
-        similarity = self.profiles(users, self.alpha) @ self.q.weight[among].T
+    def score(self, users: Tensor, among: Tensor | None = None) -> Tensor:
+        similarity = self.profiles(users, self.alpha) @ only(self.q.weight, among).T
         return self.add_biases(similarity, users, among)

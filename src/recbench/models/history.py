@@ -5,11 +5,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from recbench.models.base import CATALOGUE, Items
 from recbench.models.interactions import Interactions
 from recbench.models.pairwise import PairwiseModel
 from recbench.models.sparse import pair_dots
-from recbench.models.tables import ItemTable, take
+from recbench.models.tables import ItemTable, only, take
 
 
 class HistoryModel(PairwiseModel):
@@ -31,9 +30,9 @@ class HistoryModel(PairwiseModel):
     def pair_biases(self, users: Tensor, items: Tensor) -> Tensor:
         return take(self.user_bias, users) + take(self.item_bias, items)
 
-    def add_biases(self, scores: Tensor, users: Tensor, among: Items = CATALOGUE) -> Tensor:
+    def add_biases(self, scores: Tensor, users: Tensor, among: Tensor | None = None) -> Tensor:
         """For scores [users, among], in place."""
-        return scores.add_(self.item_bias[among]).add_(self.user_bias[users, None])
+        return scores.add_(only(self.item_bias, among)).add_(self.user_bias[users, None])
 
     def pair_similarity(self, users: Tensor, items: Tensor, power: float) -> Tensor:
         """q_i . (sum of y_j over H(u) without i) / count^power, for a training batch."""

@@ -4,12 +4,11 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
-from recbench.models.base import CATALOGUE, Items
 from recbench.models.interactions import Interactions
 from recbench.models.memory import tile_rows
 from recbench.models.pairwise import PairwiseModel
 from recbench.models.sparse import pair_dots
-from recbench.models.tables import ItemTable, Table, UserTable, take
+from recbench.models.tables import ItemTable, Table, UserTable, only, take
 
 _TILE_USERS = 16  # scored against one strip of items at a time
 
@@ -53,22 +52,22 @@ class NCF(PairwiseModel):
         weights = torch.cat([self.h - 1, *(weight.flatten() for weight in layers)])
         return loss + self.layer_reg / 2 * (weights @ weights)
 
-    def _item_parts(self, among: Items = CATALOGUE) -> list[Tensor]:
+    def _item_parts(self, among: Tensor | None = None) -> list[Tensor]:
         """The first layer's item half as [features, items], in strips that fit a CPU's cache."""
-        parts = self.item_half(self.mlp_q.weight[among])
+        parts = self.item_half(only(self.mlp_q.weight, among))
         width = tile_rows(_TILE_USERS * 2 * parts.shape[1], parts.device)
         return [strip.T.contiguous() for strip in parts.split(width)]
 
-    def score(self, users: Tensor, among: Items = CATALOGUE) -> Tensor:
+    def score(self, users: Tensor, among: Tensor | None = None) -> Tensor:
         # Each layer's input is x + s, where s depends on the user alone. ReLU(x + s) equals
         # max(x, -s) + s, so s goes through the layers apart, and x costs one pass per layer.
         layers = [*self.hidden, self.mlp_out]
         shifts = [self.user_half(self.mlp_p(users))]
         for layer in layers:
             shifts.append(layer(shifts[-1]))
-        scores = torch.addmm(shifts.pop(), self.p(users) * self.h, self.q.weight[among].T)
+        scores = torch.addmm(shifts.pop(), self.p(users) * self.h, only(self.q.weight, among).T)
         floors = [-shift[:, :, None] for shift in shifts]
-        strips = self._once(self._item_parts) if among is CATALOGUE else self._item_parts(among)
+        strips = self._once(self._item_parts) if among is None else self._item_parts(among)
         step = tile_rows(2 * strips[0].numel(), users.device)
         weights = [cast(Tensor, layer.weight).expand(step, -1, -1) for layer in layers]
         for tile, *lowest in zip(*(part.split(step) for part in (scores, *floors)), strict=True):

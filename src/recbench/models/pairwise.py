@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 
 from recbench.errors import RecbenchError
-from recbench.models.base import CATALOGUE, GradientModel, Items
+from recbench.models.base import GradientModel
 from recbench.models.interactions import Interactions
 from recbench.models.losses import NEGATIVES, bce, bpr, sampled_softmax
 from recbench.models.memory import tile_rows
 from recbench.models.negatives import NegativeSampler
 from recbench.models.sparse import pair_dots
-from recbench.models.tables import ItemTable, Table, UserTable, take
+from recbench.models.tables import ItemTable, Table, UserTable, only, take
 
 LOSSES = {"bpr": bpr, "bce": bce}
 
@@ -122,6 +122,6 @@ class FactorModel(PairwiseModel):
             return sampled_softmax(take(p, users), q, items[0], self._softmax_draws)
         return LOSSES[self.loss](pair_dots(p, users, q, items))
 
-    def score(self, users: Tensor, among: Items = CATALOGUE) -> Tensor:
+    def score(self, users: Tensor, among: Tensor | None = None) -> Tensor:
         p, q = self._once(self.factors)
-        return p[users] @ q[among].T
+        return p[users] @ only(q, among).T

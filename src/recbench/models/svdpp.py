@@ -3,11 +3,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from recbench.models.base import CATALOGUE, Items
 from recbench.models.history import HistoryModel
 from recbench.models.interactions import Interactions
 from recbench.models.sparse import pair_dots
-from recbench.models.tables import UserTable
+from recbench.models.tables import UserTable, only
 
 
 class SVDPlusPlus(HistoryModel):
@@ -29,6 +28,8 @@ class SVDPlusPlus(HistoryModel):
         implicit = self.pair_similarity(users, items, 0.5)
         return self.mu + self.pair_biases(users, items) + explicit + implicit
 
-    def score(self, users: Tensor, among: Items = CATALOGUE) -> Tensor:
+    def score(self, users: Tensor, among: Tensor | None = None) -> Tensor:
         vectors = self.p(users) + self.profiles(users, 0.5)
-        return self.add_biases(torch.addmm(self.mu, vectors, self.q.weight[among].T), users, among)
+        return self.add_biases(
+            torch.addmm(self.mu, vectors, only(self.q.weight, among).T), users, among
+        )

@@ -64,3 +64,8 @@ class ItemTable(Table):
 def take(values: Tensor, indices: Tensor) -> Tensor:
     """`values[indices]`, whose gradient on a CPU is faster and the same on every run."""
     return values.index_select(0, indices.flatten()).view(*indices.shape, *values.shape[1:])
+
+
+def only(values: Tensor, among: Tensor | None) -> Tensor:
+    """The rows of the items that `score` was asked for. With None, that is the catalogue."""
+    return values if among is None else values.index_select(0, among)
