@@ -49,9 +49,10 @@ class Screen:
 
     def hopeful(self, score: Callable[..., Tensor], k: int) -> Ints:
         """The rows of the users who may have a held-out item among their first k."""
-        blocks = tracked(self._blocks, "screening", len(self._blocks))
-        ahead = [self._ahead(score, block) for block in blocks]
-        return np.flatnonzero(np.concatenate(ahead) < k)
+        hopeful = np.empty(len(self._users), dtype=bool)
+        for block in tracked(self._blocks, "screening", len(self._blocks)):
+            hopeful[block] = self._ahead(score, block) < k
+        return np.flatnonzero(hopeful)
 
     def _ahead(self, score: Callable[..., Tensor], block: slice) -> np.ndarray:
         """For each user, how many unseen rivals beat the best held-out item."""

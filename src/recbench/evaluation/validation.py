@@ -55,14 +55,15 @@ class Validator:
             )
         k = min(self._metric.k, self._blocks.n_items)
         rows, blocks = self._to_rank(score, k)
-        ranks = torch.cat(
-            [ranks_within(k, b.scores, b.rows, b.items) for b in blocks.scored(score)]
-        )
+        # One tensor, since many small ones between the large blocks would fragment the heap.
+        ranks = torch.empty(len(blocks.held_out.rows), dtype=torch.int32, device=blocks.device)
+        for users, scores, owners, items in blocks.scored(score):
+            ranks[blocks.held_out.span(users)] = ranks_within(k, scores, owners, items)
         found = ranks.cpu().numpy()
         pairs = np.flatnonzero(found)
         self._metric.reset()
-        owners = rows[blocks.held_out.rows[pairs]]
-        self._metric.update(Hits.at(owners, found[pairs].astype(np.int64), self._held_out.sizes))
+        hit = rows[blocks.held_out.rows[pairs]]
+        self._metric.update(Hits.at(hit, found[pairs].astype(np.int64), self._held_out.sizes))
         return float(self._metric.compute())
 
     def _to_rank(self, score: Scorer, k: int) -> tuple[Ints, Blocks]:
