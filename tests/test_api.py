@@ -88,3 +88,21 @@ def test_a_run_and_a_report_show_themselves_and_names_stay_text(tmp_path):
     assert "Main table" in view._repr_html_() and "<b>" not in view._repr_html_()
     assert (tmp_path / "report/tables/main.tex").is_file()
     assert recbench.run(log, "pop").result["fit"]["cached"]
+
+
+@pytest.mark.filterwarnings("ignore:.*still improving")
+@pytest.mark.parametrize("model", ["bprmf", "sasrec"])
+def test_rows_after_a_windows_validation_part_leave_the_fit_unchanged(model):
+    pairs = np.random.default_rng(0).permutation(40 * 60)
+
+    def run(changed_from):
+        """The second window of 1,000 rows validates on rows 700 to 799."""
+        users, items = np.divmod(np.r_[pairs[:changed_from], pairs[1000 + changed_from : 2000]], 60)
+        log = pd.DataFrame({"user": users, "item": items, "timestamp": np.arange(1000)})
+        settings = {"split.window": 1, "trainer.max_epochs": 4, "cache": False}
+        found = recbench.run(log, model, split="windows", filter="none", settings=settings)
+        return found.history[["loss", "valid"]].dropna().to_numpy().tolist(), found.metrics
+
+    (history, metrics), (same_history, other_metrics) = run(1000), run(800)
+    assert history == same_history != run(750)[0]
+    assert metrics != other_metrics
