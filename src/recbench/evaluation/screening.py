@@ -6,7 +6,7 @@ enough to prove that: if k of them beat each held-out item, the user's metric is
 
 import inspect
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -27,14 +27,12 @@ class Screen:
     """For a CPU, and a model whose `score` takes the items to score as `among`."""
 
     def __init__(self, users: Ints, seen: ItemSets, held_out: ItemSets, n_items: int) -> None:
-        self._users, self._held_out = torch.as_tensor(users), held_out
-        counts = np.bincount(seen.items, minlength=n_items)
-        self._rivals = np.sort(np.argsort(-counts, kind="stable")[: n_items // ITEMS_PER_RIVAL])
-        self._seen = seen.among(self._rivals)
+        self._users, self._seen, self._held_out = torch.as_tensor(users), seen, held_out
+        self._n_items, self._n_rivals = n_items, n_items // ITEMS_PER_RIVAL
         size = min(USERS, block_size(n_items, self._users.device))
         ends = [*range(0, len(users), size), len(users)]
         self._blocks = [slice(*pair) for pair in pairwise(ends)]
-        widths = len(self._rivals) + np.diff(held_out.starts[ends])
+        widths = self._n_rivals + np.diff(held_out.starts[ends])
         cheap = widths @ np.diff(ends) <= LARGEST_SHARE * len(users) * n_items
         # No block may take more memory than one of the whole ranking does.
         self._pays = bool(cheap and (widths <= n_items).all())
@@ -42,7 +40,7 @@ class Screen:
     def suits(self, score: Callable[..., Tensor], k: int) -> bool:
         return (
             self._pays
-            and k <= len(self._rivals)
+            and k <= self._n_rivals
             and inspect.ismethod(score)
             and "among" in inspect.signature(score, follow_wrapped=False).parameters
         )
@@ -54,15 +52,24 @@ class Screen:
             hopeful[block] = self._ahead(score, block) < k
         return np.flatnonzero(hopeful)
 
+    @cached_property
+    def _rivals(self) -> Ints:
+        counts = np.bincount(self._seen.items, minlength=self._n_items)
+        return np.sort(np.argsort(-counts, kind="stable")[: self._n_rivals])
+
+    @cached_property
+    def _seen_rivals(self) -> ItemSets:
+        return self._seen.among(self._rivals)
+
     def _ahead(self, score: Callable[..., Tensor], block: slice) -> np.ndarray:
         """For each user, how many unseen rivals beat the best held-out item."""
-        held, seen = self._held_out.span(block), self._seen.span(block)
+        held, seen = self._held_out.span(block), self._seen_rivals.span(block)
         items = torch.as_tensor(np.concatenate([self._rivals, self._held_out.items[held]]))
         scores = checked_scores(partial(score, among=items), self._users[block], len(items)).numpy()
-        rivals, others = np.split(scores, [len(self._rivals)], axis=1)
+        rivals, others = np.split(scores, [self._n_rivals], axis=1)
         own = others[self._held_out.rows[held] - block.start, np.arange(others.shape[1])]
         best = np.maximum.reduceat(own, self._held_out.starts[block] - held.start)
         beats = rivals > (best + ROUNDING * np.abs(scores).max(1))[:, None]
-        beats[self._seen.rows[seen] - block.start, self._seen.items[seen]] = False
+        beats[self._seen_rivals.rows[seen] - block.start, self._seen_rivals.items[seen]] = False
         counts: np.ndarray = beats.sum(1, dtype=np.uint32)
         return counts
