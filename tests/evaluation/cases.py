@@ -55,9 +55,10 @@ def run(grid, scores, cutoffs=(10,), sampling=FULL, times=None, device=CPU):
     return evaluate(scorer(scores, device), split_of(grid, times), sampling, cutoffs, device)
 
 
-def validator(grid, sample=None, seed=0, device=CPU):
+def validator(grid, sample=None, seed=0, device=CPU, metric="ndcg@10"):
     split = split_of(grid)
-    return Validator(split.train, split.valid, split.n_users, split.n_items, device, sample, seed)
+    sizes = split.n_users, split.n_items
+    return Validator(split.train, split.valid, *sizes, device, sample, seed, metric)
 
 
 @contextmanager

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from recbench.errors import DivergedError
 from recbench.evaluation import screening
-from recbench.evaluation.validation import Validator
 from recbench.models.bprmf import BPRMF
 from recbench.training.fitting import FitData
 from tests.evaluation import cases, oracle
@@ -56,9 +55,9 @@ def test_ndcg_agrees_with_plain_loops(world, size):
 def test_the_value_is_that_of_ranking_everyone(metric, sample):
     grid = cases.random_grid(90, 300, shares=(0.89, 0.1, 0.005, 0.005))
     scores = (noise(grid.shape) + 1.5 * (grid > 0)).round(1).astype(np.float32)
-    split, model = cases.split_of(grid), Model(scores)
+    model = Model(scores)
     with at_any_cost():
-        validate = Validator(split.train, split.valid, *grid.shape, CPU, sample, 0, metric)
+        validate = validator(grid, sample, metric=metric)
         assert validate(model.score) == validate(scorer(scores)) > 0
     assert len(model.ranked) < len(validate)
 

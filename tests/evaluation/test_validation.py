@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recbench.errors import RecbenchError
-from recbench.evaluation.validation import Validator
 from tests.evaluation import cases, oracle
 from tests.evaluation.cases import TEST, TRAIN, VALID, noise, random_grid, scorer, validator
 
@@ -63,7 +62,6 @@ def test_no_validation_users_can_be_counted_but_not_scored():
 def test_a_long_cutoff_sees_the_true_rank(code, rank):
     grid = np.zeros((1, 1000), dtype=int)
     grid[0, 0], grid[0, rank] = TRAIN, VALID
-    split = cases.split_of(grid)
-    validate = Validator(split.train, split.valid, 1, 1000, cases.CPU, None, 0, "mrr@300")
+    validate = validator(grid, metric="mrr@300")
     with code():
         assert validate(scorer([-np.arange(1000)])) == pytest.approx((rank <= 300) / rank)
