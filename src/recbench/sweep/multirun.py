@@ -1,9 +1,8 @@
 """A sweep from start to end: check, prepare, run, list the failures, analyse."""
 
-import signal
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -24,6 +23,7 @@ from recbench.sweep.checks import check_models, check_protocols, skip_impossible
 from recbench.sweep.hardware import local_places
 from recbench.sweep.launching import launch_tasks
 from recbench.sweep.progress import Messages, Monitor, open_messages, showing_steps
+from recbench.sweep.signals import ignoring
 from recbench.sweep.splits import SavedSplit, prepare_splits
 from recbench.sweep.tasks import Task, count_fits, group_by_fit, lay_out, slowest_first
 
@@ -39,7 +39,7 @@ def run_sweep(plan: Plan, launcher: Launcher, config: DictConfig) -> int:
 
         jobs = with_looks(jobs)
     with (
-        _ignoring_hang_up(),
+        ignoring("SIGHUP"),  # a closed terminal must not stop the sweep, nor its workers
         open_messages() as messages,
         TemporaryDirectory(prefix=".work-", dir=folder, ignore_cleanup_errors=True) as name,
     ):
@@ -99,16 +99,6 @@ def _more_seeds(plan: Plan, cells: Sequence[Cell]) -> tuple[Plan, list[Job]]:
     from recbench.sweep.settle import next_round  # slow to import
 
     return next_round(plan, cells)
-
-
-@contextmanager
-def _ignoring_hang_up() -> Iterator[None]:
-    """A closed terminal must not stop the sweep, nor its workers, which inherit this."""
-    previous = signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGHUP, previous)
 
 
 def _where(plan: Plan, tasks: int, config: DictConfig) -> str:

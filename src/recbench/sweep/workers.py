@@ -25,11 +25,12 @@ from joblib.externals.loky.backend import get_context
 from recbench.errors import OutOfMemoryError, RecbenchError
 from recbench.sweep.hardware import Places
 from recbench.sweep.returns import failed, value_of
+from recbench.sweep.signals import ignoring
 
 HydraJob = Callable[[], JobReturn]
 
 # These reach the whole process group: Ctrl-C, and Slurm's notices. The parent acts on them.
-_FOR_THE_PARENT = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR2)
+_FOR_THE_PARENT = ("SIGINT", "SIGTERM", "SIGUSR2")
 
 
 class WorkerDied(RecbenchError):
@@ -92,12 +93,8 @@ class _Worker:
         self.pipe, theirs = context.Pipe()
         state = cloudpickle.dumps(Singleton.get_state())
         self.process = context.Process(target=_serve, args=(theirs, state), env=environment)
-        handlers = {number: signal.signal(number, signal.SIG_IGN) for number in _FOR_THE_PARENT}
-        try:
-            self.process.start()  # it inherits the ignored signals
-        finally:
-            for number, handler in handlers.items():
-                signal.signal(number, handler)
+        with ignoring(*_FOR_THE_PARENT):
+            self.process.start()
         theirs.close()
 
     def send(self, job: HydraJob | None) -> None:
