@@ -72,6 +72,8 @@ groups:
     file presplit: source name path min_rating min_timestamp columns.user columns.item columns.rating
       columns.timestamp format separator header skip_rows quoting encoding decimal date_format
       sheet member
+    ? amazon_beauty_5core citeulike movietweetings online_retail yoochoose
+    : source name path min_rating min_timestamp max_timestamp
     gowalla yelp2018 amazon_book: source name path min_rating min_timestamp max_timestamp
     file: max_timestamp events incomplete columns.event
     presplit: files.train files.valid files.test

@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import pandas as pd
 import pytest
 
 from recbench.data.download import find_files
@@ -39,6 +40,21 @@ def reviews(*keys):
     return "".join(json.dumps(dict(zip(keys, row, strict=True))) + "\n" for row in ROWS).encode()
 
 
+def invoices():
+    """As in the publisher's workbook: codes are numbers or text, and a customer may be missing."""
+    lines = [
+        ("C536379", item if item % 2 else f"{item}A", -1, pd.Timestamp(time, unit="s"), user)
+        for user, item, _, time in ROWS
+    ]
+    columns = ["InvoiceNo", "StockCode", "Quantity", "InvoiceDate", "CustomerID"]
+    table, workbook = pd.DataFrame(lines, columns=columns), io.BytesIO()
+    table["CustomerID"] = table["CustomerID"].where(table.index % 4 > 0)
+    table.to_excel(workbook, index=False)
+    return workbook.getvalue()
+
+
+REVIEWS = gzip.compress(reviews("reviewerID", "asin", "overall", "unixReviewTime"))
+ALL_ROWS_KEPT = ("lastfm", "amazon_beauty_5core", "movietweetings", "citeulike", "yoochoose")
 PUBLISHED = {
     "ml100k": zipped("ml-100k/u.data", text("\t")),
     "ml1m": zipped("ml-1m/ratings.dat", text("::")),
@@ -46,7 +62,12 @@ PUBLISHED = {
     "ml20m": zipped("ml-20m/ratings.csv", text(",", "userId,movieId,rating,timestamp\n")),
     "lastfm": zipped("user_artists.dat", text("\t", "userID\tartistID\tweight\tother\n")),
     **{f"amazon_{name}": text(",") for name in ("toys", "games", "movies", "electronics")},
-    "amazon_toys_5core": gzip.compress(reviews("reviewerID", "asin", "overall", "unixReviewTime")),
+    "amazon_toys_5core": REVIEWS,
+    "amazon_beauty_5core": REVIEWS,
+    "movietweetings": text("::"),
+    "citeulike": b"8 0 1 2 3 4 5 6 7\n8 0 1 2 3 4 5 6 7",
+    "yoochoose": text("\t", "SessionId\tItemId\tOther\tTime\n"),
+    "online_retail": zipped("Online Retail.xlsx", invoices()),
 }
 
 
@@ -71,7 +92,8 @@ def server(tmp_path, monkeypatch):
         for name, named in list(NAMED_SETS.items()):
             url = f"http://127.0.0.1:{httpd.server_port}/{name}/{named.url.rpartition('/')[2]}"
             checksum = named.checksum and f"sha256:{hashlib.sha256(PUBLISHED[name]).hexdigest()}"
-            local = replace(named, url=url, checksum=checksum, rows=len(ROWS))
+            mirror = named.mirror and url.replace(f"/{name}/", f"/copy-of-{name}/")
+            local = replace(named, url=url, mirror=mirror, checksum=checksum, rows=len(ROWS))
             monkeypatch.setitem(NAMED_SETS, name, local)
         monkeypatch.setenv("RECBENCH_DATA_DIR", str(tmp_path / "data"))
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
@@ -87,7 +109,8 @@ def test_a_set_is_fetched_once_into_the_data_folder(server, tmp_path, capsys, fo
     for _ in range(2):
         split = make_split(name, split="ro_rs")
         forget()
-    assert split.counts["interactions"] == (16 if name == "lastfm" else 12)
+    assert split.counts["interactions"] == (16 if name in ALL_ROWS_KEPT else 12)
+    assert not any(note.startswith("Warning") for note in split.notes)
     assert len(server.requests) == 1
     folder = tmp_path / "data" / NAMED_SETS[name].folder
     assert {path.name for path in folder.iterdir()} - {".lock"} == set(NAMED_SETS[name].files)
@@ -114,7 +137,8 @@ def test_jobs_that_start_together_download_once(server):
     ids=["absent", "altered", "web page", "cut off", "broken gzip"],
 )
 def test_a_failed_download_says_what_to_put_where(server, tmp_path, name, reply, withheld, cause):
-    server.replies[name], server.withheld = reply, withheld
+    server.replies |= {name: reply, f"copy-of-{name}": reply}
+    server.withheld = withheld
     with pytest.raises(RecbenchError, match=cause) as error:
         make_split(name)
     named = NAMED_SETS[name]
@@ -122,6 +146,15 @@ def test_a_failed_download_says_what_to_put_where(server, tmp_path, name, reply,
     assert named.url in str(error.value)
     assert f"{named.files[0]} in {folder}" in str(error.value)
     assert {path.name for path in folder.iterdir()} <= {".lock"}
+
+
+@pytest.mark.parametrize("name", ["ml100k", "ml1m", "ml10m", "ml20m"])
+@pytest.mark.parametrize("reply", [None, b"<html>Moved</html>"], ids=["absent", "altered"])
+def test_movielens_has_a_second_address(server, capsys, name, reply):
+    server.replies |= {name: reply, f"copy-of-{name}": PUBLISHED[name]}
+    assert make_split(name).counts["interactions"] == 12
+    assert [path.split("/")[1] for path in server.requests] == [name, f"copy-of-{name}"]
+    assert f"Trying the copy at {NAMED_SETS[name].mirror}" in capsys.readouterr().err
 
 
 def test_a_lock_that_cannot_be_had_does_not_stop_the_download(server, tmp_path):

@@ -4,6 +4,7 @@ import gzip
 import logging
 import os
 import shutil
+import sys
 import tempfile
 import zipfile
 import zlib
@@ -34,9 +35,7 @@ def find_files(name: str, named: NamedSet) -> list[Path]:
             if not present_files(named):
                 _download(named, folder)
     except (OSError, ValueError, EOFError, zlib.error, zipfile.BadZipFile) as error:
-        altered = isinstance(error, ValueError) and "known hash" in str(error)  # pooch's words
-        cause = "its checksum is not the published one" if altered else str(error)
-        raise _failure(name, named, cause) from None
+        raise _failure(name, named, _cause(error)) from None
     return [folder / file for file in named.files]
 
 
@@ -73,10 +72,6 @@ def _is_writable(folder: Path) -> bool:
 
 
 def _download(named: NamedSet, folder: Path) -> None:
-    import pooch
-
-    pooch.get_logger().setLevel(logging.ERROR)
-    downloader = pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUT)
     with (
         tempfile.TemporaryDirectory(prefix=".download-", dir=folder) as scratch,
         ExitStack() as kept,
@@ -84,15 +79,41 @@ def _download(named: NamedSet, folder: Path) -> None:
         rows = 0
         for name in named.files:
             file = kept.enter_context(atomic(folder / name))
-            url = f"{named.url}/{name}" if named.given else named.url
-            fetched = Path(pooch.retrieve(url, named.checksum, name, scratch, None, downloader))
-            if url.endswith(".zip"):
+            fetched = _fetch(named, name, scratch)
+            if named.url.endswith(".zip"):
                 _extract(fetched, name, file)
             else:
                 fetched.replace(file)
-            rows += 0 if named.checksum else _count_rows(file, named.given)
+            rows += 0 if named.checksum else _count_rows(file, bool(named.lists)) - named.header
         if named.checksum is None and rows != named.rows:
             raise ValueError(f"it has {rows:,} rows, not the published {named.rows:,}")
+
+
+def _fetch(named: NamedSet, name: str, folder: str) -> Path:
+    import pooch
+
+    pooch.get_logger().setLevel(logging.ERROR)
+    downloader = pooch.HTTPDownloader(progressbar=True, timeout=_TIMEOUT)
+
+    def fetch_from(address: str) -> Path:
+        url = f"{address}/{name}" if named.given else address
+        return Path(pooch.retrieve(url, named.checksum, name, folder, None, downloader))
+
+    try:
+        return fetch_from(named.url)
+    except (OSError, ValueError) as error:
+        if named.mirror is None:
+            raise
+        print(
+            f"Could not download {named.url}: {_cause(error)}. Trying the copy at {named.mirror}.",
+            file=sys.stderr,
+        )
+    return fetch_from(named.mirror)
+
+
+def _cause(error: Exception) -> str:
+    altered = isinstance(error, ValueError) and "known hash" in str(error)  # pooch's words
+    return "its checksum is not the published one" if altered else str(error)
 
 
 def _extract(archive: Path, name: str, target: Path) -> None:
@@ -113,8 +134,9 @@ def _count_rows(path: Path, as_lists: bool) -> int:
 
 
 def _failure(name: str, named: NamedSet, cause: str) -> RecbenchError:
+    addresses = " or ".join(filter(None, [named.url, named.mirror]))
     return RecbenchError(
-        f"Could not download data={name} from {named.url}: {cause}. Fetch it by hand, and put "
+        f"Could not download data={name} from {addresses}: {cause}. Fetch it by hand, and put "
         f"{' and '.join(named.files)} in {_folders(named)[0]}. "
         "RECBENCH_DATA_DIR chooses the data folder."
     )

@@ -41,8 +41,8 @@ def load_source(data: DataSettings, needs: Needs) -> Loaded:
 def _named_log(data: DataSettings) -> Log:
     named = NAMED_SETS[data.source]
     files = source_files(data)
-    if named.given:
-        data = data.model_copy(update={"format": "lists"})
+    if named.lists:
+        data = data.model_copy(update={"format": named.lists})
     elif data.columns == Columns():
         data = data.model_copy(update={"columns": named.columns})
     logs = [read_log(path, data) for path in files]
@@ -53,9 +53,9 @@ def _named_log(data: DataSettings) -> Log:
         )
     notes = [f"Read {', '.join(path.name for path in files)} in {files[0].parent.name}."]
     notes += [note for note in log.notes if note.startswith("Warning:")]
-    if named.rows not in (None, len(log)):
+    if named.rows not in (None, rows := len(log) + log.dropped.total()):
         notes.append(
-            f"Warning: data={data.source} has {len(log):,} rows here, not the published "
+            f"Warning: data={data.source} has {rows:,} rows here, not the published "
             f"{named.rows:,}. If that is not meant, remove {files[0].parent} and fetch it again."
         )
     return replace(log, notes=tuple(notes))

@@ -1,0 +1,8 @@
+# A shop's invoice lines (UCI Online Retail).
+source: online_retail
+name: null
+path: null
+min_rating: null
+min_timestamp: null
+max_timestamp: null
+incomplete: drop # a quarter of the rows name no customer
