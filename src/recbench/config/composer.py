@@ -25,6 +25,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from recbench.config.built_in import BUILT_IN
+from recbench.config.limits import CheckedSource, check_yaml
 from recbench.config.messages import no_such_config, shown
 from recbench.config.overrides import parse, quote, typed_path
 from recbench.config.search_path import searching
@@ -65,6 +66,7 @@ class Composer:
         self._file = cache(self._read)
         self._selection = cache(self._select)
         self._composition = cache(self._compose_choices)
+        self._check_own_search_path()
 
     def compose(self, overrides: Sequence[Override], with_hydra: bool = True) -> Composed:
         """Compose one config. No override may be a sweep."""
@@ -171,6 +173,15 @@ class Composer:
             raise RecbenchError(f"The config {name} should hold keys and values, not a list.")
         return content, "defaults" not in content and not loaded.header["package"]
 
+    def _check_own_search_path(self) -> None:
+        """Hydra opens all folders afresh, and unchecked, for a primary config that adds some."""
+        content = self._file(self.config_name)[0]
+        if isinstance(content.get("hydra"), dict) and content["hydra"].get("searchpath"):
+            added = resolve(content, "hydra.searchpath")
+            for folder in [*self.config_dirs, *(added if isinstance(added, list) else ())]:
+                for path in Path(str(folder).removeprefix("file://")).rglob("*.yaml"):
+                    check_yaml(path)
+
     def _find_group(self, name: str) -> bool:
         return "." not in name and any(s.is_group(name) for s in self._loader.get_sources())
 
@@ -182,7 +193,12 @@ def _start_loader(config_dirs: Sequence[Path]) -> ConfigLoader:
     try:
         with searching(config_dirs):
             initialize_config_dir(str(BUILT_IN), JobRuntime().get("name"), VERSION_BASE)
-        return GlobalHydra.instance().config_loader()
+        loader = GlobalHydra.instance().config_loader()
+        sources = loader.get_sources()
+        sources[:] = [
+            CheckedSource(source) if source.scheme() == "file" else source for source in sources
+        ]
+        return loader
     finally:
         GlobalHydra.instance().hydra = running
 
@@ -197,6 +213,11 @@ def explained() -> Iterator[None]:
         if error.options:
             raise no_such_config(group, name, error.options) from None
         raise RecbenchError(str(error).partition("\nConfig search path")[0].strip()) from None
+    except RecursionError:
+        raise RecbenchError(
+            "Cannot compose the config: its defaults lists or `# @package` lines are nested too "
+            "deep. Flatten them."
+        ) from None
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, OSError) as error:
         cause = error.__cause__ if isinstance(error.__cause__, OmegaConfBaseException) else ""
         reason = " ".join([str(error), str(cause).partition("\n")[0]]).strip()

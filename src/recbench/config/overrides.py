@@ -13,6 +13,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString
 from hydra.errors import HydraException
 
+from recbench.config.limits import check_override
 from recbench.errors import RecbenchError
 
 MAX_VALUES = 10_000  # on one axis of a sweep
@@ -44,6 +45,7 @@ def read_overrides(arguments: Sequence[str]) -> list[Override]:
 
 @cache
 def parse(line: str) -> Override:
+    check_override(line)
     try:
         return OverridesParser.create().parse_overrides([line])[0]
     except HydraException as error:

@@ -7,11 +7,13 @@ from typing import Any
 from omegaconf import MISSING, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from recbench.config.limits import MAX_DEPTH, MAX_ENTRIES, text_entries
 from recbench.errors import RecbenchError
 
 Tree = dict[str, Any]
 
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
+_ANY_REFERENCE = re.compile(r"(?<!\\)\$\{\s*(?:oc\.select:\s*)?(\.*)([\w.\[\]-]+)\s*[,}]")
 _HYDRA_REFERENCE = re.compile(r"(?<!\\)\$\{hydra:")
 # What Hydra knows only once a job has started. These stay as written until then.
 JOB_REFERENCE = re.compile(
@@ -89,7 +91,9 @@ def resolve(tree: Tree, key: str | None = None) -> Any:
 
 
 def _resolved(tree: Tree, keys: list[str]) -> Tree:
-    config = OmegaConf.create(map_text(tree, _before_the_job))
+    tree = map_text(tree, _before_the_job)
+    _check_references(tree, keys)
+    config = OmegaConf.create(tree)
     found = {}
     for key in keys:
         try:
@@ -100,6 +104,40 @@ def _resolved(tree: Tree, keys: list[str]) -> Tree:
             reason = str(error).splitlines()[0]
             raise RecbenchError(f"Cannot resolve {error.full_key or key}: {reason}.") from None
     return found
+
+
+def _check_references(tree: Tree, keys: list[str]) -> None:
+    """References multiply as YAML's aliases do, and OmegaConf would follow every one."""
+    entries = 0
+
+    def visit(path: list[str], within: tuple[list[str], ...]) -> None:
+        nonlocal entries
+        node: Any = tree
+        for part in path:
+            node = _child(node, part)
+        entries += text_entries(node) if isinstance(node, str) else 1
+        if len(within) > 2 * MAX_DEPTH or entries > 2 * MAX_ENTRIES:
+            raise RecbenchError(
+                f"Cannot resolve {'.'.join(within[0] if within else path)}: with its ${{...}} "
+                f"references written out, the config has more than {2 * MAX_ENTRIES:,} values or "
+                f"{2 * MAX_DEPTH} levels, which is the limit. Use fewer references."
+            )
+        names = range(len(node)) if isinstance(node, list) else ()
+        below = [[*path, str(name)] for name in (node if isinstance(node, dict) else names)]
+        for dots, name in _ANY_REFERENCE.findall(node) if isinstance(node, str) else ():
+            below.append([*(path[: -len(dots)] if dots else ()), *re.findall(r"[\w-]+", name)])
+        for other in below:
+            if other not in (*within, path):  # OmegaConf explains a cycle
+                visit(other, (*within, path))
+
+    for key in keys:
+        visit(str(key).split("."), ())
+
+
+def _child(node: Any, name: str) -> Any:
+    if isinstance(node, list) and name.isdecimal() and int(name) < len(node):
+        return node[int(name)]
+    return node.get(name) if isinstance(node, dict) else None
 
 
 def _before_the_job(text: str) -> str:
