@@ -107,8 +107,7 @@ def test_any_damaged_file_is_named():
         file.write_bytes(whole)
 
 
-def test_a_later_run_without_save_leaves_no_stale_model():
-    saved("pop")
+def test_a_run_without_save_has_no_model():
     recbench.run(LOG, "ease", filter="none", out="moved")
     with pytest.raises(RecbenchError, match=r"no saved model\. Run it again with save="):
         recbench.load_model("moved")

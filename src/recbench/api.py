@@ -21,6 +21,8 @@ from recbench.consistency.sources import read_sources
 from recbench.data.frames import prepare_frame
 from recbench.errors import RecbenchError
 from recbench.runs.folder import write_run
+from recbench.runs.record import LOG
+from recbench.runs.rerun import attempt_folder, refuse_to_drop_model, replace_earlier_run
 from recbench.runs.stored import StoredRun
 from recbench.runs.tracking import JobRun
 from recbench.runs.uploads import upload_runs
@@ -108,19 +110,24 @@ def run(
         raise RecbenchError("W&B keeps its files in the run folder. Add out=FOLDER.")
     if job.save != "none" and out is None:
         raise RecbenchError("A model is saved in the run folder. Add out=FOLDER.")
+    folder = typed_path(out or ".")
+    if out is not None:
+        refuse_to_drop_model(folder, job.save)
     check_models(plan.jobs, plan.config_dirs)
     parts = prepare_frame(interactions, job.data, job.filter, job.split)
 
     from recbench.experiment import run_experiment  # imports torch
 
-    folder = typed_path(out or ".")
     wandb_run = JobRun(folder, job.header(), job.logger, folder.resolve().name)
     try:
         record = run_experiment(job, parts, wandb_run)
         notes: list[str | None] = [*plan.notes, *parts.notes, *record.result["notes"]]
         if out is not None:
-            write_config(folder, job)
-            record = write_run(folder, record)
+            attempt = attempt_folder(folder)
+            (attempt / LOG).unlink(missing_ok=True)  # of a command that failed here
+            write_config(attempt, job)
+            record = write_run(attempt, record)
+            replace_earlier_run(folder, attempt)
             notes += [wandb_run.finish(record), upload_runs({folder: job.logger})]
     finally:
         wandb_run.abandon()

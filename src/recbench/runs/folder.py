@@ -17,7 +17,16 @@ import pyarrow.parquet as pq
 from recbench.errors import RecbenchError
 from recbench.files import atomic
 from recbench.runs.csv_text import write_csv
-from recbench.runs.record import HISTORY, MODEL, MODEL_FILES, RESULT, TRIALS, USERS, RunRecord
+from recbench.runs.record import (
+    HISTORY,
+    MODEL,
+    MODEL_FILES,
+    RERUN,
+    RESULT,
+    TRIALS,
+    USERS,
+    RunRecord,
+)
 from recbench.runs.stored import StoredRun, parse_result
 
 
@@ -57,7 +66,8 @@ def read_runs(paths: Sequence[Path]) -> list[StoredRun]:
     seen: set[tuple[int, int]] = set()
     try:
         roots = [path.parent if path.name == RESULT else path for path in paths]
-        return [_read_run(folder) for root in roots for folder in _run_folders(root, seen)]
+        found = (_current_run(folder) for root in roots for folder in _run_folders(root, seen))
+        return [run for run in found if run]
     except OSError as error:
         raise RecbenchError(f"Cannot read runs from {error.filename}: {error.strerror}.") from error
 
@@ -70,11 +80,20 @@ def _run_folders(folder: Path, seen: set[tuple[int, int]]) -> Iterator[Path]:
     seen.add(identity)
     with os.scandir(folder) as listing:
         is_folder = {entry.name: entry.is_dir() for entry in listing}
-    if RESULT in is_folder:
+    if RESULT in is_folder or RERUN in is_folder:
         yield folder
     for name in sorted(is_folder):
         if is_folder[name] and name != "wandb" and not name.startswith("."):
             yield from _run_folders(folder / name, seen)
+
+
+def _current_run(folder: Path) -> StoredRun | None:
+    """A sweep's failed job hides the result of an earlier sweep, which may be stale."""
+    if (folder / RERUN / RESULT).is_file():
+        later = _read_run(folder / RERUN)
+        if later.result.get("supersedes"):
+            return later
+    return _read_run(folder) if os.path.lexists(folder / RESULT) else None
 
 
 def _read_run(folder: Path) -> StoredRun:

@@ -9,11 +9,14 @@ import pyarrow as pa
 
 FORMAT = 1
 RESULT = "result.json"
+CONFIG = "config.yaml"
+LOG = "run.log"
 USERS = "users.parquet"
 HISTORY = "history.csv"
 TRIALS = "trials.csv"
 MODEL = "model"  # a folder of these files
 MODEL_FILES = ("model.json", "ids.json", "rows.npz", "weights.npz")
+RERUN = ".rerun"  # a run folder of its own, for a later attempt that is unfinished or has failed
 
 USER_GROUPS = ("users_low", "users_mid", "users_high")
 ITEM_GROUPS = ("items_head", "items_tail")

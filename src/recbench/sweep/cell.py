@@ -4,7 +4,7 @@ import os
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -22,11 +22,13 @@ from recbench.imports import importing_torch
 from recbench.job import Job
 from recbench.progress import Step, listening
 from recbench.runs.folder import write_run
-from recbench.runs.record import RESULT, RunRecord
+from recbench.runs.record import CONFIG, RERUN, RESULT, RunRecord
+from recbench.runs.record import LOG as LOG
+from recbench.runs.rerun import attempt_folder, refuse_to_drop_model, replace_earlier_run
 from recbench.runs.tracking import JobRun
 
-CONFIG = "config.yaml"
-LOG = "run.log"
+_HYDRA = ".hydra"
+_KEPT = f"\nThe folder keeps its earlier run. This attempt and its log are in {RERUN}/ there."
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Cell:
     title: str  # the model, and what sets this job apart from the others in its sweep
     group: str  # W&B's name for the sweep
     split_file: Path | None = None  # the sweep's own copy of the job's split
+    in_sweep: bool = True
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Outcome:
     """What a job tells the submitting process about a finished cell."""
 
     error: str | None = None
-    recorded: bool = True  # whether the folder has a result.json from this attempt
+    recorded: bool = True  # whether reading the folder gives this attempt
     metrics: dict[str, float | None] = field(default_factory=dict)
     fit: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -59,23 +62,30 @@ def run_cell(
     Among other workers, where it is `crowded`, a lack of memory is no failure yet, and is raised.
     """
     started, job = time.monotonic(), cell.job
-    wandb_run = _wandb_run(cell)
     try:
-        (cell.folder / RESULT).unlink(missing_ok=True)  # if this job dies, it must not seem done
-        for leftover in cell.folder.glob(".*.part"):  # of a job that was killed in a write
+        refuse_to_drop_model(cell.folder, job.save)
+    except RecbenchError as refusal:
+        return Outcome(str(refusal), recorded=False)
+    wandb_run, attempt = _wandb_run(cell), attempt_folder(cell.folder)
+    try:
+        if attempt == cell.folder:
+            (attempt / RESULT).unlink(missing_ok=True)  # an earlier failure
+        for leftover in attempt.glob(".*.part"):  # of a job that was killed in a write
             leftover.unlink(missing_ok=True)
-        write_config(cell.folder, job)
-        with _output_to(cell.folder / LOG), listening(progress):
+        write_config(attempt, job)
+        with _output_to(attempt / LOG), listening(progress):
             with importing_torch():
                 from recbench.experiment import run_experiment
 
             split = split or _saved_split(cell.split_file)
-            record = write_run(cell.folder, run_experiment(job, split, wandb_run))
+            record = write_run(attempt, run_experiment(job, split, wandb_run))
+        replace_earlier_run(cell.folder, attempt, also=[_HYDRA])  # Windows moves no open file
+        with _output_to(cell.folder / LOG, "a"):
             warning = wandb_run.finish(record)
     except Exception as error:
         if crowded and isinstance(error, OutOfMemoryError):
             raise
-        return fail_cell(cell, error, wandb_run)
+        return fail_cell(cell, error, wandb_run, attempt)
     finally:
         wandb_run.abandon()
     result = record.result
@@ -99,22 +109,40 @@ class CellsFailed(RecbenchError):
         return next(outcome.error for outcome in self.outcomes.values() if outcome.error)
 
 
-def fail_cell(cell: Cell, error: BaseException, wandb_run: JobRun | None = None) -> Outcome:
-    """Leave the cause in the cell's result.json, and the traceback in its log."""
-    message = describe(error)
-    failure = {"status": "failed", "error": {"type": type(error).__name__, "message": message}}
+def fail_cell(
+    cell: Cell, error: BaseException, wandb_run: JobRun | None = None, attempt: Path | None = None
+) -> Outcome:
+    """Leave the cause in the attempt's result.json, and the traceback in its log."""
+    message, attempt = describe(error), attempt or attempt_folder(cell.folder)
+    is_rerun = attempt != cell.folder
+    failure: dict[str, Any] = {
+        "status": "failed",
+        "error": {"type": type(error).__name__, "message": message},
+    }
+    if is_rerun and cell.in_sweep:
+        failure["supersedes"] = True
     try:
-        record = write_run(cell.folder, RunRecord({**cell.job.header(), **failure, "notes": []}))
+        record = write_run(attempt, RunRecord({**cell.job.header(), **failure, "notes": []}))
     except OSError:
         return Outcome(message, recorded=False)
     warning = None
     with suppress(OSError):
-        write_config(cell.folder, cell.job)
-        with (cell.folder / LOG).open("a", encoding="utf-8", errors="backslashreplace") as log:
+        write_config(attempt, cell.job)
+        with (attempt / LOG).open("a", encoding="utf-8", errors="backslashreplace") as log:
             traceback.print_exception(error, file=log)
-        with _output_to(cell.folder / LOG, "a"):
+        with _output_to(attempt / LOG, "a"):
             warning = (wandb_run or _wandb_run(cell)).finish(record)
+    if is_rerun:
+        return Outcome(message + _KEPT, recorded=cell.in_sweep, warning=warning)
     return Outcome(message, warning=warning)
+
+
+def sparing_earlier_run(overrides: Sequence[str], folder: Path) -> list[str]:
+    """Hydra writes a job's config before the job starts, so a rerun's must wait with the rest."""
+    key = "hydra.output_subdir"
+    if attempt_folder(folder) == folder or any(key in line for line in overrides):
+        return list(overrides)
+    return [*overrides, f"{key}={RERUN}/{_HYDRA}"]
 
 
 def _wandb_run(cell: Cell) -> JobRun:

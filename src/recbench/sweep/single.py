@@ -19,8 +19,9 @@ from recbench.data.split import Split
 from recbench.errors import RecbenchError
 from recbench.job import Job
 from recbench.phrases import counted
+from recbench.runs.rerun import refuse_to_drop_model
 from recbench.runs.uploads import upload_runs
-from recbench.sweep.cell import LOG, Cell, Outcome, fail_cell, run_cell
+from recbench.sweep.cell import LOG, Cell, Outcome, fail_cell, run_cell, sparing_earlier_run
 from recbench.sweep.checks import check_models, check_protocols
 from recbench.sweep.progress import Messages, Monitor, open_messages, showing_steps
 from recbench.sweep.splits import describe_split
@@ -32,15 +33,17 @@ def run_single(plan: Plan, composer: Composer, overrides: Sequence[str]) -> int:
     with open_messages() as messages:
         for note in plan.notes:
             messages.note(note)
+        if not plan.launch.folder_is_default:
+            refuse_to_drop_model(plan.launch.folder, job.save)
         check_protocols(plan.jobs)
         check_models(plan.jobs, plan.config_dirs)
         try:
             with showing_steps(messages, job.data.label):
                 split = prepare(job.data, job.filter, job.split, job.cache_dir)
         except RecbenchError as error:
-            if not plan.launch.folder_is_default:  # it may hold an earlier run's result
-                fail_cell(_cell(job, plan.launch.folder), error)
-            raise
+            if plan.launch.folder_is_default:
+                raise
+            raise RecbenchError(fail_cell(_cell(job, plan.launch.folder), error).error) from error
         for note in (*split.notes, describe_split(job, split)):
             messages.note(note)
 
@@ -57,12 +60,13 @@ def run_single(plan: Plan, composer: Composer, overrides: Sequence[str]) -> int:
                 _show(job, outcome, folder, messages)
                 return outcome.metrics
 
-            run_hydra(composer, task, settled(overrides, plan.launch, folder))
+            arguments = settled(sparing_earlier_run(overrides, folder), plan.launch, folder)
+            run_hydra(composer, task, arguments)
     return 0
 
 
 def _cell(job: Job, folder: Path) -> Cell:
-    return Cell(job, folder.absolute(), job.model.name, folder.resolve().name)
+    return Cell(job, folder.absolute(), job.model.name, folder.resolve().name, in_sweep=False)
 
 
 def _run(cell: Cell, split: Split, messages: Messages) -> Outcome:
