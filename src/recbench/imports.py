@@ -1,5 +1,6 @@
 """Import torch and Lightning in less time. Every worker of a sweep starts with that."""
 
+import atexit
 import gc
 import sys
 from collections.abc import Iterator
@@ -17,4 +18,6 @@ def importing_torch() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        # Frozen objects outlive the interpreter, and Triton's bindings would list them as leaks.
+        atexit.register(gc.unfreeze)
         gc.enable()
