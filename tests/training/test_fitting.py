@@ -93,6 +93,8 @@ def test_only_a_trained_model_needs_validation():
 
 def test_the_gpu_is_taken_where_there_is_one_and_never_silently_missed(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda index: "NVIDIA H100")
+    monkeypatch.setattr(torch.version, "cuda", None)  # so that no kernel is tried
     assert [pick_device(name).type for name in ("auto", "gpu", "cpu")] == ["cuda", "cuda", "cpu"]
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     assert pick_device("auto").type == "cpu"

@@ -5,11 +5,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from recbench.config.hydra_main import hydra_node
 from recbench.config.jobs import with_job_values
 from recbench.config.search_path import config_dirs_of, find_plug_ins
+from recbench.devices import told_of_devices
 from recbench.errors import OutOfMemoryError
 from recbench.locks import locked
 from recbench.progress import Step
@@ -32,7 +34,9 @@ def run_fit_job() -> dict[str, Outcome]:
             file.append("start", name)
             cell = replace(cell, job=with_job_values(cell.job, hydra))
             try:
-                outcome = run_cell(cell, _now_and_then(file, name), crowded=WORKERS in os.environ)
+                with told_of_devices(partial(file.append, "note", name)):
+                    steps = _now_and_then(file, name)
+                    outcome = run_cell(cell, steps, crowded=WORKERS in os.environ)
             except OutOfMemoryError:
                 file.append("postpone", name)
                 raise

@@ -2,12 +2,13 @@
 
 import os
 import re
-import subprocess
 import sys
 from dataclasses import dataclass
 from functools import cache
 
 from joblib import cpu_count
+
+from recbench.devices import output_of
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 WORKERS = "RECBENCH_WORKERS"  # tells a worker how many share the machine
@@ -56,7 +57,7 @@ def usable_gpus() -> tuple[str, ...]:
     listed = os.environ.get("CUDA_VISIBLE_DEVICES")
     if listed is None:
         # Not torch's own count: a process sees only one MIG slice, however many there are.
-        names = _devices(_output("nvidia-smi", "--list-gpus"))
+        names = _devices(output_of("nvidia-smi", "--list-gpus"))
     else:
         names = [name.strip() for name in listed.split(",") if name.strip() not in ("", "-1")]
     return tuple(names) if names and torch_has_cuda() else ()
@@ -64,8 +65,8 @@ def usable_gpus() -> tuple[str, ...]:
 
 @cache
 def torch_has_cuda() -> bool:
-    question = "import torch; print(torch.cuda.is_available())"
-    return _output(sys.executable, "-P", "-c", question).endswith("True\n")
+    question = "from recbench.training.gpu_faults import has_usable_gpu; print(has_usable_gpu())"
+    return output_of(sys.executable, "-P", "-c", question).rstrip().endswith("True")
 
 
 def _devices(listing: str) -> list[str]:
@@ -73,10 +74,3 @@ def _devices(listing: str) -> list[str]:
     cards = re.split(r"^(?=GPU )", listing, flags=re.MULTILINE)
     found = [re.findall(r"\(UUID: ([^)]+)\)", card) for card in cards]
     return [name for names in found for name in names[1:] or names]
-
-
-def _output(*command: str) -> str:
-    try:
-        return subprocess.run(command, capture_output=True, text=True, timeout=600).stdout
-    except (OSError, subprocess.SubprocessError):
-        return ""

@@ -162,6 +162,8 @@ def _show_events(job: _Launched, monitor: Monitor) -> None:
             monitor.start(cell)
         elif kind == "step":
             monitor.step(cell, Step(*details))
+        elif kind == "note":
+            monitor.note(details)
         elif kind == "postpone":
             monitor.postpone(cell)
         else:

@@ -17,6 +17,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 from rich.table import Column
 
+from recbench.devices import told_of_devices
 from recbench.exit_status import unless_closed
 from recbench.progress import Step, listening
 from recbench.sweep.cell import Cell, Outcome
@@ -131,12 +132,14 @@ class Monitor:
         self.status("")
 
     def __enter__(self) -> Self:
-        self._token = current_monitor.set(self)
+        self._entered = ExitStack()
+        self._entered.callback(current_monitor.reset, current_monitor.set(self))
+        self._entered.enter_context(told_of_devices(self.note))  # by a fit in this process
         self._display.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        current_monitor.reset(self._token)
+        self._entered.close()
         if self._live:
             self._display.stop()
 

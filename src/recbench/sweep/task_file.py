@@ -11,7 +11,8 @@ from recbench.files import atomic
 from recbench.sweep.cell import Outcome
 from recbench.sweep.tasks import Task
 
-Event = tuple[str, str, Any]  # start, step, postpone or finish; the cell's folder's name; details
+# Its kind (start, step, note, postpone or finish), the name of the cell's folder, and details.
+Event = tuple[str, str, Any]
 
 
 class TaskFile:
@@ -37,7 +38,7 @@ class TaskFile:
         """If the disk is full, the outcomes still come back through the launcher."""
         if isinstance(details, Outcome):
             details = dataclasses.asdict(details)
-        with suppress(OSError), self.journal.open("a") as journal:
+        with suppress(OSError), self.journal.open("a", encoding="utf-8") as journal:
             # On a new line, in case a killed job left half of one.
             journal.write(f"\n{json.dumps([kind, name, details])}\n")
 

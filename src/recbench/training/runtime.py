@@ -11,7 +11,9 @@ from contextlib import contextmanager
 
 import torch
 
+from recbench.devices import announce, slurm_holds_gpu
 from recbench.errors import OutOfMemoryError, RecbenchError
+from recbench.training.gpu_faults import has_usable_gpu, why_unusable
 
 # What the CPU's allocator, CUDA, and libraries such as cuBLAS say when they have none.
 _NO_MEMORY = ("can't allocate memory", "out of memory", "_ALLOC_FAILED")
@@ -31,15 +33,28 @@ def share_gpu(workers: int) -> None:
 
 
 def pick_device(accelerator: str) -> torch.device:
-    """One job, one device: the first visible GPU, or else the CPU."""
-    if accelerator != "cpu" and torch.cuda.is_available():
+    """One job, one device: the first visible GPU, or else the CPU. The terminal is told which."""
+    if accelerator != "cpu" and has_usable_gpu():
+        announce(torch.cuda.get_device_name(0))
         return torch.device("cuda", 0)
+    fault = None if accelerator == "cpu" else why_unusable()
+    if fault and slurm_holds_gpu():
+        raise RecbenchError(
+            f"This Slurm job holds a GPU that it cannot use. {fault} To run on the CPU, ask for "
+            "no GPU, as with hydra.launcher.gpus_per_node=0, or add trainer.accelerator=cpu."
+        )
     if accelerator in ("auto", "cpu"):
+        announce("CPU", fault)
         return torch.device("cpu")
+    fix = fault or "Use trainer.accelerator=auto, or install a CUDA build of torch."
     raise RecbenchError(
-        f"trainer.accelerator={accelerator}, but torch {torch.__version__} finds no CUDA GPU. "
-        "Use trainer.accelerator=auto, or install a CUDA build of torch."
+        f"trainer.accelerator={accelerator}, but torch finds no CUDA GPU that it can use. {fix}"
     )
+
+
+def real_precision(precision: str, device: torch.device) -> str:
+    """The precision of the training steps. On a CPU, Lightning takes bfloat16 for float16."""
+    return "bf16-mixed" if (precision, device.type) == ("16-mixed", "cpu") else precision
 
 
 def seed_stage(seed: int, stage: int) -> None:
