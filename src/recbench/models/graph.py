@@ -1,17 +1,22 @@
 """The train graph, and message passing over it on torch-geometric."""
 
+import warnings
 from abc import abstractmethod
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch_geometric.nn import MessagePassing
-from torch_geometric.utils import spmm
 
 from recbench.models.interactions import Interactions
 from recbench.models.pairwise import FactorModel
-from recbench.models.sparse import SymmetricProduct, stable_order, starts_of
-from recbench.models.tables import ItemTable, UserTable
+from recbench.models.sparse import SymmetricProduct, bag, stable_order, starts_of
+from recbench.models.tables import ItemTable, UserTable, take
+
+with warnings.catch_warnings():
+    # torch-geometric calls it on import. A user can do nothing about that.
+    warnings.filterwarnings("ignore", r".*torch\.jit\.script")
+    from torch_geometric.nn import MessagePassing
+    from torch_geometric.utils import is_torch_sparse_tensor, spmm
 
 
 class Propagation(MessagePassing):
@@ -38,9 +43,16 @@ class Propagation(MessagePassing):
         return self.propagate(self.adjacency, x=x)
 
     def message_and_aggregate(self, adj_t: Tensor, x: Tensor) -> Tensor:
-        if adj_t is not self.adjacency:  # a caller's own graph, which need not be symmetric
+        if adj_t is self.adjacency:
+            multiply = SymmetricProduct.apply if torch.is_grad_enabled() else bag
+            return multiply(self.starts, adj_t.indices()[1], adj_t.values(), x)
+        # A caller's own graph, which need not be symmetric.
+        if not (torch.are_deterministic_algorithms_enabled() and is_torch_sparse_tensor(adj_t)):
             return spmm(adj_t, x)
-        return SymmetricProduct.apply(self.starts, adj_t.indices()[1], adj_t.values(), x)
+        edges = adj_t.to_sparse_coo().coalesce()  # cuSPARSE would ignore torch's flag
+        rows, columns = edges.indices()
+        terms = take(x, columns) * edges.values()[:, None]
+        return terms.new_zeros(len(edges), x.shape[1]).index_add(0, rows, terms)
 
 
 class GraphModel(FactorModel):

@@ -16,7 +16,7 @@ from recbench.models.losses import bpr
 from recbench.models.memory import free_bytes, step_floats
 from recbench.models.samples import Columns, Pairs, Samples, order_by_target
 from recbench.models.sparse import group_sums, panel_width
-from recbench.models.tables import Table, take
+from recbench.models.tables import Table, sum_of_squares, take
 from recbench.progress import tracked
 
 # Batches by user learn in fewer epochs, so they are used up to this many (target, history item)
@@ -72,7 +72,7 @@ class NAIS(HistoryModel):
             return loss
         # Where beta < 1, free attention can scale every score up, and so undo the other penalty.
         weights = torch.cat([weight.flatten() for weight in self.attention.parameters()])
-        return loss + self.layer_reg / 2 * (weights @ weights)
+        return loss + self.layer_reg / 2 * sum_of_squares(weights)
 
     def _logits(self, batch: Samples) -> Tensor:
         if isinstance(batch.layout, Blocks):

@@ -8,7 +8,7 @@ from recbench.models.interactions import Interactions
 from recbench.models.memory import tile_rows
 from recbench.models.pairwise import PairwiseModel
 from recbench.models.sparse import pair_dots
-from recbench.models.tables import ItemTable, Table, UserTable, only, take
+from recbench.models.tables import ItemTable, Table, UserTable, only, sum_of_squares, take
 
 _TILE_USERS = 16  # scored against one strip of items at a time
 
@@ -50,7 +50,7 @@ class NCF(PairwiseModel):
         # h is drawn to ones, the plain dot product.
         layers = (module.weight for module in self.modules() if isinstance(module, nn.Linear))
         weights = torch.cat([self.h - 1, *(weight.flatten() for weight in layers)])
-        return loss + self.layer_reg / 2 * (weights @ weights)
+        return loss + self.layer_reg / 2 * sum_of_squares(weights)
 
     def _item_parts(self, among: Tensor | None = None) -> list[Tensor]:
         """The first layer's item half as [features, items], in strips that fit a CPU's cache."""

@@ -2,7 +2,8 @@
 
 On a CPU they rest on `embedding_bag`, which is twice as fast as a CSR `@` and ten times as fast
 as a COO one. On a GPU it gives each row to one thread, so the longest row sets its time, and
-training uses cuSPARSE instead. No output has a size that depends on the data, so no product
+training uses cuSPARSE instead, unless it is to be deterministic. Scoring never does, so the same
+weights always give the same scores. No output has a size that depends on the data, so no product
 waits on the host.
 """
 
@@ -33,7 +34,7 @@ def bag(starts: Tensor, columns: Tensor, values: Tensor | None, dense: Tensor) -
 
 def product(starts: Tensor, columns: Tensor, values: Tensor | None, dense: Tensor) -> Tensor:
     """`bag` by the fastest way. On a GPU, the order of its sums may vary from run to run."""
-    if not backend.is_gpu(dense.device):
+    if not backend.is_gpu(dense.device) or torch.are_deterministic_algorithms_enabled():
         return bag(starts, columns, values, dense)
     values = dense.new_ones(len(columns)) if values is None else values.detach()
     with backend.full_precision(dense.device):
@@ -107,6 +108,8 @@ class SparseMatrix(nn.Module):
             self.register_buffer(f"{prefix}columns", minor[stable_order(major)], persistent=False)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
+        if not torch.is_grad_enabled():
+            return bag(self.starts, self.columns, None, dense)
         return _FixedProduct.apply(self, dense)
 
 

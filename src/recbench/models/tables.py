@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from recbench.models.backend import full_precision
 from recbench.models.interactions import Interactions
 from recbench.models.memory import require_memory
 from recbench.models.sparse import count
@@ -30,7 +31,12 @@ class Table(nn.Module):
 
     def squares(self) -> Tensor:
         """The sum of the squares in the whole table."""
-        return _Squares.apply(self.weight, None)
+        return sum_of_squares(self.weight)
+
+
+def sum_of_squares(weights: Tensor) -> Tensor:
+    """For a penalty. It is in full precision, since float16 ends at 65,504."""
+    return _Squares.apply(weights, None)
 
 
 class _Squares(torch.autograd.Function):
@@ -40,7 +46,8 @@ class _Squares(torch.autograd.Function):
     def forward(ctx: Any, weight: Tensor, repeats: Tensor | None) -> Tensor:
         repeated = weight if repeats is None else weight * repeats
         ctx.save_for_backward(repeated)
-        return repeated.flatten() @ weight.flatten()
+        with full_precision(weight.device):
+            return repeated.flatten() @ weight.flatten()
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
