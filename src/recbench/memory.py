@@ -1,5 +1,6 @@
 """How much of the host's memory this process may still take."""
 
+import os
 from pathlib import Path
 
 import psutil
@@ -16,13 +17,13 @@ def _cgroup_limits() -> list[int]:
     if not membership.exists():
         return []
     limits = []
-    for line in membership.read_text().splitlines():
+    for line in os.fsdecode(membership.read_bytes()).splitlines():
         _, controllers, group = line.split(":", 2)
         if controllers in ("", "memory"):
             name = "memory.limit_in_bytes" if controllers else "memory.max"
             inner = Path(group.lstrip("/"))
             for level in (inner, *inner.parents):
                 file = Path("/sys/fs/cgroup", controllers, level, name)
-                if file.exists() and (text := file.read_text().strip()).isdigit():
+                if file.exists() and (text := file.read_bytes().strip()).isdigit():
                     limits.append(int(text))
     return limits

@@ -32,9 +32,22 @@ class Faulty(Pop):
                 sys.exit(0)
             if kind == "die":
                 os.kill(os.getpid(), signal.SIGKILL)
+            if kind == "assert":
+                _trigger_device_side_assert()
             if kind == "write":
                 _die_while_writing(f".{detail}")
         super().solve()
+
+
+def _trigger_device_side_assert():
+    """CUDA documents that all its later calls in the process give the same error."""
+
+    def fail(*arguments, **options):
+        raise torch.AcceleratorError("CUDA error: device-side assert triggered")
+
+    torch.cuda.is_initialized = lambda: True
+    torch.cuda.synchronize = torch.tensor = fail
+    fail()
 
 
 def _die_while_writing(suffix):

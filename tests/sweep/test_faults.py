@@ -88,6 +88,15 @@ def test_workers_killed_in_a_write_and_then_a_corrupt_cache(lab):
     assert not list(Path().rglob(".*.part"))
 
 
+def test_a_device_side_assert_fails_only_its_own_job(lab):
+    Path("assert").mkdir()
+    status, output = lab.run("-m model=faulty model.fault=assert,one,other hydra.sweep.dir=out")
+    assert status == 1
+    assert "1 job failed: AcceleratorError: CUDA error: device-side assert" in output
+    statuses = {name: result["status"] for name, result in lab.results("out").items()}
+    assert statuses == {"assert": "failed", "one": "ok", "other": "ok"}
+
+
 def test_an_edited_plug_in_is_fitted_again_and_a_dead_job_has_no_stale_result(lab):
     assert lab.run("model=faulty hydra.run.dir=before")[0] == 0
     source = Path("conf/lab_models.py")

@@ -8,6 +8,7 @@ import faulthandler
 import gc
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -31,6 +32,8 @@ HydraJob = Callable[[], JobReturn]
 
 # These reach the whole process group: Ctrl-C, and Slurm's notices. The parent acts on them.
 _FOR_THE_PARENT = ("SIGINT", "SIGTERM", "SIGUSR2")
+# A worker prints into logs. Windows would keep its code page, and its calls for a console, there.
+_FOR_LOGS = {"PYTHONIOENCODING": "utf-8:backslashreplace", "PYTHONLEGACYWINDOWSSTDIO": "1"}
 
 
 class WorkerDied(RecbenchError):
@@ -92,7 +95,9 @@ class _Worker:
         context = get_context("loky")
         self.pipe, theirs = context.Pipe()
         state = cloudpickle.dumps(Singleton.get_state())
-        self.process = context.Process(target=_serve, args=(theirs, state), env=environment)
+        self.process = context.Process(
+            target=_serve, args=(theirs, state), env=_FOR_LOGS | environment
+        )
         with ignoring(*_FOR_THE_PARENT):
             self.process.start()
         theirs.close()
@@ -104,7 +109,11 @@ class _Worker:
     def receive(self) -> JobReturn:
         with suppress(EOFError, OSError):
             if self.pipe.poll():
-                return cloudpickle.loads(self.pipe.recv_bytes())
+                returned, is_last = cloudpickle.loads(self.pipe.recv_bytes())
+                if is_last:
+                    self.process.join(60)
+                    self.kill()
+                return returned
         self.process.join(5)
         self.kill()
         return failed(WorkerDied(_cause_of_death(self.process.exitcode)))
@@ -120,14 +129,16 @@ class _Worker:
 def _cause_of_death(code: int) -> str:
     if code >= 0:
         return f"Its worker process exited with status {code}."
-    message = f"Its worker process was killed by signal {-code} ({signal.strsignal(-code)})."
-    if -code == signal.SIGKILL:
+    name = {known.value: known.name for known in signal.Signals}.get(-code, "unnamed")
+    message = f"Its worker process was killed by signal {-code} ({name})."
+    if name == "SIGKILL":
         message += " Too little memory is the usual cause: try fewer workers or a smaller model."
     return message
 
 
+@ignoring(*_FOR_THE_PARENT)  # on Windows, that is not inherited
 def _serve(parent: Connection, hydra_state: bytes) -> None:
-    """A worker imports torch once, and runs jobs until it is sent None."""
+    """A worker imports torch once, and runs jobs until it is sent None or has lost its GPU."""
     jobs: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(parent, jobs), daemon=True).start()
     faulthandler.enable()  # a crash leaves its stack in the job's log
@@ -137,10 +148,23 @@ def _serve(parent: Connection, hydra_state: bytes) -> None:
             returned = job()
         except Exception as error:  # from Hydra itself, as on a full disk
             returned = failed(error)
-        parent.send_bytes(cloudpickle.dumps(returned))
+        is_last = _has_lost_gpu()
+        parent.send_bytes(cloudpickle.dumps((returned, is_last)))
+        if is_last:
+            return
         if isinstance(value_of(returned), OutOfMemoryError):
             del returned
             gc.collect()  # the abandoned fit's tensors lie in reference cycles
+
+
+def _has_lost_gpu() -> bool:
+    """After a device-side assert or an illegal access, every CUDA call of a process fails."""
+    try:
+        if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+            torch.cuda.synchronize()
+    except RuntimeError:
+        return True
+    return False
 
 
 def _listen(parent: Connection, jobs: "SimpleQueue[bytes]") -> None:
