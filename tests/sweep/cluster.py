@@ -100,7 +100,7 @@ def _write_config(home):
         "MaxArraySize": 3,  # so that a few tasks already need two arrays
         "JobRequeue": 0,  # as on clusters where a job must ask for it
         "NodeName": f"{node} NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000",
-        "PartitionName": "lab Nodes=ALL Default=YES",
+        "PartitionName": "lab Nodes=ALL Default=YES MaxTime=600",
     }
     path = home / "slurm.conf"
     path.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))

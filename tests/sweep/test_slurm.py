@@ -10,6 +10,7 @@ import pytest
 
 from recbench.config.plan import make_plan
 from recbench.sweep.slurm import array_size, sbatch_parameters
+from recbench.sweep.slurm_states import JobState
 from tests.sweep.cluster import running_cluster, why_not
 from tests.sweep.lab import check_sweep, synthetic_log, wait_for
 
@@ -118,9 +119,55 @@ def test_an_interrupt_cancels_the_jobs(lab, cluster):
     sweep = lab.start(f"model=pop,ease,itemknn {SLURM} {waiting}", cluster.prefix)
     assert any(line.startswith("Submitted") for line in sweep.stdout)
     assert cluster.ask("squeue --noheader --array --format=%T").split() == ["PENDING"] * 3
+    assert "3 pending (BeginTime)" in next(line for line in sweep.stdout if "pending" in line)
     sweep.terminate()
     assert sweep.wait(60) == 128 + signal.SIGTERM
     assert cluster.ask("squeue --noheader") == ""
+
+
+def test_a_job_that_can_never_start_ends_the_wait(lab, cluster):
+    sweep = lab.start(f"model=pop,ease {SLURM} hydra.launcher.timeout_min=601", cluster.prefix)
+    output, _ = sweep.communicate(timeout=120)
+    assert sweep.returncode == 1
+    assert "2 jobs failed: Slurm would never start it (PartitionTimeLimit)" in output
+    assert "Lower hydra.launcher.timeout_min" in output
+    assert cluster.ask("squeue --noheader") == ""
+
+
+@pytest.mark.parametrize(
+    ("reason", "fix"),
+    [
+        ("QOSMaxWallDurationPerJobLimit", "timeout_min"),
+        ("AssocMaxCpuMinutesPerJobLimit", "timeout_min"),
+        ("QOSMaxGRESPerJob", "gpus_per_node"),
+        ("QOSMaxMemoryPerNode", "mem_gb"),
+        ("QOSMinGRES", "gpus_per_node"),
+        ("QOSNotAllowed", "qos"),
+        ("QOSMaxJobsPerUserLimit", None),
+        ("QOSMaxNodePerUserLimit", None),
+        ("QOSMaxGRESPerUser", None),
+        ("AssocMaxJobsLimit", None),
+        ("AssocGrpGRES", None),
+        ("PartitionDown", None),
+        ("Priority", None),
+    ],
+)
+def test_only_a_limit_on_the_job_itself_ends_the_wait(reason, fix):
+    refusal = JobState("PENDING", "gpu", reason).refusal
+    assert fix in refusal if fix else refusal is None
+    assert JobState("PENDING", "short,long", reason).refusal is None
+
+
+def test_a_sweep_submitted_from_an_allocation_runs_on_its_own_cores(lab, cluster):
+    """The allocation's SLURM_MEM_PER_CPU would clash with the job's SLURM_MEM_PER_NODE."""
+    allocation = ["SBATCH_JOB_NAME=mine", "srun", "--cpus-per-task=1", "--mem-per-cpu=4000"]
+    line = f"model=pop {SLURM} hydra.launcher.setup=['env>variables']"
+    sweep = lab.start(line, [*cluster.prefix, *allocation])
+    output, _ = sweep.communicate(timeout=600)
+    assert sweep.returncode == 0, output
+    assert "Device: CPU." in output
+    variables = set(Path("variables").read_text().splitlines())
+    assert {"SRUN_CPUS_PER_TASK=2", "SLURM_JOB_NAME=mine"} <= variables
 
 
 def test_a_refused_submission_is_one_message(lab, cluster):

@@ -2,18 +2,19 @@
 
 import itertools
 import math
+import os
 import re
 import shutil
 import time
 from collections import deque
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import submitit
-from hydra.core.utils import JobReturn
+from hydra.core.utils import JobReturn, env_override
 from submitit.core.utils import FailedJobError
 
 from recbench.config.launchers import SlurmSettings
@@ -22,6 +23,7 @@ from recbench.errors import RecbenchError
 from recbench.sweep.progress import current_monitor
 from recbench.sweep.returns import failed
 from recbench.sweep.slurm_job import SlurmJob, ask_slurm
+from recbench.sweep.slurm_states import GONE, SUBMITTED, JobState, job_states, summary
 from recbench.sweep.workers import HydraJob
 
 _DEFAULT_ARRAY_LIMIT = 1001
@@ -33,6 +35,12 @@ _SUBMITITS_NAMES = {
     "timeout_min": "time",
     "tasks_per_node": "ntasks_per_node",
 }
+# Variables that a user sets on purpose, and an allocation does not.
+_USERS_OWN = re.compile(
+    r"SLURM_(CONF|CONF_SERVER|CLUSTERS|JWT)|SBATCH_(?!.*BIND).*|SUBMITIT_PREEMPT.*"
+)
+# From Slurm 22.05 to 23.11, srun does not inherit the job's cores per task.
+_PASS_CORES_ON = '[ -z "$SLURM_CPUS_PER_TASK" ] || export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK'
 _NOT_ITS_FAULT = ("BOOT_FAIL", "NODE_FAIL", "PREEMPTED")
 _ENDED: dict[str | None, str] = {
     **dict.fromkeys((*_NOT_ITS_FAULT, "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "GONE"), ""),
@@ -96,21 +104,36 @@ class _Queue:
             self._monitor.note(f"Submitted as Slurm job {', '.join(self._arrays())}.")
         while self._open or self._waiting:
             time.sleep(min(_LONGEST_PAUSE, 1 + (time.monotonic() - started) / 20))
-            if (states := _states()) is None:
+            if (states := job_states()) is None:
                 self._monitor.note("Warning: squeue failed. The jobs go on, and it is tried again.")
                 continue
             before = len(self._open)
             for entry, job in list(self._open.items()):
-                self._follow(entry, job, states.get(job.job_id, "GONE"))
+                self._follow(entry, job, states.get(job.job_id, GONE).name)
+            self._give_up(states)
             self._submit(before - len(self._open) if self._open else self._at_once)
-            queued = [states.get(job.job_id, "PENDING") for job in self._open.values()]
-            running, pending = queued.count("RUNNING"), queued.count("PENDING")
+            queued = [states.get(job.job_id, SUBMITTED) for job in self._open.values()]
             later = f", {len(self._waiting)} still to submit" if self._waiting else ""
-            self._monitor.status(f"Slurm jobs: {running} running, {pending} pending{later}")
+            self._monitor.status(f"Slurm jobs: {summary(queued)}{later}")
 
     def cancel(self) -> None:
         if self._open:
             ask_slurm("scancel", *self._arrays())
+
+    def _give_up(self, states: dict[str, JobState]) -> None:
+        """Cancel the jobs that Slurm would never start. Those still to submit ask for the same."""
+        refusals = {
+            entry: refusal
+            for entry, job in self._open.items()
+            if (refusal := states.get(job.job_id, GONE).refusal)
+        }
+        if not refusals:
+            return
+        ask_slurm("scancel", *(self._open.pop(entry).job_id for entry in refusals))
+        refusals |= dict.fromkeys(self._waiting, next(iter(refusals.values())))
+        self._waiting.clear()
+        for entry, refusal in refusals.items():
+            entry.returns = [failed(SlurmJobDied(refusal))] * len(entry.work.jobs)
 
     def _submit(self, size: int) -> None:
         """Submit arrays of this size, and smaller ones once Slurm says that the queue is full."""
@@ -136,7 +159,8 @@ class _Queue:
         staging = Path(*itertools.takewhile(lambda part: "%" not in part, self._folder.parts))
         before = set(staging.glob("*"))
         try:
-            return executor.submit_array([entry.work for entry in entries])
+            with _outside_any_allocation():
+                return executor.submit_array([entry.work for entry in entries])
         except FailedJobError as error:
             for leftover in set(staging.glob("*")) - before:
                 if leftover.suffix in (".pkl", ".sh"):
@@ -144,7 +168,7 @@ class _Queue:
             # Older versions name only the policy, which also covers limits of time and size.
             may_be_full = "job submit limit" in str(error) and (len(entries) > 1 or self._open)
             # A limit that refuses one job when the user has none would never let any in.
-            is_zero = "MaxSubmit" in str(error) and len(entries) == 1 and _states() == {}
+            is_zero = "MaxSubmit" in str(error) and len(entries) == 1 and job_states() == {}
             if (may_be_full or _QUEUE_IS_FULL.search(str(error))) and (self._open or not is_zero):
                 return []
             raise RecbenchError(
@@ -182,14 +206,15 @@ class _Queue:
         return list(dict.fromkeys(job.job_id.partition("_")[0] for job in self._open.values()))
 
 
-def _states() -> dict[str, str] | None:
-    """The state of each of the user's recent jobs, or None if Slurm does not answer."""
-    # Not sacct, which submitit asks: a cluster need not keep accounts. --all is for hidden
-    # partitions.
-    options = ("--me", "--all", "--noheader", "--array", "--states=all", "--format=%i %T")
-    if (listing := ask_slurm("squeue", *options)) is None:
-        return None
-    return dict(re.findall(r"^\s*(\S+) (\S+)\s*$", listing, re.MULTILINE))
+@contextmanager
+def _outside_any_allocation() -> Iterator[None]:
+    """A job inherits the variables of an allocation that submits it, and they can stop its srun."""
+    if "SLURM_JOB_ID" not in os.environ:
+        yield
+        return
+    own = {name: value for name, value in os.environ.items() if _USERS_OWN.fullmatch(name)}
+    with submitit.helpers.clean_env(["CUDA_VISIBLE_DEVICES"]), env_override(own):
+        yield
 
 
 def log_folder(submitit_folder: Path, sweep_dir: Path) -> Path:
@@ -226,6 +251,7 @@ def sbatch_parameters(launcher: SlurmSettings, share: float = 1) -> dict[str, An
     memory = values.pop("mem_gb")
     if memory and not (launcher.mem_per_cpu or launcher.mem_per_gpu):
         values["mem"] = f"{math.ceil(memory * 1024)}M"
+    values["setup"] = [_PASS_CORES_ON, *(launcher.setup or ())]
     values["array_parallelism"] = max(1, round(launcher.array_parallelism * share))
     if launcher.max_num_timeout and "no-requeue" not in extra:  # some clusters default to never
         values["additional_parameters"] = {"requeue": True, **launcher.additional_parameters}

@@ -50,8 +50,8 @@ def ask_slurm(*command: str) -> str | None:
     environment = {key: value for key, value in os.environ.items() if not key.startswith(filters)}
     try:
         reply = subprocess.run(
-            command, capture_output=True, text=True, check=True, timeout=60, env=environment
+            command, capture_output=True, check=True, timeout=60, env=environment
         )
     except (OSError, subprocess.SubprocessError):
         return None
-    return reply.stdout
+    return reply.stdout.decode(errors="replace")
