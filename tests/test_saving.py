@@ -1,7 +1,11 @@
 """A model that a run keeps, as its user meets it."""
 
+import hashlib
+import json
+import os
 import shutil
 import sys
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -118,3 +122,104 @@ def test_a_plug_in_whose_code_scores_otherwise_is_refused(monkeypatch):
     monkeypatch.setattr("cml.CML.score", lambda self, users: self.p(users) @ self.q.weight.T)
     with pytest.raises(RecbenchError, match="scores differently"):
         recbench.load_model("moved", PLUG_INS).recommend()
+
+
+def edit_index(change):
+    file = Path("moved/model/model.json")
+    index = json.loads(file.read_text())
+    change(index)
+    file.write_text(json.dumps(index))
+
+
+def as_released(index):
+    """The first release kept no checksum of the index itself."""
+    index["sha256"] = {
+        name: hashlib.sha256(Path("moved/model", name).read_bytes()).hexdigest()
+        for name in ("ids.json", "rows.npz", "weights.npz")
+    }
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_a_changed_index_is_refused(released):
+    saved("lightgcn")
+    edit_index(as_released if released else lambda index: None)
+    assert len(recbench.load_model("moved").recommend()) == 300
+    whole = Path("moved/model/model.json").read_bytes()
+    for change in (
+        lambda index: index["params"].update(layers=1),
+        lambda index: index["params"].pop("dim"),
+        lambda index: index.update(params=[]),
+        lambda index: index.update(seed=7),
+        lambda index: index.update(tie_seed="0"),
+        lambda index: index.pop("target"),
+        lambda index: index["sha256"].pop("rows.npz"),
+    ):
+        edit_index(change)
+        with pytest.raises(RecbenchError, match=r"model\.json is damaged"):
+            recbench.load_model("moved")
+        Path("moved/model/model.json").write_bytes(whole)
+
+
+@pytest.mark.parametrize(
+    ("name", "extra"),
+    [
+        ("rows.npz", "extra"),
+        ("rows.npz", "seen.timestamps"),
+        ("weights.npz", "dense:extra"),
+        ("ids.json", "extra"),
+    ],
+)
+def test_a_huge_extra_array_is_refused_unread(name, extra):
+    """Also where the checksums have been made to match."""
+    saved("pop")
+    file = Path("moved/model", name)
+    if name == "ids.json":
+        file.write_text(f'{file.read_text()[:-1]}, "{extra}": [{"[]," * 10**6}[]]}}')
+    else:
+        np.savez_compressed(file, **dict(np.load(file)), **{extra: np.zeros(2**25, np.int8)})
+    edit_index(as_released)
+    tracemalloc.start()
+    try:
+        with pytest.raises(RecbenchError, match=f"{name} is damaged"):
+            recbench.load_model("moved").recommend()
+        assert tracemalloc.get_traced_memory()[1] < 2**22
+    finally:
+        tracemalloc.stop()
+
+
+ODD_USERS = {"000": "-0iIx", "001": "@alice", "002": "+49 170", "003": "'=q", "004": '--"\\x'}
+
+
+@pytest.fixture
+def odd_lists():
+    log = LOG.assign(user=LOG["user"].replace(ODD_USERS), item="=" + LOG["item"])
+    recbench.run(log, "pop", filter="none", settings={"save": "all"}, out="odd")
+    return recbench.load_model("odd").recommend(list(ODD_USERS.values()), k=2)[["user", "item"]]
+
+
+def test_a_pipe_and_a_parquet_file_get_the_exact_ids(odd_lists, monkeypatch, capsys):
+    asked = ["odd", "--users", *ODD_USERS.values(), "--k", "2"]
+    assert list(odd_lists["user"].unique()) == list(ODD_USERS.values())
+    assert main([*asked, "--out", "recs.parquet"]) == 0
+    pd.testing.assert_frame_equal(pd.read_parquet("recs.parquet")[["user", "item"]], odd_lists)
+    reading, writing = os.pipe()
+    with os.fdopen(reading, encoding="utf-8") as pipe:
+        with os.fdopen(writing, "w", encoding="utf-8") as end, monkeypatch.context() as patch:
+            patch.setattr(sys, "stdout", end)
+            assert main(asked) == 0
+        pd.testing.assert_frame_equal(pd.read_csv(pipe)[["user", "item"]], odd_lists)
+    assert capsys.readouterr().err == ""
+
+
+def test_a_csv_file_is_safe_and_the_command_says_so(odd_lists, monkeypatch, capsys):
+    asked = ["odd", "--k", "2", "--users", *ODD_USERS.values()]
+    assert main([*asked, "--out", "recs.csv"]) == 0
+    with Path("shell.csv").open("w", encoding="utf-8") as file, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", file)
+        assert main(asked) == 0
+    assert capsys.readouterr().err.count("ids, such as '-0iIx', which a spreadsheet") == 2
+    assert Path("shell.csv").read_bytes() == Path("recs.csv").read_bytes()
+    written = pd.read_csv("recs.csv")[["user", "item"]]
+    pd.testing.assert_frame_equal(written, "'" + odd_lists)
+    again = recbench.load_model("odd").recommend(written["user"].unique(), k=2)
+    pd.testing.assert_frame_equal(again[["user", "item"]], odd_lists)

@@ -31,9 +31,14 @@ def csv_text(frame: pd.DataFrame) -> str:
         if not pd.api.types.is_numeric_dtype(dtype):
             cells = [_guard(cell) for cell in frame.iloc[:, position].tolist()]
             guarded.isetitem(position, pd.Series(cells, index=frame.index, dtype=object))
+    return exact_csv_text(guarded)
+
+
+def exact_csv_text(frame: pd.DataFrame) -> str:
+    """With no apostrophes, for a program to read."""
     # Some Pythons quote only the characters of the line end, and a bare one would split the row.
-    text = guarded.to_csv(index=False, lineterminator="\n")
-    return guarded.to_csv(index=False, lineterminator="\r\n") if "\r" in text else text
+    text = frame.to_csv(index=False, lineterminator="\n")
+    return frame.to_csv(index=False, lineterminator="\r\n") if "\r" in text else text
 
 
 def read_csv(path: Path) -> pd.DataFrame:
@@ -56,9 +61,11 @@ def parse_csv(content: bytes, source: str) -> pd.DataFrame:
 
 
 def _guard(cell: Any) -> Any:
-    if isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell):
-        return f"'{cell}"
-    return cell
+    return f"'{cell}" if isinstance(cell, str) and needs_guard(cell) else cell
+
+
+def needs_guard(cell: str) -> bool:
+    return bool(_FORMULA.match(cell)) and not _NUMBER.fullmatch(cell)
 
 
 def unguard(cell: str) -> str:

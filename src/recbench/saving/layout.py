@@ -2,18 +2,32 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel, Field, ValidationError
 
 from recbench.errors import RecbenchError
 from recbench.files import atomic
-from recbench.runs.record import MODEL, MODEL_FILES
+from recbench.runs.record import MODEL, MODEL_FILES, RESULT
+from recbench.saving import checks
 
 FORMAT = 1
 INDEX, IDS, ROWS, WEIGHTS = MODEL_FILES
+_CHECKS = {IDS: checks.check_ids, ROWS: checks.check_rows, WEIGHTS: checks.check_weights}
+
+
+class _Index(BaseModel, strict=True):
+    name: str = Field(min_length=1)
+    target: str
+    params: dict[str, Any]
+    seed: int = Field(ge=0, lt=2**63)
+    tie_seed: int = Field(ge=0, lt=2**63)
+    sha256: dict[str, str]
 
 
 def write(
@@ -29,8 +43,11 @@ def write(
         with atomic(folder / name) as scratch, scratch.open("wb") as file:
             np.savez(file, **content)
     digests = {name: _digest(folder / name) for name in (IDS, ROWS, WEIGHTS)}
+    # Through JSON, so that the digest is of the values that a reader will see.
+    whole = json.loads(json.dumps({"format": FORMAT, **index, "sha256": digests}))
+    whole["sha256"][INDEX] = _index_digest(whole)
     with atomic(folder / INDEX) as scratch:
-        text = json.dumps({"format": FORMAT, **index, "sha256": digests}, indent=2)
+        text = json.dumps(whole, indent=2)
         scratch.write_text(text + "\n", encoding="utf-8")
 
 
@@ -50,27 +67,68 @@ def find(path: Path) -> Path:
 
 def read(folder: Path) -> tuple[dict[str, Any], dict[str, list[str]]]:
     """The index and the ids, once every file is known to be as it was written."""
-    name = INDEX
-    try:
+    with damage_named(folder / INDEX):
+        checks.check_index(folder / INDEX)
         index = json.loads((folder / INDEX).read_bytes())
         if index["format"] > FORMAT:
             raise RecbenchError(f"{folder} was saved by a later recbench. Upgrade recbench.")
-        if missing := {"name", "target", "params", "seed", "tie_seed"} - index.keys():
-            raise KeyError(*missing)
-        for name, digest in [(name, index["sha256"][name]) for name in (IDS, ROWS, WEIGHTS)]:
-            if _digest(folder / name) != digest:
+        _Index.model_validate(index)
+        digests = {name: index["sha256"][name] for name in _CHECKS}
+        if INDEX not in index["sha256"]:
+            _compare_with_result(index, folder)
+        elif index["sha256"][INDEX] != _index_digest(index):
+            raise ValueError("its checksum is not the saved one")
+    for name, check in _CHECKS.items():
+        with damage_named(folder / name):
+            check(folder / name)
+            if _digest(folder / name) != digests[name]:
                 raise ValueError("its checksum is not the saved one")
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise RecbenchError(
-            f"{folder / name} is damaged or missing ({error}). Copy the run folder again, or "
-            "repeat the run."
-        ) from None
-    return index, json.loads((folder / IDS).read_bytes())
+    with damage_named(folder / IDS):
+        return index, json.loads((folder / IDS).read_bytes())
 
 
 def read_arrays(folder: Path, name: str) -> dict[str, np.ndarray]:
-    with np.load(folder / name, allow_pickle=False) as file:
+    with damage_named(folder / name), np.load(folder / name, allow_pickle=False) as file:
         return dict(file)
+
+
+@contextmanager
+def damage_named(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        RecursionError,
+        zipfile.BadZipFile,
+    ) as error:
+        cause = str(error)
+        if isinstance(error, ValidationError):
+            cause = f"its {error.errors()[0]['loc'][0]!r} is missing or not allowed"
+        elif isinstance(error, KeyError):
+            cause = f"it lacks {error}"
+        raise RecbenchError(
+            f"{path} is damaged or missing ({cause}). Copy the run folder again, or repeat the run."
+        ) from None
+
+
+def _index_digest(index: Mapping[str, Any]) -> str:
+    others = {name: digest for name, digest in index["sha256"].items() if name != INDEX}
+    text = json.dumps({**index, "sha256": others}, sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _compare_with_result(index: Mapping[str, Any], folder: Path) -> None:
+    """The first release kept no digest of the index. Its run folder has the same values."""
+    recorded = {}
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        result = json.loads((folder.absolute().parent / RESULT).read_bytes())
+        recorded = {"params": result["fit"]["params"], "seed": result["seed"]}
+    for key, value in recorded.items() if folder.absolute().name == MODEL else ():
+        if index[key] != value:
+            raise ValueError(f"it differs from the run's {RESULT} in {key!r}")
 
 
 def _digest(path: Path) -> str:

@@ -14,6 +14,7 @@ from recbench.errors import RecbenchError
 from recbench.models.base import Recommender
 from recbench.models.settings import ModelSettings
 from recbench.phrases import listed
+from recbench.runs.csv_text import unguard
 from recbench.saving import layout
 from recbench.saving.scoring import to_weights, top_items
 from recbench.training.fitting import FitData, new_model, scoring_after
@@ -27,9 +28,16 @@ class SavedModel:
         self._folder, self._with_code = layout.find(path), with_code
         self._index, ids = layout.read(self._folder)
         index, self._rows = self._index, layout.read_arrays(self._folder, layout.ROWS)
-        self._settings = ModelSettings(**{key: index[key] for key in ("name", "target", "params")})
+        with layout.damage_named(self._folder / layout.INDEX):
+            try:
+                keys = ("name", "target", "params")
+                self._settings = ModelSettings(**{key: index[key] for key in keys})
+            except RecbenchError as error:
+                raise ValueError(str(error).rstrip(".")) from None
         users, items = (np.array(ids[side], object) for side in ("users", "items"))
-        valid = self._part("valid") if "valid.users" in self._rows else None
+        with layout.damage_named(self._folder / layout.ROWS):
+            self._check_rows(users=len(users), items=len(items))
+            valid = self._part("valid") if "valid.users" in self._rows else None
         self._data = FitData(users, items, self._part("train"), valid, index["tie_seed"])
         self._known = np.unique(self._data.train.users).astype(np.int64)
 
@@ -64,6 +72,14 @@ class SavedModel:
         sizes = f"{len(self._known):,} users, {len(self._data.item_ids):,} items"
         return f"SavedModel({self._settings.name}: {sizes})"
 
+    def _check_rows(self, **sizes: int) -> None:
+        if not self._settings.built_in and not {"top.items", "top.scores"} <= self._rows.keys():
+            raise ValueError(f"it has no lists of {self._settings.target}")
+        for name, array in self._rows.items():
+            size = sizes.get(name.partition(".")[2])
+            if size and array.size and not 0 <= array.min() <= array.max() < size:
+                raise ValueError(f"its {name} does not fit {layout.IDS}")
+
     def _part(self, name: str) -> Part:
         columns = {
             key.partition(".")[2]: a for key, a in self._rows.items() if key.startswith(name)
@@ -77,6 +93,8 @@ class SavedModel:
     def _indices(self, users: Iterable[object] | object) -> np.ndarray:
         several = users if isinstance(users, Iterable) and not isinstance(users, str) else [users]
         ids = [unicodedata.normalize("NFC", str(user).strip()) for user in several]
+        # An id may come from a CSV file of recbench's, with an apostrophe in front.
+        ids = [user if user in self._places else unguard(user) for user in ids]
         if unknown := [repr(user) for user in ids if user not in self._places]:
             raise RecbenchError(
                 f"The model does not know the user {listed(unknown)}. Ids are text, such as "
@@ -107,11 +125,14 @@ class SavedModel:
 
     @cached_property
     def _module(self) -> Recommender:
-        module = new_model(self._settings, self._data, pick_device("auto"), self._index["seed"])
+        weights, device = layout.read_arrays(self._folder, layout.WEIGHTS), pick_device("auto")
         try:
-            module.load_state_dict(to_weights(layout.read_arrays(self._folder, layout.WEIGHTS)))
+            module = new_model(self._settings, self._data, device, self._index["seed"])
+            module.load_state_dict(to_weights(weights))
             if not self._settings.built_in:
                 self._check_against_stored_lists(module)
+        except RecbenchError:
+            raise
         except Exception as error:  # a plug-in's code may fail in any way
             raise RecbenchError(
                 f"{self._settings.target} cannot be restored from {self._folder} ({error}). Use "
