@@ -26,6 +26,8 @@ from recbench.runs.csv_text import write_csv
 from recbench.runs.folder import read_runs
 from recbench.runs.settings import LoggerSettings
 from recbench.runs.tracking import log_tables
+from recbench.runs.uploaded import sent_tables
+from recbench.runs.uploads import upload_notice
 
 BASELINES = frozenset(file.stem for file in BUILT_IN.glob("model/*.yaml")) - {EXTERNAL}
 _FOLDER = "consistency"
@@ -50,6 +52,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         published = published_rows(options.published, options.metric)
         analysis = Analysis(runs, *asked, baselines=BASELINES, published=published)
         _keep_sources([*options.sources, *filter(None, [options.published])], out)
+        if upload_notice(logger):
+            print("W&B receives the report's tables, and no per-user results, paths or messages.")
         _publish(analysis, out, logger, out.resolve().parent.name, Console())
     except RecbenchError as error:
         Console(stderr=True).print(Text(f"Error: {printable(str(error))}"), soft_wrap=True)
@@ -125,6 +129,14 @@ def _publish(
     tables, report = analysis.tables(), compose(analysis)
     write_analysis(tables, report, out)
     print_summary(report, out, console)
+    if logger.name == "none":
+        return
+    if not logger.upload_text:
+        rows = analysis.runs.rows
+        typed = {
+            text for row in rows if not row.run for text in (*row.labels.values(), *row.metrics)
+        }
+        tables = sent_tables(tables, [row.run.result for row in rows if row.run], typed)
     if warning := log_tables(out, tables, logger, group):
         console.print(Text(warning, "yellow"), soft_wrap=True)
 

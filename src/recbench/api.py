@@ -1,6 +1,7 @@
 """The Python API, for notebooks: run an experiment, compare runs, and use a saved model."""
 
 import html
+import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,7 +26,7 @@ from recbench.runs.record import LOG
 from recbench.runs.rerun import attempt_folder, refuse_to_drop_model, replace_earlier_run
 from recbench.runs.stored import StoredRun
 from recbench.runs.tracking import JobRun
-from recbench.runs.uploads import upload_runs
+from recbench.runs.uploads import upload_notice, upload_runs
 from recbench.sweep.cell import write_config
 from recbench.sweep.checks import check_models
 
@@ -118,6 +119,8 @@ def run(
 
     from recbench.experiment import run_experiment  # imports torch
 
+    if notice := upload_notice(job.logger):
+        print(notice, file=sys.stderr)
     wandb_run = JobRun(folder, job.header(), job.logger, folder.resolve().name)
     try:
         record = run_experiment(job, parts, wandb_run)

@@ -120,7 +120,7 @@ groups:
     sequential: name trials patience
   logger:
     none: name
-    wandb: name project entity mode group tags
+    wandb: name project entity mode group tags upload_users upload_text
   study:
     filtering grid metrics objective quick sampling search splitting: ''
     drift modern published refit: ''

@@ -25,6 +25,15 @@ def offline_runs(folder):
     return [_read(path) for path in sorted(folder.rglob("*.wandb"))]
 
 
+def everything(folder):
+    """Every record and file of the runs under `folder`, as bytes."""
+    found = []
+    for path in folder.rglob("*.wandb"):
+        found += [record.SerializeToString() for record in _records(path.read_bytes())]
+        found += [file.read_bytes() for file in path.parent.glob("files/**/*") if file.is_file()]
+    return found
+
+
 def _read(path):
     run = OfflineRun()
     for record in _records(path.read_bytes()):

@@ -16,6 +16,7 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.runs = {}  # by id: the fields of upsertBucket, and files, history, summary, exitcode
         self.requests = []  # the name of each GraphQL operation, or else the path
+        self.received = []  # the address, headers and body of each request
         self.page_size = 2
         # Given a request's name and variables: a status to fail with, a reply, or None.
         self.fault = lambda name, variables: None
@@ -45,17 +46,12 @@ class Server(ThreadingHTTPServer):
         files = [{"name": name, "uploadUrl": self._url(run, name)} for name in variables["files"]]
         return {"createRunFiles": {"runID": run, "uploadHeaders": [], "files": files}}
 
-    def on_CreateArtifact(self, _):
-        """Claim to have it already, which spares this server the rest of that protocol."""
-        artifact = {"id": "a", "state": "COMMITTED", "artifactSequence": {}}
-        return {"createArtifact": {"artifact": artifact}}
-
     def on_Runs(self, variables):
         runs = [run for run in self.runs.values() if run["project"] == variables["project"]]
         if not runs:
             return {"project": None}
         if group := json.loads(variables["filters"]).get("group"):
-            runs = [run for run in runs if run.get("groupName") == group]
+            runs = [run for run in runs if run.get("groupName") in group["$in"]]
         start = int(variables.get("cursor") or 0)
         edges = [
             {"node": self._node(run), "cursor": str(position)}
@@ -106,6 +102,7 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if self.headers.get("Content-Encoding") == "gzip":
             body = gzip.decompress(body)
+        self.server.received.append(f"{unquote(self.path)}\n{self.headers}".encode() + body)
         name, variables = self.path, {}
         if self.path == "/graphql":
             request = json.loads(body)

@@ -67,7 +67,7 @@ def test_finds_each_run_once_and_skips_other_folders(tmp_path):
         (b"[]", "no format number"),
         (b'{"format": 2}', "format 2.*Upgrade recbench"),
         ({"metrics": None}, "'metrics'"),
-        ({"metrics": {"auc": "high"}}, "'auc' is not a number"),
+        ({"metrics": {"auc": "high"}}, "'metrics.auc' is missing or of the wrong type"),
         ({"protocol": {"split": "ro_rs"}}, "protocol"),
         ({"status": "running"}, "'running'"),
     ],

@@ -48,7 +48,7 @@ def test_an_epoch_reaches_the_server_before_the_fit_ends(server, login, monkeypa
     assert [(row["epoch"], row["norm"]) for row in epochs(server)] == [(1, 2), (2, 2), (3, 2)]
     assert sent["summary"]["ndcg@10"] == result["metrics"]["ndcg@10"]
     assert sent["summary"]["items_head/ndcg@10"] == result["groups"]["items_head"]["ndcg@10"]
-    assert "users.parquet" in sent["files"]
+    assert "users.parquet" not in sent["files"]
 
 
 def test_only_the_job_that_trains_goes_online_and_the_command_uploads_the_rest(

@@ -1,4 +1,5 @@
 import copy
+import json
 import os
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from recbench.runs.uploads import upload_runs
 from tests.runs.samples import SKILL, log_run, sample_record
 
 URL = "wandb://lab/recbench"
-LOGGER = LoggerSettings(name="wandb")
+LOGGER = LoggerSettings(name="wandb", upload_users=True)
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +50,11 @@ def sweeps(server, login, uploaded, tmp_path_factory):
     return uploaded["root"]
 
 
+def as_text(result):
+    error = {"type": result["error"]["type"]} if "error" in result else None
+    return json.dumps(result | {"error": error}, sort_keys=True)
+
+
 def in_order(runs):
     return sorted(runs, key=lambda run: run.result["finished"])
 
@@ -58,7 +64,7 @@ def test_pages_of_runs_equal_the_folders(server, sweeps, capfd):
     assert server.requests.count("Runs") == 5
     assert len(server.requests) < 8  # no request per run
     for run, local in zip(runs, in_order(read_runs([sweeps])), strict=True):
-        assert repr(run.result) == repr(local.result)  # key order and 1.0 against 1, too
+        assert as_text(run.result) == as_text(local.result)  # 1.0 against 1, too
         assert run.users(["user", "ndcg@10"]) == local.users(["user", "ndcg@10"])
         assert run.users() == local.users()
         assert str(run.trials()) == str(local.trials())

@@ -21,8 +21,9 @@ def log(folder, record=None, **settings):
 
 
 def test_without_a_login_each_job_is_one_closed_quiet_offline_run(server, tmp_path, capfd):
-    assert log(tmp_path / "a [1]") is None
-    assert log(tmp_path / "b", sample_record("pop", failed=True)) is None
+    everything = {"upload_users": True, "upload_text": True}
+    assert log(tmp_path / "a [1]", **everything) is None
+    assert log(tmp_path / "b", sample_record("pop", failed=True), **everything) is None
     good, failed = runs = offline_runs(tmp_path)
     for run, stored in zip(runs, read_runs([tmp_path]), strict=True):
         assert {key: run.config[key] for key in stored.result} == stored.result
@@ -70,7 +71,7 @@ def test_online_without_a_login_warns_and_keeps_the_run(server, tmp_path):
 def test_with_a_stored_login_runs_reach_the_server(server, tmp_path, capfd):
     host = server.url.removeprefix("http://")
     Path(os.environ["NETRC"]).write_text(f"machine {host}\nlogin user\npassword {'0' * 40}\n")
-    assert log(tmp_path / "a") is None
+    assert log(tmp_path / "a", upload_users=True) is None
     assert log(tmp_path / "b", sample_record(failed=True)) is None
     good, failed = sorted(server.runs.values(), key=lambda run: int(run["exitcode"]))
     assert [row["valid"] for row in good["history"]] == [0.1, 0.2, 0.3]

@@ -39,6 +39,7 @@ def limitations(grid: Grid, pairs: pd.DataFrame, lead: str | None) -> list[str]:
         ),
         _untuned_among_tuned(grid),
         _unequal_histories(grid),
+        _users_withheld(grid),
         _biased_correction(grid),
         _few_models(grid, lead),
         _few_replicates(grid, lead),
@@ -180,6 +181,17 @@ def _unequal_histories(grid: Grid) -> str | None:
     return (
         f"The sequential models ({listed(sequential)}) read each user's validation items before "
         "the test, and the other models do not. With refit=true, all of them do."
+    )
+
+
+def _users_withheld(grid: Grid) -> str | None:
+    count = sum(bool(row.recorded("users_withheld")) for row in grid.rows)
+    if not count:
+        return None
+    return (
+        f"W&B has no per-user results for {counted(count, 'run')}, so tests rest on the mean "
+        "scores of the replicates alone, and miss the luck of which users were tested. Give the "
+        "run folders instead, or run with logger.upload_users=true."
     )
 
 

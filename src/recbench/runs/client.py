@@ -1,15 +1,12 @@
 """The W&B client, started quietly, and whether it may and can go online."""
 
-import netrc
 import os
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Literal
 from urllib.error import HTTPError
-from urllib.parse import urlsplit
 from urllib.request import urlopen
 
 from recbench.runs.settings import LoggerSettings
@@ -20,6 +17,8 @@ if TYPE_CHECKING:
 # Config keys of a job's run. W&B reorders and retypes nested values, so readers take the text.
 RESULT_KEY = "recbench_result"
 FILES_KEY = "recbench_files"
+# A file beside a run that says what it holds, so that none goes up under a stricter setting.
+CONTENTS = "contents.txt"
 
 ANSWER_SECONDS = 2.0  # the longest that a job waits to learn that it has no network
 RETRY_SECONDS = 600.0
@@ -35,18 +34,16 @@ def start_client() -> "wandb.Settings":
 
 
 def logged_in(settings: "wandb.Settings") -> bool:
-    """Look for a login where W&B does. `wandb.login` will not say under WANDB_MODE=offline."""
-    if settings.api_key or settings.identity_token_file:
-        return True
-    named = os.environ.get("NETRC")
-    for path in [named] if named else ["~/.netrc", "~/_netrc"]:
-        try:
-            hosts = netrc.netrc(Path(path).expanduser()).hosts
-        except (OSError, netrc.NetrcParseError):
-            continue
-        if urlsplit(settings.base_url).netloc in hosts:
-            return True
-    return False
+    """Ask W&B's own search, with no prompt and no network.
+
+    `wandb.login` calls it too, but will not say under WANDB_MODE=offline or beside an open run.
+    """
+    from wandb.sdk.lib.wbauth import authenticate_session
+
+    login = authenticate_session(
+        host=settings.base_url, source="recbench", prompt=False, update_session=False
+    )
+    return login is not None
 
 
 def run_mode(logger: LoggerSettings) -> Literal["online", "offline", "disabled"]:

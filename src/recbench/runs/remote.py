@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from recbench.errors import RecbenchError
 from recbench.runs.client import FILES_KEY, RESULT_KEY, logged_in, start_client
+from recbench.runs.codes import sent_group
 from recbench.runs.stored import StoredRun, parse_result
 
 if TYPE_CHECKING:
@@ -73,7 +74,8 @@ def _list_runs(url: str, entity: str, project: str, group: str | None) -> list["
         import wandb
 
         api = wandb.Api({"entity": entity}, timeout=TIMEOUT_SECONDS)
-        filters = {"group": group} if group else {}
+        # A sweep with no logger.group is there under the code of its folder's name.
+        filters = {"group": {"$in": [group, sent_group(group)]}} if group else {}
         pages = api.runs(f"{entity}/{project}", filters, per_page=PAGE_SIZE, lazy=False)
         expected = len(pages)
         runs = list(pages)

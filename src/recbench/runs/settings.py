@@ -20,6 +20,8 @@ class LoggerSettings(Settings):
     mode: Literal["online", "offline", "disabled"] | None = None
     group: str | None = None
     tags: tuple[str, ...] = ()
+    upload_users: bool = False
+    upload_text: bool = False
 
     @model_validator(mode="after")
     def _check_tags(self) -> Self:

@@ -12,8 +12,7 @@ import pyarrow.parquet as pq
 from recbench.errors import RecbenchError
 from recbench.runs.csv_text import parse_csv
 from recbench.runs.record import FORMAT, TRIALS, USERS
-
-_REQUIRED = {"status": str, "model": str, "seed": int, "protocol": dict}
+from recbench.runs.schema import fault_in
 
 
 @dataclass(frozen=True)
@@ -58,17 +57,14 @@ def parse_result(content: str | bytes, source: str) -> dict[str, Any]:
             f"{source} has format {result['format']}, and this version of recbench reads "
             f"formats up to {FORMAT}. Upgrade recbench."
         )
-    required = _REQUIRED | ({"metrics": dict} if result.get("status") == "ok" else {})
-    for key, kind in required.items():
-        if not isinstance(result.get(key), kind):
-            raise _damaged(source, f"its {key!r} is missing or of the wrong type")
-    if result["status"] not in ("ok", "failed"):
-        raise _damaged(source, f"its status is {result['status']!r}")
+    if result.get("status") not in ("ok", "failed"):
+        raise _damaged(source, f"its status is {result.get('status')!r}")
+    if fault := fault_in(result):
+        raise _damaged(source, fault)
+    if result["status"] == "ok" and "metrics" not in result:
+        raise _damaged(source, "its 'metrics' is missing")
     if not all(isinstance(axis, dict) for axis in result["protocol"].values()):
         raise _damaged(source, "an axis of its protocol has no values")
-    for name, value in result["metrics"].items() if result["status"] == "ok" else ():
-        if value is not None and type(value) not in (int, float):
-            raise _damaged(source, f"its metric {name!r} is not a number")
     return result
 
 

@@ -13,8 +13,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 from recbench.runs.client import (
+    CONTENTS,
     FILES_KEY,
     RESULT_KEY,
     answers,
@@ -23,9 +25,11 @@ from recbench.runs.client import (
     run_mode,
     start_client,
 )
+from recbench.runs.codes import sent_group
 from recbench.runs.csv_text import write_csv
 from recbench.runs.record import TRIALS, USERS, RunRecord
 from recbench.runs.settings import LoggerSettings
+from recbench.runs.uploaded import sent_result, sent_trials, what_is_sent
 from recbench.runs.uploads import upload_runs
 
 if TYPE_CHECKING:
@@ -34,10 +38,11 @@ if TYPE_CHECKING:
 CACHED_CURVE_POINTS = 100  # each costs a millisecond, which only a cached job would notice
 TABLE_CELLS = 50_000  # W&B types every cell in Python, so longer tables are cut for display
 
-# Provenance is already in result.json, and collecting it again would slow every job. W&B
-# offers some of these switches only under its x_ prefix.
+# What W&B would collect by itself names the host, the user and their paths, and slows every job.
+# It offers some of these switches only under its x_ prefix.
 _LEAN: dict[str, Any] = {
     "silent": True,
+    "host": "",
     "console": "off",
     "symlink": False,
     "save_code": False,
@@ -72,7 +77,7 @@ class JobRun:
         with suppress(Exception):  # `finish` tries again, and reports the fault
             if self._live is None and (mode := run_mode(self._logger)) != "disabled":
                 self._live = (self._open_online() if mode == "online" else None) or self._open()
-                self._live.config.update(dict(self._header))
+                self._live.config.update(sent_result(self._header, self._logger))
         return self._live
 
     def finish(self, record: RunRecord) -> str | None:
@@ -84,7 +89,7 @@ class JobRun:
                 with _closing(run, exit_code):
                     if (record.result.get("fit") or {}).get("search"):  # only trials went live
                         _log_curve(run, record, own_steps=False)
-                    _log_result(run, record, self.folder)
+                    _log_result(run, record, self._logger)
                 return None
             except Exception:  # the network has gone, so leave a whole run for the upload
                 avoid(run.settings.base_url)
@@ -92,7 +97,7 @@ class JobRun:
             if run_mode(self._logger) != "disabled":
                 with _closing(self._open(), exit_code) as run:
                     _log_curve(run, record, own_steps=True)
-                    _log_result(run, record, self.folder)
+                    _log_result(run, record, self._logger)
         except Exception as error:
             return _failed(error)
         return None
@@ -114,14 +119,14 @@ class JobRun:
         return None
 
     def _open(self, mode: Literal["online", "offline"] = "offline") -> "wandb.Run":
-        name = _run_name(self._header)
+        name = _run_name(sent_result(self._header, self._logger))
         return _init(self.folder, self._logger, self._group, name, "job", mode)
 
 
 def log_tables(
     folder: Path, tables: Mapping[str, pd.DataFrame], logger: LoggerSettings, group: str
 ) -> str | None:
-    """Log an analysis as one run, and upload it."""
+    """Log tables that `sent_tables` has made as one run, and upload it."""
     try:
         if run_mode(logger) == "disabled":
             return None
@@ -132,7 +137,7 @@ def log_tables(
     return upload_runs({folder: logger})
 
 
-def _saved_table(run: "wandb.Run", name: str, frame: pd.DataFrame) -> "wandb.Table":
+def _saved_table(run: "wandb.Run", name: str, frame: pd.DataFrame) -> dict[str, Any]:
     import wandb
 
     path = Path(run.dir, f"{name}.csv")
@@ -141,7 +146,11 @@ def _saved_table(run: "wandb.Run", name: str, frame: pd.DataFrame) -> "wandb.Tab
     head = frame.head(TABLE_CELLS // max(frame.shape[1], 1))
     rows = json.loads(head.to_json(orient="values", double_precision=15))
     columns: list[str | int] = [str(column) for column in frame]
-    return wandb.Table(columns=columns, data=rows, allow_mixed_types=True)
+    table = wandb.Table(columns=columns, data=rows, allow_mixed_types=True)
+    # As a file of the run. Logged as it is, it would be an artifact, which waits in the home
+    # directory under its full path, and so cannot be synced from another machine.
+    table.bind_to_run(run, name, 0)
+    return dict(table.to_json(run))
 
 
 def _init(
@@ -155,11 +164,12 @@ def _init(
     user = start_client()
     import wandb
 
+    group = group if logger.upload_text else sent_group(group)
     folder.mkdir(parents=True, exist_ok=True)  # or W&B would write into the temporary folder
     # Under `wandb agent`, init ignores an id and takes the agent's, which all jobs would share.
     agents_id, user.run_id = user.run_id, uuid.uuid4().hex[:16]
     try:
-        return wandb.init(
+        run = wandb.init(
             dir=folder.absolute(),
             id=user.run_id,
             name=name,
@@ -174,6 +184,9 @@ def _init(
         )
     finally:
         user.run_id = agents_id
+    with suppress(OSError):  # the run is open, and its caller must get it to close it
+        Path(run.dir).with_name(CONTENTS).write_text(what_is_sent(logger))
+    return run
 
 
 @contextmanager
@@ -193,17 +206,21 @@ def _failed(error: Exception) -> str:
     return f"Warning: W&B logging failed ({error}). The results are safe in their folders."
 
 
-def _log_result(run: "wandb.Run", record: RunRecord, folder: Path) -> None:
-    result = record.result
-    files = [name for name in (USERS, TRIALS) if (folder / name).exists()]
+def _log_result(run: "wandb.Run", record: RunRecord, logger: LoggerSettings) -> None:
+    result, files = sent_result(record.result, logger), []
+    if logger.upload_users and record.users is not None:
+        pq.write_table(record.users, Path(run.dir, USERS), compression="zstd")
+        files.append(USERS)
+    if record.trials:
+        write_csv(sent_trials(record.trials, logger), Path(run.dir, TRIALS))
+        files.append(TRIALS)
     config = {**result, RESULT_KEY: json.dumps(result), FILES_KEY: files}
     run.config.update(config, allow_val_change=True)
     groups = result.get("groups") or {}
     by_group = {f"{group}/{k}": v for group, metrics in groups.items() for k, v in metrics.items()}
     run.summary.update({**result, **(result.get("metrics") or {}), **by_group})
     for name in files:
-        copy = shutil.copyfile(folder / name, Path(run.dir, name))
-        run.save(copy, run.dir, policy="end", glob=False)
+        run.save(Path(run.dir, name), run.dir, policy="end", glob=False)
 
 
 def _log_curve(run: "wandb.Run", record: RunRecord, own_steps: bool) -> None:

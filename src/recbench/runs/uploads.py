@@ -7,11 +7,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from recbench.progress import Pace
-from recbench.runs.client import logged_in, run_mode, start_client
+from recbench.runs.client import CONTENTS, logged_in, run_mode, start_client
 from recbench.runs.settings import LoggerSettings
+from recbench.runs.uploaded import what_is_sent
 
 PATIENCE_SECONDS = 20.0  # with no run completed, before the server counts as dead
 SLOW_BYTES_PER_SECOND = 200_000  # large files earn more patience
@@ -22,11 +24,19 @@ _NO_ANSWER = "the server does not answer"
 _NOT_INHERITED = ("WANDB_SERVICE", "WANDB_MODE", "WANDB_SILENT", "WANDB_RUN_ID", "WANDB_SWEEP_ID")
 
 
+def upload_notice(logger: LoggerSettings) -> str | None:
+    """The line that tells the user what goes up, if anything will."""
+    with suppress(Exception):  # then nothing does, and the upload reports the fault
+        if run_mode(logger) == "online" and logged_in(start_client()):
+            return what_is_sent(logger)
+    return None
+
+
 def upload_runs(folders: Mapping[Path, LoggerSettings]) -> str | None:
     """Upload each folder's latest run, if it is meant to be online. Returns a warning, if any."""
     try:
         wanted = {f: logger for f, logger in folders.items() if run_mode(logger) == "online"}
-        runs = [run for run in map(_waiting_run, wanted) if run]
+        runs = [run for run in map(_waiting_run, wanted, wanted.values()) if run]
         if not runs:
             return None
         user = start_client()
@@ -41,12 +51,15 @@ def upload_runs(folders: Mapping[Path, LoggerSettings]) -> str | None:
         )
 
 
-def _waiting_run(folder: Path) -> Path | None:
+def _waiting_run(folder: Path, logger: LoggerSettings) -> Path | None:
     """The `.wandb` file of the folder's latest run, unless the server has that run already."""
     files = folder.absolute().glob("wandb/*run-*/*.wandb")
     latest = max(files, key=lambda file: file.stat().st_mtime_ns, default=None)
-    waits = latest and latest.parent.name.startswith("offline-") and not _synced(latest)
-    return latest if waits else None
+    if not latest or not latest.parent.name.startswith("offline-") or _synced(latest):
+        return None
+    # Where this job has logged nothing, the latest run is an earlier command's.
+    contents = latest.with_name(CONTENTS)
+    return latest if contents.is_file() and contents.read_text() == what_is_sent(logger) else None
 
 
 def _upload(runs: list[Path], server: str) -> str | None:

@@ -26,6 +26,7 @@ from recbench.runs.record import CONFIG, RERUN, RESULT, RunRecord
 from recbench.runs.record import LOG as LOG
 from recbench.runs.rerun import attempt_folder, refuse_to_drop_model, replace_earlier_run
 from recbench.runs.tracking import JobRun
+from recbench.runs.uploads import upload_notice
 
 _HYDRA = ".hydra"
 _KEPT = f"\nThe folder keeps its earlier run. This attempt and its log are in {RERUN}/ there."
@@ -50,7 +51,7 @@ class Outcome:
     metrics: dict[str, float | None] = field(default_factory=dict)
     fit: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    warning: str | None = None  # from W&B
+    warning: str | None = None  # from W&B, or else the line that says what it receives
     seconds: float = 0.0
 
 
@@ -81,7 +82,7 @@ def run_cell(
             record = write_run(attempt, run_experiment(job, split, wandb_run))
         replace_earlier_run(cell.folder, attempt, also=[_HYDRA])  # Windows moves no open file
         with _output_to(cell.folder / LOG, "a"):
-            warning = wandb_run.finish(record)
+            warning = wandb_run.finish(record) or upload_notice(job.logger)
     except Exception as error:
         if crowded and isinstance(error, OutOfMemoryError):
             raise
@@ -132,6 +133,7 @@ def fail_cell(
             traceback.print_exception(error, file=log)
         with _output_to(attempt / LOG, "a"):
             warning = (wandb_run or _wandb_run(cell)).finish(record)
+            warning = warning or upload_notice(cell.job.logger)
     if is_rerun:
         return Outcome(message + _KEPT, recorded=cell.in_sweep, warning=warning)
     return Outcome(message, warning=warning)

@@ -20,7 +20,7 @@ from recbench.errors import RecbenchError
 from recbench.job import Job
 from recbench.phrases import counted
 from recbench.runs.rerun import refuse_to_drop_model
-from recbench.runs.uploads import upload_runs
+from recbench.runs.uploads import upload_notice, upload_runs
 from recbench.sweep.cell import LOG, Cell, Outcome, fail_cell, run_cell, sparing_earlier_run
 from recbench.sweep.checks import check_models, check_protocols
 from recbench.sweep.progress import Messages, Monitor, open_messages, showing_steps
@@ -46,6 +46,7 @@ def run_single(plan: Plan, composer: Composer, overrides: Sequence[str]) -> int:
             raise RecbenchError(fail_cell(_cell(job, plan.launch.folder), error).error) from error
         for note in (*split.notes, describe_split(job, split)):
             messages.note(note)
+        messages.note(upload_notice(job.logger))
 
         with claimed_folder(plan.launch) as folder:
             cell = _cell(job, folder)
