@@ -64,9 +64,9 @@ def sent_variant(label: str, keys: Collection[str]) -> str:
     for key, value in parts:
         items = value.removeprefix("[").removesuffix("]").split(",")
         is_plain = all(item in _WORDS or _PLAIN.fullmatch(item) for item in items)
-        if key == "source" and re.fullmatch("[0-9a-f]{8}", value):
+        if key in ("source", "lists") and re.fullmatch("[0-9a-f]{8}", value):
             sent.append(f"{key}={value}")
-        elif key in keys or key == "tuned":
+        elif key in keys or key in ("tuned", "revision"):
             sent.append(f"{key}={value if is_plain else code(value)}")
         else:
             sent.append(code(f"{key}={value}"))

@@ -25,6 +25,7 @@ Number = Whole | float
 Word = str
 Name = Annotated[str, AfterValidator(sent_name)]
 Coded = Annotated[str, AfterValidator(code)]
+Module = Annotated[str, AfterValidator(lambda key: key if key == "class" else code(key))]
 Setting = Annotated[Any, AfterValidator(sent_setting)]
 Moment = Number | Annotated[str, Field(pattern=r"^\d")]  # text is a date
 Scores = dict[Word, Number | None]
@@ -72,6 +73,16 @@ class Split(Axis, total=False):
     window: Whole
 
 
+def _with_its_window(split: Split) -> Split:
+    if (
+        split.get("name") == "windows"
+        and "test_ratio" in split
+        and {"windows", "window"} - {*split}
+    ):
+        raise ValueError
+    return split
+
+
 class Sampling(Axis, total=False):
     distribution: Word
     negatives: Whole | None
@@ -80,7 +91,9 @@ class Sampling(Axis, total=False):
     seed: Whole
 
 
-class SearchAxis(Axis, total=False):
+class SearchAxis(TypedDict, total=False):
+    name: Required[Name]
+    label: str
     trials: Whole | None
     patience: Whole | None
     prune: bool | None
@@ -110,7 +123,7 @@ class Stopping(Axis, total=False):
 class Protocol(TypedDict, total=False):
     data: Data
     filter: Filter
-    split: Split
+    split: Annotated[Split, AfterValidator(_with_its_window)]
     sampling: Sampling
     search: SearchAxis
     stopping: Stopping
@@ -147,6 +160,7 @@ class Fit(TypedDict, total=False):
     replayed_steps: Whole
     loss: Annotated[str, AfterValidator(sent_setting)] | None
     params: Params
+    auto: Params
     tuning: Word
     sequential: bool
     search: Search | None
@@ -160,7 +174,10 @@ class Provenance(TypedDict, total=False):
     data_fingerprint: Word
     split_fingerprint: Word
     source_digest: Word | None
+    revision: Whole
+    code: dict[Module, Word] | None
     files: dict[Coded, Word]
+    lists: Word
 
 
 class Settle(TypedDict, total=False):
@@ -213,7 +230,8 @@ def fault_in(result: Mapping[str, Any]) -> str | None:
     try:
         allowed(result)
     except ValidationError as error:
-        keys, value = [], result
+        keys = []
+        value: Any = result
         for key in error.errors()[0]["loc"]:  # it may go on with the name of a type
             if not isinstance(value, dict):
                 break
