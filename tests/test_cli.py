@@ -99,15 +99,15 @@ def test_a_refusal_is_one_message_and_runs_nothing(run, line, message):
         ("model=pop filter.min_user=1000", "RecbenchError"),
     ],
 )
-def test_a_failed_run_replaces_the_folders_earlier_result(run, line, kind):
+def test_a_failed_run_is_recorded_beside_the_folders_earlier_result(run, line, kind):
     assert run("model=pop hydra.run.dir=out")[0] == 0
     Path("exit").touch()
     status, output = run(f"{line} hydra.run.dir=out")
     assert status == 1
     assert "Traceback" not in output
-    assert json.loads(Path("out/result.json").read_text())["error"]["type"] == kind
-    assert "Traceback" in Path("out/run.log").read_text()
-    assert not Path("out/users.parquet").exists()
+    assert json.loads(Path("out/.rerun/result.json").read_text())["error"]["type"] == kind
+    assert "Traceback" in Path("out/.rerun/run.log").read_text()
+    assert json.loads(Path("out/result.json").read_text())["status"] == "ok"
 
 
 def test_a_data_error_fails_only_its_own_cells(run):

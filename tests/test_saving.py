@@ -223,3 +223,12 @@ def test_a_csv_file_is_safe_and_the_command_says_so(odd_lists, monkeypatch, caps
     pd.testing.assert_frame_equal(written, "'" + odd_lists)
     again = recbench.load_model("odd").recommend(written["user"].unique(), k=2)
     pd.testing.assert_frame_equal(again[["user", "item"]], odd_lists)
+
+
+def test_recbench_reads_its_own_csv_file_back():
+    log = LOG.assign(user=LOG["user"].replace(ODD_USERS), item="=" + LOG["item"])
+    recbench.run(log, "pop", filter="none", settings={"save": "all"}, out="odd")
+    assert main(["odd", "--out", "recs.csv"]) == 0
+    run = recbench.run(log, "external", filter="none", settings={"model.path": "recs.csv"})
+    lists = recbench.load_model("odd").recommend().groupby("user")["item"].agg(list)
+    assert dict(zip(run.users["user"], map(list, run.users["top"]), strict=True)) == dict(lists)

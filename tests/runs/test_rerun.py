@@ -30,9 +30,9 @@ def run(line):
     return main(line.split())
 
 
-def contents(folder, without=(".rerun",)):
+def contents(folder):
     files = [path for path in Path(folder).rglob("*") if path.is_file()]
-    return {path: path.read_bytes() for path in files if not set(without) & set(path.parts)}
+    return {path: path.read_bytes() for path in files if ".rerun" not in path.parts}
 
 
 def raising(error):
@@ -110,7 +110,7 @@ def test_python_does_not_drop_a_saved_model():
 
 def test_a_sweep_keeps_its_earlier_runs_and_reports_only_its_own(monkeypatch, capfd):
     def jobs():
-        return [contents(job, (".rerun", ".hydra")) for job in sorted(Path("out").glob("*-*"))]
+        return [contents(job) for job in sorted(Path("out").glob("*-*"))]
 
     assert run(f"{SWEEP} save=all") == 0
     before = jobs()

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from recbench.cli import main
+from recbench.runs.folder import read_runs
 
 COMMON = "data=file data.path=log.csv trainer.max_epochs=6 trainer.checkpoint_seconds=0"
 RECORDED = (
@@ -113,7 +114,7 @@ class Lab:
 
     def results(self, folder):
         """A sweep's results, by the model's name or else its one explicit value."""
-        found = [json.loads(path.read_text()) for path in Path(folder).glob("*/result.json")]
+        found = [run.result for run in read_runs(list(Path(folder).glob("[!.]*/")))]
         return {
             next(iter(result["explicit"].values()), result["model"]): result for result in found
         }

@@ -11,6 +11,7 @@ from recbench.data.split import Split
 from recbench.errors import RecbenchError
 from recbench.evaluation.item_sets import Ints, ItemSets
 from recbench.evaluation.ranks import Floats
+from recbench.runs.csv_text import unguard
 
 DROPPED = {
     "unknown_user": "Warning: left out {} whose user is not in the data, such as {}.",
@@ -83,7 +84,12 @@ def match_lists(table: pa.Table, split: Split, users: Ints, seen: ItemSets) -> O
 
 def _indices(table: pa.Table, column: str, ids: NDArray[np.object_]) -> Ints:
     """The index of each row's id, and -1 for an unknown one."""
-    found = pc.index_in(table[column], value_set=pa.array(ids, pa.string()))
+    known = pa.array(ids, pa.string())
+    found = pc.index_in(table[column], value_set=known)
+    if found.null_count:  # recbench's own CSV files put an apostrophe before some ids
+        others = pc.unique(table[column].filter(found.is_null()))
+        plain = pc.index_in(pa.array(map(unguard, others.to_pylist()), pa.string()), known)
+        found = pc.coalesce(found, plain.take(pc.index_in(table[column], others)))
     if found.null_count == len(found):
         examples = pc.unique(table[column])[:3].to_pylist()
         raise RecbenchError(

@@ -19,7 +19,7 @@ from recbench.config.plan import Plan
 from recbench.errors import RecbenchError
 from recbench.exit_status import describe
 from recbench.progress import Step
-from recbench.sweep.cell import Cell, CellsFailed, fail_cell
+from recbench.sweep.cell import Cell, CellsFailed, fail_cell, sparing_earlier_run
 from recbench.sweep.hardware import Places
 from recbench.sweep.progress import Monitor
 from recbench.sweep.returns import value_of
@@ -84,6 +84,7 @@ def _overrides(first: Cell, file: TaskFile, plan: Plan) -> list[str]:
     """Hydra composes a task's first cell, and keeps its .hydra/ in that cell's folder."""
     own = list(plan.overrides[first.job.identity])
     if plan.launch.subdir_is_default:
+        own = sparing_earlier_run(own, first.folder)
         own.append(f"hydra.sweep.subdir={first.folder.name}")
     return [*own, f"hydra.sweeper.task={literal(file.path)}"]
 

@@ -17,7 +17,8 @@ from recbench.errors import RecbenchError
 from recbench.files import atomic
 from recbench.job import Job
 from recbench.phrases import counted
-from recbench.runs.uploads import upload_runs
+from recbench.runs.rerun import attempt_folder, refuse_to_drop_model
+from recbench.runs.uploads import upload_notice, upload_runs
 from recbench.sweep.cell import LOG, Cell, Outcome, fail_cell
 from recbench.sweep.checks import check_models, check_protocols, skip_impossible
 from recbench.sweep.hardware import local_places
@@ -45,7 +46,10 @@ def run_sweep(plan: Plan, launcher: Launcher, config: DictConfig) -> int:
     ):
         for note in (*plan.notes, *skipped):
             messages.note(note)
+        for cell in lay_out(jobs, folder):
+            refuse_to_drop_model(cell.folder, cell.job.save)
         check_models(jobs, plan.config_dirs)
+        messages.note(upload_notice(jobs[0].logger))
         cells: list[Cell] = []
         outcomes: dict[Path, Outcome] = {}
         while jobs:
@@ -175,8 +179,7 @@ def _list_failures(
         messages.say(f"\n{counted(len(cells), 'job')} failed: {cause}", "red")
         for cell in cells:
             recorded = outcomes[cell.folder].recorded
-            messages.say(
-                f"  {cell.title}: {cell.folder / LOG if recorded else 'no result written'}"
-            )
+            log = attempt_folder(cell.folder) / LOG
+            messages.say(f"  {cell.title}: {log if recorded else 'no result written'}")
     if failed:
         messages.say("\nOnce that is mended, the same command fits only what is missing.")
