@@ -32,3 +32,9 @@ def test_a_negative_limit_removes_nothing(left, capsys):
     assert main(["--gib", "-1"]) == 1
     assert "0 or more" in capsys.readouterr().err
     assert left() == "abcm"
+
+
+def test_the_list_of_a_fits_inputs_goes_too(left, tmp_path):
+    (tmp_path / "fits" / ("d" * 32 + ".inputs")).touch()
+    assert main(["--days", "0"]) == 0
+    assert left() == "m"

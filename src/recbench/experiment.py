@@ -4,6 +4,7 @@ import copy
 import functools
 import platform
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -22,11 +23,10 @@ from recbench.runs.tracking import JobRun
 from recbench.saving.save import ModelToSave
 from recbench.training.cache import Fitter
 from recbench.training.fitting import FitData, scoring_after
-from recbench.training.loading import model_class
-from recbench.training.named_files import named_files
+from recbench.training.named_files import contents_digest, named_files
+from recbench.training.provenance import model_provenance
 from recbench.training.runtime import memory_faults_explained
 from recbench.training.selection import FitSummary, fit_again, fit_or_search
-from recbench.training.sources import own_source_digest
 from recbench.training.trainer import Outputs
 
 _PACKAGES = ("recbench", "torch", "pytorch-lightning", "torch-geometric", "torchmetrics", "numpy")
@@ -48,30 +48,28 @@ def run_experiment(job: Job, split: Split, wandb_run: JobRun | None = None) -> R
     with memory_faults_explained():
         if job.model.target == EXTERNAL:
             summary, device = FitSummary.elsewhere(job.model), torch.device("cpu")
+            code = {"lists": contents_digest(Path(str(job.model.params["path"])).expanduser())}
             tested = evaluate_external(job.model.params, split, job.sampling, job.cutoffs)
         else:
             section = "trials/" if job.searches else ""
             outputs = Outputs(wandb_run.folder, wandb_run.live, section) if wandb_run else None
             data = FitData.of(split, job.split.validates, job.split.seed)
             fitter = Fitter(data, job.trainer, job.seed, job.cache_dir, outputs)
-            source = own_source_digest(model_class(job.model))
             before = named_files(job.model, [job.model.params, job.model.space])
             model, summary = fit_or_search(
                 job.model, job.search, job.labels, fitter, split.data_fingerprint, job.refit
             )
-            # A file that changed during the fit may be one that the model writes.
-            after = named_files(job.model, summary.fit["params"])
-            files = {path: digest for path, digest in after.items() if before.get(path) == digest}
-            code = {"source_digest": source, "files": files}
             device = fitter.device
             if isinstance(model, SequenceModel):
                 summary.fit["sequential"] = True
                 if job.split.name in ("ro_rs", "ro_ls", "kfold"):
                     summary.notes.append(_RANDOM_SPLIT.format(job.model.name, job.split.name))
-            with scoring_after(model, data) as score:
+            chosen = job.model.model_copy(update={"params": summary.fit["params"]})
+            with fitter.recording(chosen), scoring_after(model, data) as score:
                 if split.n_users * split.n_items <= _KEPT_SCORES:
                     score = _remembering(score, _kept.setdefault(model, {}))
                 tested = evaluate(score, split, job.sampling, job.cutoffs, device)
+            code = model_provenance(job.model, chosen.params, before, fitter.inputs)
             if job.save != "none":
                 to_save = _model_to_save(job, split, model, summary, fitter)
     result = {

@@ -19,7 +19,7 @@ from recbench.exit_status import exit_status
 from recbench.phrases import counted
 
 # Only these, since RECBENCH_CACHE_DIR may name a folder that holds other things too.
-_ENTRIES = ("fits/*.pt", "fits/*.trial", "fits/*.checkpoint", "data/*.npz")
+_ENTRIES = ("fits/*.pt", "fits/*.trial", "fits/*.checkpoint", "fits/*.inputs", "data/*.npz")
 _KEY_LENGTH = 32
 
 

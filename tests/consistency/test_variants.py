@@ -21,6 +21,26 @@ def old(tuning="default", notes=(), space=(), params=None, **labels):
     return run("m", 0.1, extra={"fit": fit, "notes": list(notes)}, **labels)
 
 
+def now(*origins, code=(), revision=1, more=(), **options):
+    """As recbench writes a run since it digests the user's files alone."""
+    record = new(*origins, **options)
+    record.result["provenance"] = {"revision": revision, "code": {"class": "c"} | dict(code)}
+    for key, values in dict(more).items():
+        record.result["fit"][key] = values
+    return record
+
+
+def auto(number, origin="defaults", **options):
+    more = {"params": {"reg": number}, "auto": {"reg": number}}
+    return now(**{origin: {"reg": "auto"}}, more=more, **options)
+
+
+def outside(lists, made="A", **options):
+    provenance = {"lists": lists, "split_fingerprint": made}
+    return run("m", 0.1, extra={"explicit/path": "recs.tsv", "provenance": provenance}, **options)
+
+
+BUILT_IN = {"class": "recbench.EASE"}
 ONE, TWO = {"reg": 1}, {"reg": 2}
 FROM_FILE = ["m uses its settings tuned on synthetic (dim=4)."]
 CASES = {
@@ -49,6 +69,48 @@ CASES = {
         [new({"dim": 8}, searched=TWO, search="grid"), new(tuned=TWO | {"dim": 4})],
         "m m",
     ),
+    "a tuned file edited": (
+        [now(tuned=ONE), now(tuned=ONE, seed=1), now(tuned=TWO, seed=2)],
+        "m[reg=1] m[reg=1] m[reg=2]",
+    ),
+    "a key taken out of a tuned file": (
+        [now(tuned=ONE | {"k": 1}), now({"k": 2}, ONE, seed=1)],
+        "m[k=1] m",
+    ),
+    "tuned for each split, and for some not at all": (
+        [now(tuned=ONE), now(tuned=TWO, split="ro_rs"), now({"reg": 3}, split="to_ls")],
+        "m m m",
+    ),
+    "tuned or not on one split": ([now(ONE), now(tuned=TWO, seed=1)], "m[tuned=false] m"),
+    "searched for each seed, beside a tuned split": (
+        [now(searched={"reg": n}, search="race", seed=n) for n in (1, 2)]
+        + [now(tuned=ONE, split="ro_rs")],
+        "m m m",
+    ),
+    "auto": ([auto(1), auto(2, "explicit", seed=1), auto(3, "explicit", seed=2)], "m m m"),
+    "auto, and the number that it came to": ([auto(1), now(explicit=ONE, seed=1)], "m m[reg=1]"),
+    "lists replaced": (
+        [outside("x"), outside("x", seed=1), outside("y", seed=2)],
+        "m[lists=x] m[lists=x] m[lists=y]",
+    ),
+    "lists replaced for one seed": (
+        [outside("x"), outside("y", sampling="uni100")],
+        "m[lists=x] m[lists=y]",
+    ),
+    "lists for each seed and split": (
+        [outside("x"), outside("y", seed=1), outside("z", "B", split="ro_rs")],
+        "m m m",
+    ),
+    "released, and upgraded": ([new(), now(seed=1)], "m m"),
+    "a built-in, in three versions of recbench": (
+        [new(), new(source="b", seed=1), now(code=BUILT_IN, seed=2)],
+        "m m m",
+    ),
+    "a built-in whose results changed": (
+        [new(), now(code=BUILT_IN, seed=1), now(code=BUILT_IN, revision=2, seed=2)],
+        "m[revision=1] m[revision=1] m[revision=2]",
+    ),
+    "a module that only one run needed": ([now(), now(code={"extra.py": "e"}, seed=1)], "m m"),
     "old and new": ([old(params=ONE), new(ONE, seed=1)], "m m"),
     "old, and a key added since": ([old(params=ONE), new(ONE | {"k": 1}, seed=1)], "m m"),
     "old, and edited since": ([old(params=ONE), new(TWO, seed=1)], "m[reg=1] m[reg=2]"),
@@ -72,6 +134,16 @@ CASES = {
 def test_names(records, names):
     rows = sorted(collect(records).rows, key=lambda row: row.source)
     assert [row.model for row in rows] == names.split()
+
+
+def test_an_edited_plug_in_stays_apart_across_an_upgrade():
+    def count(*records):
+        return len({row.model for row in collect(records).rows})
+
+    assert count(new(), new(source="b", seed=1), now(seed=2)) == 3
+    assert count(new(), now(seed=1), now(code={"class": "d"}, seed=2)) == 3
+    assert count(now(code=BUILT_IN), now(seed=1)) == 2
+    assert collect([new(), now(seed=1)]).notes == []
 
 
 def test_notes_say_where_the_code_differs_or_is_unknown():

@@ -3,13 +3,17 @@
 import json
 import shutil
 import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import recbench
+from recbench import tuned
+from recbench.models.pop import Pop
 from recbench.sweep import splits
+from recbench.training import sources
 from tests.sweep.lab import synthetic_log, wait_for
 
 PLUG_IN = """
@@ -43,11 +47,13 @@ def fit(lab, monkeypatch):
         "_target_: signed.Signed\nweights: w.txt\ndraw: ${seed}\nlog: null\n"
     )
 
-    def run(split="to_rs", line=""):
-        status, output = lab.run(f"model=signed split={split} hydra.run.dir=runs/{split} {line}")
-        sys.modules.pop("signed", None)
+    def run(split="to_rs", line="", model="signed"):
+        folder = f"runs/{split}" if model == "signed" else f"runs/{model}-{split}"
+        status, output = lab.run(f"model={model} split={split} hydra.run.dir={folder} {line}")
+        for name in ("signed", "signs"):
+            sys.modules.pop(name, None)
         assert status == 0, output
-        return json.loads(Path(f"runs/{split}/result.json").read_text())
+        return json.loads(Path(folder, "result.json").read_text())
 
     return run
 
@@ -71,14 +77,68 @@ def test_an_edited_yaml_file_gives_variants_but_a_reference_to_the_seed_does_not
     assert models() == ["signed[weights=v.txt]", "signed[weights=w.txt]"]
 
 
-def test_edited_code_gives_variants(fit):
+@pytest.mark.parametrize("file", ["signed", "signs"])
+def test_edited_code_gives_variants(fit, file):
     Path("w.txt").write_text("1")
-    results = [fit("ro_rs")]
-    edit("conf/signed.py", "*= float", "*= -float")
-    results.append(fit("to_rs"))
-    digests = sorted(result["provenance"]["source_digest"][:8] for result in results)
+    Path("conf/signs.py").write_text("# *= float")
+    edit("conf/signed.py", "super().solve()", "super().solve(), __import__('sig' + 'ns')")
+    fit("ro_rs")
+    edit(f"conf/{file}.py", "*= float", "*= -float")
+    fit("to_rs")
     with pytest.warns(UserWarning, match="signed was run with 2 versions of its code"):
-        assert models() == [f"signed[source={digest}]" for digest in digests]
+        assert len({name for name in models() if name.startswith("signed[source=")}) == 2
+
+
+def test_a_file_that_only_the_code_opens_gives_variants_of_cached_fits_too(fit):
+    edit("conf/model/signed.yaml", "w.txt", "w")
+    edit("conf/signed.py", "else self.weights)", "else self.weights + '.txt')")
+    for weight, split in (("1", "ro_rs"), ("-1", "to_rs")):
+        Path("w.txt").write_text(weight)
+        assert [fit(split)["fit"]["cached"] for _ in range(2)] == [False, True]
+    assert len({name for name in models() if name.startswith("signed[w.txt=")}) == 2
+
+
+@pytest.mark.filterwarnings("error:.*code")
+def test_an_upgrade_gives_new_fits_but_no_new_model(fit, monkeypatch):
+    def upgraded(path, original=Path.read_bytes):
+        return original(path) + b"# new" * path.is_relative_to(Path(recbench.__file__).parent)
+
+    def both(split):
+        for function in vars(sources).values():  # as in a new process
+            getattr(function, "cache_clear", dict)()
+        return fit(split), fit(split, model="pop")
+
+    Path("w.txt").write_text("1")
+    both("ro_rs"), both("to_rs")
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "read_bytes", upgraded)
+        assert [result["fit"]["cached"] for result in both("to_rs")] == [False, False]
+    assert models() == ["pop", "pop", "signed", "signed"]
+    monkeypatch.setattr(Pop, "revision", 2)
+    both("to_rs")
+    assert models() == [f"{name}[revision={n}]" for name in ("pop", "signed") for n in (1, 2)]
+
+
+def test_an_edited_tuned_file_gives_variants(lab):
+    search = "model=itemknn search=grid model.space.k=[200] search.trials=1"
+    assert lab.run(f"{search} hydra.run.dir=s")[0] == 0
+    assert tuned.main(["s"]) == 0
+    for seed in range(4):
+        if seed == 2:
+            edit(next(Path("tuned").rglob("itemknn.yaml")), " k: 200", " k: 1")
+        assert lab.run(f"model=itemknn seed={seed} hydra.run.dir=runs/{seed}")[0] == 0
+    assert models() == ["itemknn[k=1]"] * 2 + ["itemknn[k=200]"] * 2
+
+
+def test_two_contents_of_an_outside_models_file_are_variants(lab):
+    log = synthetic_log()
+    for seed in range(3):
+        lists = log[["user"]].drop_duplicates().merge(log[["item"]].drop_duplicates(), how="cross")
+        lists[:: 1 if seed < 2 else -1].to_csv("lists.csv", index=False)
+        line = f"model=external model.path=lists.csv split=to_rs seed={seed}"
+        status, output = lab.run(f"{line} hydra.run.dir=runs/{seed}")
+        assert status == 0, output
+    assert sorted(Counter(models()).values()) == [1, 2]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Tell one model's runs apart where its code or its untuned settings differ."""
 
+import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -11,6 +12,7 @@ from recbench.consistency.rows import Row
 _DIGITS = 8  # of a digest, in a name
 # An outside model needs a file per split, so these keys count only within one cell.
 _PER_CELL = ("path", "columns")
+_FIRST_REVISION = 1
 
 
 @dataclass(frozen=True)
@@ -28,30 +30,110 @@ class _Run:
 
 def name_variants(rows: Sequence[Row]) -> list[Row]:
     """Add to each model's name whatever differs among its runs, as in ease[reg=5]."""
-    runs = [_read(row) for row in rows]
+    runs = [_read(row) for row in _with_versions(rows)]
     differing = {
-        model: (_typed_keys(own), _edited_keys(own), _edited_files(own))
+        model: (_typed_keys(own), _edited_keys(own), _contested([run.digests for run in own]))
         for model, own in _grouped(runs, lambda run: run.row.model).items()
     }
 
-    def parts(run: _Run) -> tuple[str, ...]:
+    def untuned_parts(run: _Run) -> tuple[str, ...]:
         typed, edited, files = differing[run.row.model]
         values = _only(run.explicit, typed | edited) | _only(run.defaults, edited)
         named = [*sorted(values.items()), *sorted(_only(run.digests, files).items())]
         return tuple(f"{key}={value}" for key, value in named)
 
-    # Each data set and each search has its own tuning, so tuning is compared only within them.
+    # A tuned file holds for one split, and for all of its seeds.
+    def scope(run: _Run) -> Hashable:
+        return run.row.model, untuned_parts(run), _split_of(run.row)
+
+    retuned = {key: _retuned_keys(own) for key, own in _grouped(runs, scope).items()}
+    replaced = {key for key, own in _grouped(runs, _lists_of).items() if _lists_replaced(own)}
+
+    # Before runs recorded a revision, a tuned file held for every split of its data.
+    by_split = {run.row.model for run in runs if run.row.recorded("provenance", "revision")}
+
     def peers(run: _Run) -> Hashable:
-        return run.row.model, parts(run), run.row.labels.get("data"), run.row.labels.get("search")
+        row = run.row
+        where = _split_of(row) if row.model in by_split else row.labels.get("data")
+        return row.model, untuned_parts(run), where, row.labels.get("search")
 
     mixed = {key for key, own in _grouped(runs, peers).items() if _partly_tuned(own)}
 
     def named(run: _Run) -> Row:
-        untuned = run.defaults and not run.tuned and peers(run) in mixed
-        listed = ",".join([*parts(run), *(["tuned=false"] if untuned else [])])
-        return replace(run.row, model=f"{run.row.model}[{listed}]") if listed else run.row
+        parts = list(untuned_parts(run))
+        parts += [f"{k}={v}" for k, v in sorted(_only(run.tuned, retuned[scope(run)]).items())]
+        if run.defaults and not run.tuned and peers(run) in mixed:
+            parts.append("tuned=false")
+        if _lists_of(run) in replaced and (lists := run.row.recorded("provenance", "lists")):
+            parts.append(f"lists={lists[:_DIGITS]}")
+        return replace(run.row, model=f"{run.row.model}[{','.join(parts)}]") if parts else run.row
 
     return [named(run) for run in runs]
+
+
+def _split_of(row: Row) -> Hashable:
+    """With its fold or window, which is the last of a replicate's keys."""
+    return *(row.labels.get(axis) for axis in ("data", "filter", "split")), row.replicate[-1]
+
+
+def _retuned_keys(runs: list[_Run]) -> set[str]:
+    """The keys that were changed in a tuned file, added to it or removed from it."""
+    values = [run.defaults | run.tuned for run in runs if run.tuned]
+    return _contested(values) & {key for run in runs for key in run.tuned}
+
+
+def _lists_of(run: _Run) -> Hashable:
+    split = run.row.recorded("provenance", "split_fingerprint")
+    return run.row.model, run.used.get("path"), split
+
+
+def _lists_replaced(runs: list[_Run]) -> bool:
+    """Whether one path held several contents for one split, and not simply one for each seed."""
+    recorded = ((run.row.replicate[0], run.row.recorded("provenance", "lists")) for run in runs)
+    pairs = {(seed, lists) for seed, lists in recorded if lists}
+    seeds, contents = {seed for seed, _ in pairs}, {lists for _, lists in pairs}
+    return len(contents) > 1 and not len(seeds) == len(contents) == len(pairs)
+
+
+def _with_versions(rows: Sequence[Row]) -> list[Row]:
+    """Give each run, as its `source_digest`, the version of the code that it counts as."""
+    by_model = defaultdict(list)
+    for row in rows:
+        by_model[row.model].append(row)
+    versions = {model: iter(_versions(own)) for model, own in by_model.items()}
+
+    def versioned(row: Row, version: str | None) -> Row:
+        known = row.recorded("provenance") or {}
+        if row.run is None or not (version or "code" in known):
+            return row
+        result = row.run.result | {"provenance": known | {"source_digest": version}}
+        return replace(row, run=replace(row.run, result=result))
+
+    return [versioned(row, next(versions[row.model])) for row in rows]
+
+
+def _versions(rows: list[Row]) -> list[str | None]:
+    """For one model's runs. Two differ if a module that both used differs.
+
+    An older run has one digest, which covers recbench's bases too. So it can be compared only with
+    its like, and of a built-in model it says nothing.
+    """
+    codes = [_texts(row.recorded("provenance", "code")) for row in rows]
+    contested = _contested(codes)
+    texts = [_text(_only(code, contested)) if code else None for code in codes]
+    new = [text and hashlib.sha256(text.encode()).hexdigest() for text in texts]
+    old = [row.recorded("provenance", "source_digest") for row in rows]
+    built_in = all(code.get("class", "").startswith("recbench.") for code in codes if code)
+    if len(only := set(new) - {None}) == 1 and (built_in or len(set(old) - {None}) == 1):
+        old = [digest and next(iter(only)) for digest in old]
+    return [version or digest for version, digest in zip(new, old, strict=True)]
+
+
+def _contested(records: Sequence[Mapping[str, str]]) -> set[str]:
+    """The keys that have two values. A record that lacks a key contradicts none."""
+    first: dict[str, str] = {}
+    items = (item for record in records for item in record.items())
+    return {key for key, value in items if first.setdefault(key, value) != value}
 
 
 def _typed_keys(runs: list[_Run]) -> set[str]:
@@ -88,15 +170,6 @@ def _edited_keys(runs: list[_Run]) -> set[str]:
     return edited
 
 
-def _edited_files(runs: list[_Run]) -> set[str]:
-    """`source`, and the files that parameters name. A run with no digest contradicts none."""
-    return {
-        name
-        for name in {name for run in runs for name in run.digests}
-        if _varies((None, run.digests[name]) for run in runs if name in run.digests)
-    }
-
-
 def _partly_tuned(runs: list[_Run]) -> bool:
     """Whether a tuned file replaced, in some runs, a value that others left as it was."""
     tuned = {item for run in runs for item in run.tuned.items()}
@@ -106,6 +179,8 @@ def _partly_tuned(runs: list[_Run]) -> bool:
 
 def _read(row: Row) -> _Run:
     explicit, params = _texts(row.recorded("explicit")), _texts(row.recorded("fit", "params"))
+    # The number that `auto` came to follows the data, and is no setting.
+    params |= dict.fromkeys(row.recorded("fit", "auto") or (), "auto")
     if inferred := row.recorded("defaults") is None:
         defaults, tuned = _infer_origins(row, _only(params, params.keys() - explicit.keys()))
     else:
@@ -115,6 +190,8 @@ def _read(row: Row) -> _Run:
         digests["source"] = source
     used = dict.fromkeys(row.recorded("searched") or (), "") | defaults | tuned | params | explicit
     short = {name: digest[:_DIGITS] for name, digest in digests.items()}
+    if row.ok:
+        short["revision"] = _text(row.recorded("provenance", "revision") or _FIRST_REVISION)
     return _Run(row, explicit, defaults, tuned, used, short, inferred)
 
 

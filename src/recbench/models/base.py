@@ -22,11 +22,10 @@ class Recommender(LightningModule, ABC):
     own_loss: ClassVar[str | None] = None
     used_loss: str | None = None  # a base sets it when it computes the loss that `model.loss` names
 
-    _defined_at = time.time()  # tells the fit cache whether a source file has been edited since
+    # Raise it in a built-in model whose results change, so that its earlier runs count apart.
+    revision: ClassVar[int] = 1
 
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        cls._defined_at = time.time()
+    _defined_at = time.time()  # tells the fit cache whether recbench has been edited since
 
     def __init__(self, train: Interactions) -> None:
         super().__init__()

@@ -1,10 +1,7 @@
 """The fit cache: fit once, judge many ways. Running a sweep again is how it resumes."""
 
-import hashlib
-import json
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -12,19 +9,20 @@ from typing import Any
 import torch
 
 from recbench.errors import DivergedError
-from recbench.locks import locked
 from recbench.models.settings import ModelSettings
-from recbench.training import storage
+from recbench.training import entries, storage
 from recbench.training.callbacks import user_callbacks
 from recbench.training.epochs import FitRecord, Watcher
 from recbench.training.fitting import Fit, FitData, fit, new_model
 from recbench.training.identity import fit_identity
+from recbench.training.inputs import Watch, digests_now, watching, without_doubt
 from recbench.training.loading import model_class, reads_order
-from recbench.training.named_files import named_files
+from recbench.training.named_files import named_files, named_paths
 from recbench.training.runtime import pick_device
 from recbench.training.settings import TrainerSettings
-from recbench.training.sources import callback_digest, source_digest
+from recbench.training.sources import callback_digest, class_digest, recbench_digest
 from recbench.training.trainer import Outputs
+from recbench.training.user_files import shown
 
 _latest: dict[Path, Fit] = {}  # the last fit, for the jobs that follow and share it
 
@@ -56,20 +54,23 @@ class Fitter:
         self._callback_sources = [callback_digest(cls) for cls in classes]
         self.fits = 0  # how many were really run
         self.warnings: set[str] = set()
+        self.inputs: dict[str, str] = {}  # what its fits imported and opened, run or read back
 
     def again(self, data: FitData, epochs: int) -> "Fitter":
-        """A fitter for more data and no validation. It shares this one's warnings."""
+        """A fitter for more data and no validation. It shares this one's warnings and inputs."""
         trainer = self.trainer.model_copy(update={"max_epochs": epochs or self.trainer.max_epochs})
         outputs = self.outputs and replace(self.outputs, wandb_section="refit/")
         other = Fitter(data, trainer, self.seed, self.folder and self.folder.parent, outputs)
-        other.warnings = self.warnings
+        other.warnings, other.inputs = self.warnings, self.inputs
         return other
 
     def key(self, model: ModelSettings) -> str:
+        """All that is known of a fit before it has run."""
+        cls = model_class(model)
         parts: dict[str, Any] = {
             "data": self.data.digest,
             **fit_identity(model, self.trainer, self.seed),
-            "source": source_digest(model_class(model)),
+            "source": [recbench_digest(cls), class_digest(cls)],
             "files": named_files(model, model.params),
             "runtime": [self.device.type, str(torch.__version__)],
         }
@@ -77,46 +78,72 @@ class Fitter:
             parts["order"] = self.data.order_digest
         if self._callback_sources:
             parts["callbacks"] = self._callback_sources
-        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+        return entries.hashed(parts)
+
+    @contextmanager
+    def recording(self, model: ModelSettings) -> Iterator[Watch]:
+        """Add to `inputs` what the user's code imports and opens in the block."""
+        if model.built_in and not self._callback_sources:
+            yield Watch()
+            return
+        with watching(named_paths(model, model.params)) as used:
+            model_class(model)
+            try:
+                yield used
+            finally:
+                # A file that has changed under a fit has no one content, in later fits either.
+                unsteady = [*used.changed(), *(k for k, v in self.inputs.items() if not v)]
+                self.inputs.update(used.inputs() | dict.fromkeys(unsteady, ""))
 
     def __call__(self, model: ModelSettings, watch: Watcher) -> Fit:
-        traceable = None not in (source_digest(model_class(model)), *self._callback_sources)
+        cls = model_class(model)
+        traceable = None not in (recbench_digest(cls), class_digest(cls), *self._callback_sources)
         if self.folder and not traceable:
             self.warnings.add(
                 f"Warning: {model.name} was not cached, because its code or a callback's is in no "
                 "file, or was edited after this process had loaded it."
             )
-        if self.folder is None or not traceable:
-            self.fits += 1
-            return fit(model, self.data, self.trainer, self.seed, watch, None, self.outputs)
-        entry = self.folder / f"{self.key(model)}.pt"
-        if entry in _latest and entry.exists():
-            watch(_latest[entry].record)
-            return replace(_latest[entry], cached=True)
-        _latest.clear()
-        with _locked(entry):
-            found = self._read(model, entry, watch) or self._run(model, entry, watch)
-        _latest[entry] = found
-        return found
+        with self.recording(model) as used:
+            if self.folder is None or not traceable:
+                self.fits += 1
+                return fit(model, self.data, self.trainer, self.seed, watch, None, self.outputs)
+            stem = self.folder / self.key(model)
+            # The model in memory may also hold what it read while it was tested.
+            current = digests_now(inputs := used.inputs()) == inputs
+            if current and (entry := self._find(stem, ".pt")) and entry in _latest:
+                watch(_latest[entry].record)
+                return replace(_latest[entry], cached=True)
+            _latest.clear()
+            with entries.lock(stem):
+                return self._read(model, stem, watch) or self._run(model, stem, watch, used)
 
     def drop_weights(self, model: ModelSettings, record: FitRecord) -> None:
         """Keep only the record of a trial that has lost its search."""
-        entry = self.folder and self.folder / f"{self.key(model)}.pt"
-        if not (entry and entry.exists()):
-            return
-        if storage.save(asdict(record), entry.with_suffix(".trial")) is None:
+        entry = self.folder and self._find(self.folder / self.key(model), ".pt")
+        if entry and storage.save(asdict(record), entry.with_suffix(".trial")) is None:
             entry.unlink(missing_ok=True)
 
     def record_alone(self, model: ModelSettings) -> FitRecord | None:
         """What `drop_weights` has kept of this fit, if anything."""
-        stored = self.folder and storage.load(self.folder / f"{self.key(model)}.trial")
+        entry = self.folder and self._find(self.folder / self.key(model), ".trial")
+        stored = entry and storage.load(entry)
         return FitRecord(**stored) if stored else None
 
-    def _read(self, model: ModelSettings, entry: Path, watch: Watcher) -> Fit | None:
-        if (stored := storage.load(entry)) is None:
+    def _find(self, stem: Path, suffix: str) -> Path | None:
+        entry, inputs = entries.find(stem, suffix) or (None, {})
+        self.inputs.update(inputs)
+        if unsure := [name for name, digest in inputs.items() if without_doubt(digest) != digest]:
+            self.warnings.add(
+                f"Warning: the fit is cached for this process alone, because {shown(unsure[0])} "
+                "was imported before recbench could see what it reads, or it or a file that it "
+                "read was edited since. Start Python again, and leave the import to recbench."
+            )
+        return entry
+
+    def _read(self, model: ModelSettings, stem: Path, watch: Watcher) -> Fit | None:
+        entry = self._find(stem, ".pt")
+        if entry is None or (stored := storage.load(entry)) is None:
             return None
-        with suppress(OSError):
-            os.utime(entry)  # pruning goes by the last use
         record = FitRecord(**stored["record"])
         watch(record)
         if "diverged" in stored:
@@ -125,10 +152,13 @@ class Fitter:
             return None
         module = new_model(model, self.data, self.device, self.seed)
         module.load_state_dict(stored["weights"])
-        return Fit(module.eval(), record, cached=True)
+        _latest[entry] = Fit(module.eval(), record, cached=True)
+        return _latest[entry]
 
-    def _run(self, model: ModelSettings, entry: Path, watch: Watcher) -> Fit:
-        checkpoint, progress = entry.with_suffix(".checkpoint"), FitRecord()
+    def _run(self, model: ModelSettings, stem: Path, watch: Watcher, used: Watch) -> Fit:
+        checkpoint, progress = stem.with_suffix(".checkpoint"), FitRecord()
+        if used.imports or self._callback_sources:
+            _resume_or_discard(checkpoint, used)
 
         def follow(record: FitRecord) -> None:
             nonlocal progress
@@ -140,18 +170,12 @@ class Fitter:
             found = fit(model, self.data, self.trainer, self.seed, follow, checkpoint, self.outputs)
         except (PrunedError, DivergedError) as error:
             verdict = {"diverged": str(error)} if isinstance(error, DivergedError) else {}
-            self._store({"record": asdict(progress), **verdict}, entry)
+            self._store(model, stem, used, {"record": asdict(progress), **verdict})
             raise
-        if self.key(model) != entry.stem:
-            checkpoint.unlink(missing_ok=True)
-            self.warnings.add(
-                f"Warning: {model.name} was not cached, because a file that its parameters name "
-                "changed during the fit. If the model writes to it, set that path in its code."
-            )
-        elif model.built_in or self._survives_saving(model, found):
-            self._store(
-                {"record": asdict(found.record), "weights": found.model.state_dict()}, entry
-            )
+        if model.built_in or self._survives_saving(model, found):
+            state = {"record": asdict(found.record), "weights": found.model.state_dict()}
+            if entry := self._store(model, stem, used, state):
+                _latest[entry] = found
         else:
             self.warnings.add(
                 f"Warning: {model.name} was not cached, because a copy made from its state_dict "
@@ -159,11 +183,25 @@ class Fitter:
             )
         return found
 
-    def _store(self, state: dict[str, Any], entry: Path) -> None:
-        if reason := storage.save(state, entry):
+    def _store(
+        self, model: ModelSettings, stem: Path, used: Watch, state: dict[str, Any]
+    ) -> Path | None:
+        """Returns the entry, if it is the one that the next job will find."""
+        changed = list(map(shown, used.changed()))
+        if changed or self.key(model) != stem.name:
+            stem.with_suffix(".checkpoint").unlink(missing_ok=True)
+            self.warnings.add(
+                f"Warning: {model.name} was not cached, because "
+                f"{changed[0] if changed else 'a file that its parameters name'} changed during "
+                "the fit. Let the model write only to files that it neither reads nor names in "
+                "a parameter."
+            )
+            return None
+        if reason := entries.store(stem, inputs := used.inputs(), state):
             self.warnings.add(f"Warning: the fit could not be cached ({reason}).")
-        else:
-            entry.with_suffix(".checkpoint").unlink(missing_ok=True)
+            return None
+        stem.with_suffix(".checkpoint").unlink(missing_ok=True)
+        return self._find(stem, ".pt") if digests_now(inputs) == inputs else None
 
     def _survives_saving(self, model: ModelSettings, found: Fit) -> bool:
         users = torch.arange(min(8, len(self.data.user_ids)), device=self.device)
@@ -176,11 +214,10 @@ class Fitter:
             return False
 
 
-@contextmanager
-def _locked(entry: Path) -> Iterator[None]:
-    """Keep two sweeps from making one fit."""
-    with locked(entry.with_suffix(".lock")) as held:
-        if held:
-            for leftover in entry.parent.glob(f".{entry.stem}.*.part"):  # of a killed writer
-                leftover.unlink(missing_ok=True)
-        yield
+def _resume_or_discard(checkpoint: Path, used: Watch) -> None:
+    """A resumed fit also depends on what was read before its checkpoint."""
+    earlier = (storage.load(checkpoint) or {}).get("inputs", {})
+    if digests_now(earlier) == earlier:
+        used.read.update(earlier)
+    else:
+        checkpoint.unlink(missing_ok=True)

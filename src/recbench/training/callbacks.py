@@ -7,6 +7,7 @@ from hydra.utils import instantiate
 from pytorch_lightning import Callback
 
 from recbench.errors import RecbenchError
+from recbench.training.loading import importing
 from recbench.training.settings import TrainerSettings
 
 
@@ -18,7 +19,8 @@ def user_callbacks(settings: TrainerSettings) -> list[Callback]:
 def _build(config: dict[str, Any]) -> Callback:
     where = f"_target_: {config['_target_']} of trainer.callbacks"
     try:
-        callback = instantiate(config, _convert_="all")
+        with importing(str(config["_target_"])):
+            callback = instantiate(config, _convert_="all")
     except InstantiationException as error:
         cause = error.__cause__ or error
         if isinstance(cause, ImportError):

@@ -9,6 +9,7 @@ from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
 from recbench.training import storage
+from recbench.training.inputs import inputs_so_far
 
 
 class EpochCheckpoint(Checkpoint):
@@ -57,6 +58,6 @@ class CacheCheckpointIO(TorchCheckpointIO):
         if Path(path) == self.path:
             # The model is built from its settings, and its arguments may not load without pickle.
             checkpoint.pop(LightningModule.CHECKPOINT_HYPER_PARAMS_KEY, None)
-            storage.save(checkpoint, self.path)
+            storage.save(checkpoint | {"inputs": inputs_so_far()}, self.path)
         else:
             super().save_checkpoint(checkpoint, path, storage_options)

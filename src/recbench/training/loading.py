@@ -1,7 +1,11 @@
 """From a model's settings to its class and an instance."""
 
 import importlib
+import importlib.util
 import inspect
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,6 +15,19 @@ from recbench.models.base import ClosedFormModel, GradientModel, Recommender
 from recbench.models.interactions import Interactions
 from recbench.models.sequence import SequenceModel
 from recbench.models.settings import ModelSettings
+from recbench.training.inputs import watching
+from recbench.training.user_files import adopt
+
+
+def importing(target: str) -> AbstractContextManager[object]:
+    """Watch the import of a `_target_` that is the user's, even if its package is installed."""
+    package = target.partition(".")[0]
+    if package in ("recbench", "pytorch_lightning"):
+        return nullcontext()
+    if package and package not in sys.modules and (spec := importlib.util.find_spec(package)):
+        for place in spec.submodule_search_locations or filter(None, [spec.origin]):
+            adopt(Path(place))
+    return watching()
 
 
 def model_class(model: ModelSettings) -> type[Recommender]:
@@ -19,7 +36,8 @@ def model_class(model: ModelSettings) -> type[Recommender]:
     if not module or module.startswith("."):
         raise RecbenchError(f"{where} must read module.Class.")
     try:
-        found = getattr(importlib.import_module(module), name, None)
+        with importing(model.target):
+            found = getattr(importlib.import_module(module), name, None)
     except (ImportError, SyntaxError) as error:
         raise RecbenchError(
             f"{where} cannot be imported: {error}. "
