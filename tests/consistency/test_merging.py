@@ -7,7 +7,12 @@ import pytest
 
 from tests.consistency.synthetic import analyse, collect, run
 
-FIT = {"fit/params/reg": 1, "provenance/split_fingerprint": "A"}
+FIT = {"fit/seconds": 1.0, "fit/params/reg": 1, "provenance/split_fingerprint": "A"}
+
+
+def groups(users):
+    parts = {"users_low": slice(15), "users_high": slice(15, None)}
+    return {g: {name: float(v[at].mean()) for name, v in users.items()} for g, at in parts.items()}
 
 
 def test_runs_of_one_fit_give_what_one_run_with_both_cutoffs_would():
@@ -15,15 +20,19 @@ def test_runs_of_one_fit_give_what_one_run_with_both_cutoffs_would():
     apart, together = [], []
     for model in "ab":
         users = {name: generator.random(30) for name in ("ndcg@10", "ndcg@20", "hit@1")}
-        together.append(run(model, users=users))
+        together.append(run(model, users=users, extra=FIT | {"groups": groups(users)}))
         for day, name in enumerate(["ndcg@10", "ndcg@20"]):
             columns = {key: users[key] for key in (name, "hit@1")}
-            record = run(model, users=columns, extra=FIT | {"finished": str(day)})
+            record = run(
+                model, users=columns, extra=FIT | {"finished": str(day), "groups": groups(columns)}
+            )
             apart.append(replace(record, users=record.users.take(generator.permutation(30))))
     merged, whole = (analyse(r, ["ndcg@10", "ndcg@20"]) for r in (apart, together))
     assert merged.runs.notes == []
     assert merged.tables()["claims"]["holm_p"].notna().all()
+    assert merged.tables()["groups"][["ndcg@10", "ndcg@20"]].notna().sum().tolist() == [4, 4]
     for name, table in whole.tables().items():
+        assert len(table)
         assert merged.tables()[name].equals(table)
 
 

@@ -38,7 +38,8 @@ from recbench.consistency.limitations import limitations
 from recbench.consistency.names import METRIC, is_accuracy, plain_name
 from recbench.consistency.pairs import compare_conditions, pairs_table
 from recbench.consistency.published import beside_published
-from recbench.consistency.rows import Row, Runs
+from recbench.consistency.row import Row
+from recbench.consistency.rows import Runs
 from recbench.consistency.sensitivity import Variants, find_variants
 from recbench.consistency.standings import Standings, measure_standings
 from recbench.consistency.studies import filtering, metrics, objective, sampling, search, splitting

@@ -18,6 +18,7 @@ from recbench.errors import RecbenchError
 from recbench.phrases import listed
 
 HOLDS, REVERSED, EQUIVALENT, UNDECIDED = "holds", "reversed", "equivalent", "cannot be told"
+UNEQUAL = "unequal histories"  # stands in place of a verdict
 MARGIN = 0.02  # a gap below this share of the rival's score does not matter
 Claim = tuple[str, str]  # the model that is said to be better, and its rival
 
@@ -66,8 +67,8 @@ class Outcome:
 
     @cached_property
     def verdicts(self) -> np.ndarray:
-        shown = [self.side > 0, self.side < 0, self.small]
-        return np.select(shown, [HOLDS, REVERSED, EQUIVALENT], UNDECIDED)
+        shown = [self.gaps.unequal, self.side > 0, self.side < 0, self.small]
+        return np.select(shown, [UNEQUAL, HOLDS, REVERSED, EQUIVALENT], UNDECIDED)
 
     @cached_property
     def seeds_needed(self) -> np.ndarray:
@@ -93,7 +94,7 @@ class Outcome:
 
 def bases_of(outcomes: Iterable[Outcome]) -> set[str]:
     """What the tests of these claims rest on. Empty where nothing was tested."""
-    return {basis for outcome in outcomes for basis in outcome.gaps.basis[outcome.tested].tolist()}
+    return {basis for outcome in outcomes for basis in outcome.gaps.bases(outcome.tested)}
 
 
 def tally_sides(sides: np.ndarray) -> list[int]:
@@ -131,6 +132,7 @@ class Judge:
         for column, (model, rival) in enumerate(claims):
             gap, side, p = gaps.gap[:, column], tests.side[:, column], tests.p[:, column]
             met = ~np.isnan(gap)
+            counts = ~gaps.unequal[:, column] if np.isnan(p).all() else np.abs(side)
             outcomes.append(
                 Outcome(
                     model=model,
@@ -141,7 +143,7 @@ class Judge:
                     level=tests.level[met, column],
                     side=side[met],
                     margin=self._margin,
-                    flips=self._flips(gap if np.isnan(p).all() else gap * np.abs(side)),
+                    flips=self._flips(gap * counts),
                     unmet=int((~met).sum()),
                     seeds=seeds[met, column],
                 )
@@ -231,6 +233,7 @@ def claims_table(grid: Grid, outcomes: Sequence[Outcome]) -> pd.DataFrame:
             "most_gap": gaps.most,
             "basis": gaps.basis,
             "seeds_needed": outcome.seeds_needed,
+            "for_these_settings": gaps.tuned,
         }
         taken = {"rival", *found}  # a table's own axes can have any name
         where = {f"{axis}.axis" if axis in taken else axis: at for axis, at in where.items()}

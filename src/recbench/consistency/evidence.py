@@ -15,6 +15,7 @@ REPLICATES = "replicates"  # that of the users, and that of training and splitti
 SINGLE_FITS = "single fits"  # that of the users alone
 SCORES_ALONE = "scores alone"  # what differs between replicates alone
 BASES = (REPLICATES, SINGLE_FITS, SCORES_ALONE)
+TUNED_FILE = "tuned file"  # beside any of them: the luck of tuning is not counted
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Evidence:
     fits: np.ndarray  # [fits, replicates]: replicates with one seed and one split are one fit
     alike: np.ndarray  # [replicates, replicates], as in Grid
     same_split: np.ndarray  # [replicates, replicates]
+    unequal: np.ndarray  # [models, rivals]: one read validation items that the other did not
+    has_tuned_file: np.ndarray  # [models]
 
 
 def read_evidence(grid: Grid, conditions: Iterable[int]) -> Iterator[tuple[int, Evidence]]:
@@ -51,6 +54,8 @@ def read_evidence(grid: Grid, conditions: Iterable[int]) -> Iterator[tuple[int, 
                 fits=fits,
                 alike=grid.alike[among],
                 same_split=same_split[among],
+                unequal=np.outer(grid.history[protocol], grid.history[protocol]) < 0,
+                has_tuned_file=grid.has_tuned_file[protocol],
             )
             yield condition, evidence
 

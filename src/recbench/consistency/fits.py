@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from recbench.consistency.rows import Row, Runs
+from recbench.consistency.row import Row
+from recbench.consistency.rows import Runs, each_run_once
 
 _COLUMNS = ["model", "valid", "epochs", "seconds"]
 
@@ -13,7 +14,7 @@ _COLUMNS = ["model", "valid", "epochs", "seconds"]
 def fits_table(runs: Runs) -> pd.DataFrame:
     """The table of fits.csv. Runs that differ only in their sampling judged one fit."""
     fits: dict[str, dict[str, Any]] = {}
-    for row in runs.rows:
+    for row in each_run_once(runs.rows):
         if not row.ok or row.recorded("fit", "seconds") in (None, 0):  # an outside model has none
             continue
         fit, (seed, split_seed, _, fold) = row.recorded("fit"), row.replicate

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from recbench.consistency.names import REPLICATE_KEYS
-from recbench.consistency.rows import Row
+from recbench.consistency.row import Row
 from recbench.consistency.variants import name_variants
 from recbench.errors import RecbenchError
 from recbench.runs.stored import StoredRun

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from recbench.consistency.names import AXES, PAIR_COLUMNS, REPLICATE_KEYS, known_metric
-from recbench.consistency.rows import Row
+from recbench.consistency.row import Row
 from recbench.errors import RecbenchError
 from recbench.phrases import listed
 

@@ -13,6 +13,7 @@ from recbench.consistency.evidence import (
     REPLICATES,
     SCORES_ALONE,
     SINGLE_FITS,
+    TUNED_FILE,
     Evidence,
     shares,
 )
@@ -38,6 +39,8 @@ class Gaps:
     least: np.ndarray  # the gap's extremes over single replicates
     most: np.ndarray
     share: np.ndarray  # of a test's level. Below 1 where seeds were added until a verdict came
+    unequal: np.ndarray  # the two read unequal histories, so nothing is tested
+    tuned: np.ndarray  # one of them has its settings from a tuned file
 
     def take(self, *index: np.ndarray | int | slice) -> "Gaps":
         return Gaps(*(getattr(self, field.name)[index] for field in fields(self)))
@@ -54,6 +57,10 @@ class Gaps:
     def basis(self) -> np.ndarray:
         with_users = np.where(self.fits > 1, REPLICATES, SINGLE_FITS)
         return np.where(self.users > 0, with_users, SCORES_ALONE)
+
+    def bases(self, tested: np.ndarray) -> set[str]:
+        """What the tests of these entries rest on."""
+        return {*self.basis[tested].tolist(), *([TUNED_FILE] if self.tuned[tested].any() else [])}
 
     def half_width(self, alpha: np.ndarray | float = ALPHA) -> np.ndarray:
         """Of the interval that misses the true gap with probability alpha."""
@@ -91,7 +98,7 @@ def measure_gaps(evidence: Evidence) -> Gaps:
     shared = (shared + shared.T) / 2
     # A scatter below what the users alone would cause is luck, and earns no degrees of freedom.
     freedom = degrees_of_freedom(np.maximum(between, expected), shared, spare, users)
-    testable = (users > 0) | ((fewest > 1) & (between > 0))
+    testable = ((users > 0) | ((fewest > 1) & (between > 0))) & ~evidence.unequal
     return Gaps(
         score=score,
         rival_score=score.T,
@@ -105,6 +112,8 @@ def measure_gaps(evidence: Evidence) -> Gaps:
         least=np.fmin.reduce(singly, axis=2),
         most=np.fmax.reduce(singly, axis=2),
         share=np.ones(score.shape),
+        unequal=evidence.unequal,
+        tuned=evidence.has_tuned_file[:, None] | evidence.has_tuned_file,
     )
 
 

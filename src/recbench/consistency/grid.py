@@ -8,8 +8,10 @@ from itertools import combinations
 
 import numpy as np
 
+from recbench.consistency.limits import check_size
 from recbench.consistency.names import METRIC, SPLIT_KEYS, direction, known_metric, ordered_labels
-from recbench.consistency.rows import Row, Runs
+from recbench.consistency.row import Row
+from recbench.consistency.rows import Runs
 from recbench.errors import RecbenchError
 
 _DECIMALS = 12  # means that differ by rounding alone are ties
@@ -119,6 +121,18 @@ class Grid:
             same.append(seed & split & np.outer(done, done))
         return np.array(same)
 
+    @cached_property
+    def history(self) -> np.ndarray:
+        """[protocols, models]: as `Row.history`. One that read more in any replicate has 1."""
+        found = np.array([row.history for row in self.rows] + [0])[self.row_at]
+        return np.where((found > 0).any(axis=2), 1, found.min(axis=2))
+
+    @cached_property
+    def has_tuned_file(self) -> np.ndarray:
+        """[protocols, models]"""
+        found = np.array([row.has_tuned_file for row in self.rows] + [False])
+        return np.asarray(found[self.row_at].any(axis=2))
+
     def agree_on(self, keys: Sequence[int]) -> np.ndarray:
         values = np.array(self.replicates)[:, keys]
         one, other = values[:, None], values[None]
@@ -175,6 +189,7 @@ def build_grid(runs: Runs, named_metrics: Sequence[str] = ()) -> Grid:
     """Lay the runs out, for the named metrics or else for all."""
     metrics = list(dict.fromkeys(_find_metric(name, runs) for name in named_metrics))
     metrics = metrics or runs.metrics
+    check_size(runs, len(metrics))
     protocols: dict[tuple[str, ...], int] = {}
     models = ordered_labels(row.model for row in runs.rows)
     replicates = sorted({row.replicate for row in runs.rows})

@@ -7,7 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recbench.consistency.rows import Row, Runs
+from recbench.consistency.row import Row
+from recbench.consistency.rows import Runs
 from recbench.runs.record import ITEM_GROUPS, USER_GROUP, USER_GROUPS, group_column
 from recbench.runs.stored import StoredRun
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from recbench.consistency.agreement import Ranking
-from recbench.consistency.evidence import BASES
 from recbench.consistency.gaps import Gaps
 from recbench.consistency.grid import Grid
 from recbench.consistency.names import METRIC, is_accuracy
@@ -16,6 +15,7 @@ from recbench.consistency.significance import holm_tests
 MAX_COLUMNS = 9
 _DEFAULTS = {"filter": "core5", "split": "to_rs", "sampling": "full", "search": "none"}
 _DEFAULTS |= {"stopping": "early", "refit": "false"}
+_RACE = "race"  # the default of a sweep that compares models, and fairer than no search
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Board:
     ahead: np.ndarray  # the others, where they lead the leader on the replicates that both have
     uneven: np.ndarray  # [conditions]: where the models' means cover different replicates
     short: np.ndarray  # the means over fewer replicates than another of their column
+    unequal: np.ndarray  # the others, where their history is not the leader's
+    read_more: np.ndarray  # those that read validation items, where another did not
     bases: list[str]  # what the tests rest on
     share: float  # the least of its gaps' shares of the level
 
@@ -59,7 +61,7 @@ def build_board(grid: Grid, conditions: list[int], gaps: dict[int, Gaps]) -> Boa
     done = ~np.isnan(grid.scores[conditions])
     lacking = done.any(axis=1, keepdims=True) & done.any(axis=2, keepdims=True) & ~done
     counts = done.sum(axis=2)
-    used = set(leads.basis[tested])
+    history = grid.history[list(map(grid.protocol_of, conditions))]
     return Board(
         conditions=conditions,
         scores=grid.means[conditions],
@@ -69,7 +71,9 @@ def build_board(grid: Grid, conditions: list[int], gaps: dict[int, Gaps]) -> Boa
         ahead=leads.gap < 0,
         uneven=lacking.any(axis=(1, 2)),
         short=(counts > 0) & (counts < counts.max(axis=1, keepdims=True)),
-        bases=[basis for basis in BASES if basis in used],
+        unequal=leads.unequal & ~np.isnan(leads.gap),
+        read_more=(history > 0) & (history < 0).any(axis=1, keepdims=True),
+        bases=sorted(leads.bases(tested)),
         share=min(gaps[condition].share.min() for condition in conditions),
     )
 
@@ -102,10 +106,12 @@ def metric_columns(grid: Grid, references: list[int]) -> list[list[int]]:
 def reference_conditions(grid: Grid, conditions: list[int]) -> list[int]:
     """For each data set, the condition with the most models that is nearest to the defaults."""
 
-    def merit(condition: int) -> tuple[int, int]:
+    def merit(condition: int) -> tuple[int, bool, int]:
         protocol = grid.protocol_of(condition)
         defaults = sum(grid.label(protocol, axis) == label for axis, label in _DEFAULTS.items())
-        return int((~np.isnan(grid.means[condition])).sum()), defaults
+        defaults += 2 * (grid.label(protocol, "search") == _RACE)
+        is_fair = not {1, -1} <= set(grid.history[protocol])
+        return int((~np.isnan(grid.means[condition])).sum()), is_fair, defaults
 
     return [max(group, key=merit) for group in _grouped(grid, conditions, ["data"])]
 

@@ -39,7 +39,10 @@ def merge(newer: StoredRun, older: StoredRun) -> StoredRun | None:
     # Outside lists have no AUC, so they may share no metric, and their file may have changed.
     if not shared and _lists_differ(newer, older):
         return None
-    return _Merged(newer.source, newer.result | {"metrics": old | new}, newer.fetch, newer, older)
+    ours, theirs = (run.result.get("groups") or {} for run in (newer, older))
+    groups = {name: theirs.get(name, {}) | ours.get(name, {}) for name in ours | theirs}
+    result = newer.result | {"metrics": old | new, "groups": groups}
+    return _Merged(newer.source, result, newer.fetch, newer, older)
 
 
 def _metrics(run: StoredRun) -> dict[str, float]:

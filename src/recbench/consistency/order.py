@@ -43,6 +43,8 @@ def compare_orders(a: Standings, b: Standings, same_fits: bool) -> OrderTest:
     if not (a.testable and b.testable):
         return OrderTest(math.nan, basis)
     leads = np.stack([a.leads, b.leads])
+    if not np.triu(~np.isnan(leads).any(axis=0), 1).any():  # no two models can be compared
+        return OrderTest(math.nan, basis)
     # Each clear pair once, with the model first that is ahead on the clearer side.
     weaker = (np.abs(leads[0]) >= np.abs(leads[1])).astype(int)
     clear = np.where(weaker, leads[0], leads[1]) > _CLEAR

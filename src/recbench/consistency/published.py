@@ -9,7 +9,7 @@ import pandas as pd
 from recbench.consistency.grid import Grid, spread
 from recbench.consistency.leaderboards import reference_conditions
 from recbench.consistency.names import is_accuracy
-from recbench.consistency.rows import Row
+from recbench.consistency.row import Row
 from recbench.errors import RecbenchError
 from recbench.phrases import listed
 

@@ -1,4 +1,4 @@
-"""A run as one row of results.csv, and the rule that keeps one run per cell."""
+"""The rows of results.csv, and the rule that keeps one run per cell."""
 
 import math
 from collections import defaultdict
@@ -8,38 +8,13 @@ from typing import Any
 
 import pandas as pd
 
+from recbench.consistency.meeting import with_meetings
 from recbench.consistency.merging import merge
 from recbench.consistency.names import AXES, REPLICATE_KEYS, ordered_labels, ordered_metrics
+from recbench.consistency.row import Row
 from recbench.phrases import counted, listed
-from recbench.runs.stored import StoredRun
 
-
-@dataclass(frozen=True)
-class Row:
-    source: str
-    labels: dict[str, str]  # axis -> label
-    model: str
-    replicate: tuple[str, ...]  # as REPLICATE_KEYS; "" where the run has no such key
-    ok: bool
-    metrics: dict[str, float]
-    run: StoredRun | None = None  # None for a row of a CSV table
-
-    @property
-    def cell(self) -> tuple[Any, ...]:
-        labels = sorted(item for item in self.labels.items() if item[1])
-        return tuple(labels), self.model, self.replicate
-
-    @property
-    def given(self) -> bool:
-        """Whether the run read its split from files, whatever labels it has taken since."""
-        return bool(self.recorded("protocol", "split", "name") == "given")
-
-    def recorded(self, *keys: str) -> Any:
-        """Look a value up in the run's result.json. None where it has none."""
-        value: Any = self.run.result if self.run else None
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
+_MANY_SEEN = 50  # rows of lists, which is too many for another split to have none by chance
 
 
 @dataclass(frozen=True)
@@ -71,30 +46,66 @@ class Runs:
 
 def gather(rows: Iterable[Row], notes: Iterable[str] = ()) -> Runs:
     """Keep, of the rows for one cell, the newest that succeeded, with all its fit's metrics."""
+    rows, notes = list(rows), list(notes)
+    if misplaced := _lists_of_another_split(rows):
+        notes.append(
+            f"Left out {counted(len(misplaced), 'run')} whose lists were made for another split. "
+            "The same file has no seen item under that split, and many under these: "
+            f"{listed(sorted(misplaced), most=20)}. Make one file of lists for each split."
+        )
+        rows = [row for row in rows if row.source not in misplaced]
     cells: dict[tuple[Any, ...], Row] = {}
-    dropped: list[str] = []
-    for row in sorted(
-        _with_refit(list(rows)), key=lambda row: (row.ok, str(row.recorded("finished") or ""))
-    )[::-1]:
+    is_used: dict[tuple[str, int], bool] = {}  # a run may have a row in several cells
+    for row in sorted(with_meetings(_with_refit(rows)), key=_precedence)[::-1]:
         cell = row.cell
-        if (newer := cells.setdefault(cell, row)) is row:
-            continue
-        if row.ok and row.run and newer.run and (run := merge(newer.run, row.run)):
-            cells[cell] = replace(newer, metrics=row.metrics | newer.metrics, run=run)
-        else:
-            dropped.append(row.source)
-    notes = list(notes)
-    if dropped:
+        used = (newer := cells.setdefault(cell, row)) is row
+        if not used and row.ok and row.run and newer.run and (run := merge(newer.run, row.run)):
+            cells[cell], used = replace(newer, metrics=row.metrics | newer.metrics, run=run), True
+        key = row.source, id(row.run or row)
+        is_used[key] = used or is_used.get(key, False)
+    if dropped := [source for (source, _), used in is_used.items() if not used]:
         notes.append(
             f"Left out {counted(len(dropped), 'run')} whose cell has a newer or a successful "
             f"one: {listed(dropped[::-1], most=20)}."
         )
     kept = list(cells.values())
-    notes += _about_sources(kept)
+    notes += _about_sources(each_run_once(kept))
     named = {axis for row in kept for axis in row.labels}
     axes = [axis for axis in AXES if axis in named] + sorted(named - set(AXES))
     metrics = ordered_metrics(metric for row in kept for metric in row.metrics)
     return Runs(_in_order(kept, axes), axes, metrics, notes)
+
+
+def each_run_once(rows: Iterable[Row]) -> list[Row]:
+    """Without the further rows that a run has where it meets several labels."""
+    first: dict[Any, Row] = {}
+    for row in sorted(rows, key=_is_guest):
+        first.setdefault((row.source, row.model, row.replicate) if row.run else id(row), row)
+    return list(first.values())
+
+
+def _lists_of_another_split(rows: list[Row]) -> set[str]:
+    """The sources of such runs. One run alone cannot always tell, but two of one file can."""
+    by_file = defaultdict(list)
+    for row in rows:
+        if row.outside and (size := row.recorded("counts", "list_rows")):
+            data = row.labels.get("data"), row.labels.get("filter")
+            by_file[row.model, row.recorded("fit", "params", "path"), size, data].append(row)
+    return {
+        row.source
+        for runs in by_file.values()
+        if any(row.recorded("counts", "list_rows_seen") == 0 for row in runs)
+        for row in runs
+        if (row.recorded("counts", "list_rows_seen") or 0) >= _MANY_SEEN
+    }
+
+
+def _is_guest(row: Row) -> bool:
+    return row.is_guest("stopping") or row.is_guest("refit")
+
+
+def _precedence(row: Row) -> tuple[bool, bool, str]:
+    return row.ok, not _is_guest(row), str(row.recorded("finished") or "")
 
 
 def _with_refit(rows: list[Row]) -> list[Row]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from recbench.consistency.names import REPLICATE_KEYS, ordered_labels
-from recbench.consistency.rows import Row, Runs, gather
+from recbench.consistency.row import Row
+from recbench.consistency.rows import Runs, each_run_once, gather
 from recbench.errors import RecbenchError
 from recbench.phrases import counted, listed
 
@@ -28,7 +29,8 @@ def select(runs: Runs, conditions: Sequence[str]) -> Runs:
             f"No run has {asked}. A run must meet every condition, so drop one, or give one "
             "column its labels as COLUMN=A,B."
         )
-    note = f"This report covers {len(kept):,} of {counted(len(runs.rows), 'run')}: {asked}."
+    some, total = (len(each_run_once(rows)) for rows in (kept, runs.rows))
+    note = f"This report covers {some:,} of {counted(total, 'run')}: {asked}."
     return gather(kept, [note, *runs.notes])
 
 

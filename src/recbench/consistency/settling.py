@@ -13,7 +13,7 @@ from scipy.special import ndtri
 
 from recbench.consistency.gaps import Gaps
 from recbench.consistency.names import ALPHA
-from recbench.consistency.rows import Row
+from recbench.consistency.row import Row
 
 FIRST_LOOK = 3  # seeds
 _GROWTH = 1.6

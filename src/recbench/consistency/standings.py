@@ -31,6 +31,7 @@ class Standings:
     basis: str
     by_fit: np.ndarray  # [fits, models]: the luck of each fit
     by_users: np.ndarray  # [groups, models]: the luck of each group of users
+    unequal: np.ndarray  # [models, rivals], as in Evidence
 
     @property
     def testable(self) -> bool:
@@ -39,7 +40,7 @@ class Standings:
     @cached_property
     def leads(self) -> np.ndarray:
         """[models, rivals]: each gap in standard errors. NaN where it cannot be tested."""
-        gaps = self.means[:, None] - self.means
+        gaps = np.where(self.unequal, np.nan, self.means[:, None] - self.means)
         return gaps / np.sqrt(self._variances) if self.testable else gaps * np.nan
 
     @property
@@ -96,6 +97,7 @@ def measure_standings(evidence: Evidence) -> Standings:
         basis=SCORES_ALONE if not users else REPLICATES if counted else SINGLE_FITS,
         by_fit=by_fit.T,
         by_users=padded.reshape(-1, _GROUPS, len(means)).sum(axis=0, dtype=np.float32),
+        unequal=evidence.unequal,
     )
 
 

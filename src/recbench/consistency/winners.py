@@ -28,6 +28,7 @@ class Winners:
     lead_bases: list[str]  # what those tests rest on
     upsets: Counter[tuple[str, str]]  # a model is ahead of the winner on the replicates they share
     uneven: bool  # the models' means cover different replicates
+    unequal: bool  # somewhere, the winner's history is not that of every other model
     p: float  # of "one model is the best in all of them"; NaN where it could not be tested
     basis: str  # what that rests on
 
@@ -76,12 +77,13 @@ def find_winners(
         leads=(first - second)[~np.isnan(second)],
         tested=int((clear | joined("level")).any(axis=1).sum()),
         clear=Counter(models[model] for model in np.nonzero(clear)[1]),
-        lead_bases=[basis for basis in BASES if basis in used],
+        lead_bases=sorted(used),
         upsets=Counter(
             (models[model], models[best[column].argmax()])
             for column, model in np.argwhere(joined("ahead"))
         ),
         uneven=bool(joined("uneven").any()),
+        unequal=bool(joined("unequal").any()),
         p=float(np.minimum(p * families / share, 1)),
         basis=basis,
     )

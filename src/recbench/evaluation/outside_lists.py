@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from recbench.data.split import Split
 from recbench.errors import RecbenchError
 from recbench.evaluation.item_sets import Ints, ItemSets
+from recbench.evaluation.other_split import refuse_another_split
 from recbench.evaluation.ranks import Floats
 from recbench.runs.csv_text import unguard
 
@@ -67,6 +68,9 @@ def match_lists(table: pa.Table, split: Split, users: Ints, seen: ItemSets) -> O
     kept = drop("unknown_user", user_of[kept] < 0)
     kept = drop("untested_user", rows[kept] < 0)
     kept = drop("unknown_item", items[kept] < 0)
+    # A tool that scores every item may mask the seen ones, and those are not in its lists.
+    offered = kept if scores is None else kept[np.isfinite(scores[kept])]
+    refuse_another_split(split, users, rows[offered], items[offered])
     kept = drop("seen", np.isin(pairs[kept], seen.rows * split.n_items + seen.items))
     repeated = np.ones(len(kept), dtype=np.bool_)
     repeated[np.unique(pairs[kept], return_index=True)[1]] = False

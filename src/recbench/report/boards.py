@@ -5,10 +5,11 @@ import re
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
+from recbench.consistency.fairness import untuned_marks
 from recbench.consistency.leaderboards import MAX_COLUMNS, Board, axes_among
 from recbench.consistency.names import METRIC, direction
 from recbench.phrases import counted, listed
-from recbench.report.table import CLEAR, LEVEL, SHORT, Cell, Table
+from recbench.report.table import CLEAR, LEVEL, READ_MORE, SHORT, Cell, Table
 from recbench.report.text import decimal, heading, score, setting, span
 from recbench.report.words import rests_on
 
@@ -17,12 +18,16 @@ MARKS = (
     "the best (5% level, with Holm's correction within each column)."
 )
 SHORT_MEAN = f"{SHORT} a mean over fewer replicates than others in its column."
+MORE_HISTORY = (
+    f"{READ_MORE} read each user's validation items before the test, and is not tested against the "
+    "models that did not."
+)
 
 
 def marks_of(board: Board, at: tuple[int, int]) -> str:
     """The signs beside the score at a column and a model."""
     verdict = CLEAR if board.clear[at] else LEVEL if board.level[at] else ""
-    return verdict + (SHORT if board.short[at] else "")
+    return verdict + (SHORT if board.short[at] else "") + (READ_MORE if board.read_more[at] else "")
 
 
 def board_table(analysis: Analysis, board: Board, name: str, folded: bool = False) -> Table:
@@ -47,8 +52,12 @@ def board_table(analysis: Analysis, board: Board, name: str, folded: bool = Fals
         )
 
     columns = range(len(board.conditions))
+    untuned = untuned_marks(grid, board.conditions)
     rows = [
-        [Cell(grid.models[model]), *(cell(column, model) for column in columns)]
+        [
+            Cell(grid.models[model] + untuned[grid.models[model]]),
+            *(cell(column, model) for column in columns),
+        ]
         for model in present[np.argsort(merit, kind="stable")]
     ]
     heads = [heading(grid, condition, axes, "\n") for condition in board.conditions]
@@ -62,11 +71,11 @@ def standings_table(analysis: Analysis, data: str) -> Table:
     """Each model's ranks over a data set's protocols, where they are too many to read."""
     wins, all_ranks = analysis.winners_by_data[data].firsts, analysis.ranks_on(data)
     ranked = np.flatnonzero(~np.isnan(all_ranks).all(axis=0))
-    rows = []
+    rows, untuned = [], untuned_marks(analysis.grid, analysis.data_sets[data])
     for model in sorted(ranked, key=lambda model: np.nanmean(all_ranks[:, model])):
         ranks, name = all_ranks[:, model], analysis.grid.models[model]
         extremes = span(f"{np.nanmin(ranks):g}", f"{np.nanmax(ranks):g}")
-        texts = [name, decimal(np.nanmean(ranks)), extremes, f"{wins[name]:,}"]
+        texts = [name + untuned[name], decimal(np.nanmean(ranks)), extremes, f"{wins[name]:,}"]
         rows.append([Cell(text) for text in texts])
     title = f"Ranks by {analysis.lead} over {counted(len(all_ranks), 'protocol')}"
     title += f", on {data}" if len(analysis.data_sets) > 1 else ""
@@ -107,6 +116,7 @@ def _caption(analysis: Analysis, board: Board) -> str:
         f"Lower is better for {' and '.join(sorted(lower))}." if lower else "",
         MARKS if board.clear.any() or board.level.any() else "",
         SHORT_MEAN if board.short.any() else "",
+        MORE_HISTORY if board.read_more.any() else "",
         rests_on(board.bases) or "No gap was tested.",
     ]
     return " ".join(filter(None, sentences))

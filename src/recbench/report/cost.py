@@ -1,6 +1,6 @@
 """What the models cost: accuracy against training time, and the searches behind their settings."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import partial
 from statistics import mean
@@ -10,14 +10,14 @@ import numpy as np
 
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.fits import training_seconds
-from recbench.consistency.rows import Row
+from recbench.consistency.row import Row
 from recbench.phrases import listed
 from recbench.report.canvas import Chart, panel, series_style
 from recbench.report.labels import short_labels
 from recbench.report.paper_names import data_name, metric_name, model_name
 from recbench.report.section import Section
 from recbench.report.table import Cell, Table
-from recbench.report.text import ABSENT, setting
+from recbench.report.text import ABSENT, setting, span
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -59,8 +59,11 @@ def cost(analysis: Analysis) -> Section:
         "Values were chosen on validation. Where replicates chose differently, the commonest "
         "stand first. A search marked beforehand was made once, and all replicates use its winner. "
         "One marked elsewhere was made under another protocol or loss. A dash stands for a space "
-        "that its tuned file does not record."
+        "that its tuned file does not record. Outermost counts the replicates in which no value "
+        "beyond the winner was tried."
     )
+    if any(row[2].text.startswith("race") for row in rows):
+        caption += " A race may choose a value between those of its space, or beyond them."
     title = "Search spaces, budgets and chosen values"
     table = Table("search-spaces", title, caption, header, rows, (0, 1, 2, 4, 5, 6), folded=True)
     return Section("cost", "Cost", charts=charts, tables=[table])
@@ -68,22 +71,35 @@ def cost(analysis: Analysis) -> Section:
 
 def _searched(runs: list[Row]) -> Iterator[tuple[str, ...]]:
     """For each hyperparameter that was searched: the method, trials, key, space and winners."""
-    if not runs:
-        return
-    if search := runs[0].recorded("fit", "search"):
-        method, space = runs[0].recorded("protocol", "search", "name"), search.get("space", {})
-    elif search := runs[0].recorded("fit", "tuned_by"):
-        when = "elsewhere" if runs[0].recorded("fit", "tuning") == "transferred" else "beforehand"
-        method, space = f"{search['search']}, {when}", search["space"]
-    else:
-        return
-    for key, values in space.items():
-        chosen = [run.recorded("fit", "params", key) for run in runs]
-        winners = listed([text for text, _ in Counter(map(_text, chosen)).most_common()], 3)
-        tried = ", ".join(map(_text, values or ())) or ABSENT
-        if method.startswith("tpe") and values and _are_decimals([*values, *chosen]):
-            tried = f"{_text(min(values))} to {_text(max(values))}"
-        yield method, str(search["trials"]), key, tried, winners
+    by_method = defaultdict(list)
+    for run in runs:
+        if search := run.recorded("fit", "search"):
+            by_method[run.recorded("protocol", "search", "name")].append((run, search))
+        elif search := run.recorded("fit", "tuned_by"):
+            when = "elsewhere" if run.recorded("fit", "tuning") == "transferred" else "beforehand"
+            by_method[f"{search['search']}, {when}"].append((run, search))
+    for method, found in by_method.items():
+        counts = [search["trials"] for _, search in found]
+        trials = span(str(min(counts)), str(max(counts)))
+        spaces = [search.get("space") or {} for _, search in found]
+        for key in dict.fromkeys(key for space in spaces for key in space):
+            chosen = [run.recorded("fit", "params", key) for run, _ in found]
+            winners = listed([text for text, _ in Counter(map(_text, chosen)).most_common()], 3)
+            if edges := sum(key in (search.get("edges") or ()) for _, search in found):
+                winners += f" (outermost in {edges} of {len(found)})"
+            ranges = [space.get(key) or [] for space in spaces]
+            yield method, trials, key, _range(method, ranges, chosen), winners
+
+
+def _range(method: str, ranges: list[list[Any]], chosen: list[Any]) -> str:
+    """A range that follows the data differs between replicates, and then its ends are shown."""
+    values = [value for one in ranges for value in one]
+    varies = any(one != ranges[0] for one in ranges)
+    drawn = method.startswith("tpe") and _are_decimals([*values, *chosen])
+    text = ", ".join(dict.fromkeys(map(_text, values))) or ABSENT
+    if values and (drawn or (varies and set(map(type, values)) <= {int, float})):
+        text = f"{_text(min(values))} to {_text(max(values))}"
+    return f"{text}, by replicate" if varies else text
 
 
 def _are_decimals(values: list[Any]) -> bool:

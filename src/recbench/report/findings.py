@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.claims import bases_of
+from recbench.consistency.rows import each_run_once
 from recbench.phrases import counted, listed
 from recbench.report import verdicts
 from recbench.report.changes import order_findings
@@ -17,7 +18,8 @@ MOST_SPELLED_OUT = 3  # more claims than this are read better from a table
 
 def scope(analysis: Analysis) -> str:
     grid = analysis.grid
-    runs, models = counted(len(grid.rows), "run"), counted(len(grid.models), "model")
+    runs = counted(len(each_run_once(grid.rows)), "run")
+    models = counted(len(grid.models), "model")
     axes = [counted(len(grid.labels(axis)), noun(axis)) for axis in grid.varying]
     protocols = counted(len(grid.protocols), "protocol") + f" ({listed(axes, 6)})" * bool(axes)
     if len(axes) == 1 and grid.varying != ["data"]:

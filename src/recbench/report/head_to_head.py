@@ -1,5 +1,6 @@
 """Claims as tables, and as the data behind the page's chooser of two models."""
 
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from recbench.consistency.claims import (
     HOLDS,
     REVERSED,
     UNDECIDED,
+    UNEQUAL,
     Outcome,
     bases_of,
     tally_sides,
@@ -40,10 +42,12 @@ def head_to_head(analysis: Analysis) -> Section:
 def claims_summary(outcomes: list[Outcome]) -> Table:
     models = {outcome.model for outcome in outcomes}
     tests = sum(int(outcome.tested.sum()) for outcome in outcomes)
+    unequal = [UNEQUAL] if any(outcome.count(UNEQUAL) for outcome in outcomes) else []
+    shown = [HOLDS, REVERSED, EQUIVALENT, UNDECIDED, *unequal]
     rows = []
     for outcome in outcomes:
         claim = outcome.rival if len(models) == 1 else f"{outcome.model} > {outcome.rival}"
-        sides = [outcome.count(verdict) for verdict in (HOLDS, REVERSED, EQUIVALENT, UNDECIDED)]
+        sides = [outcome.count(verdict) for verdict in shown]
         sides = sides if tests else tally_sides(outcome.gaps.gap)
         flips = ", ".join(flip.axis for flip in outcome.flips)
         flips = flips or ("several at once" if sides[0] and sides[1] else ABSENT)
@@ -64,9 +68,7 @@ def claims_summary(outcomes: list[Outcome]) -> Table:
     title, first = (
         (f"{models.pop()} against each rival", "rival") if len(models) == 1 else ("Claims", "claim")
     )
-    heads = (
-        [HOLDS, REVERSED, EQUIVALENT, "cannot\nbe told"] if tests else ["ahead", "behind", "tied"]
-    )
+    heads = [name.replace(" ", "\n", 1) for name in shown] if tests else ["ahead", "behind", "tied"]
     header = [first, "answer", *heads, "flipped by"]
     return Table("claims", title, caption, header, rows, words=(0, 1, len(header) - 1))
 
@@ -107,9 +109,9 @@ def chooser_data(analysis: Analysis) -> dict[str, Any]:
 def _verdict_codes(outcome: Outcome) -> str:
     """A character per condition, which chooser.js spells out."""
     gap, untested = outcome.gaps.gap, ~outcome.tested
-    cases = [untested & (gap > 0), untested & (gap < 0), untested]
+    cases = [outcome.gaps.unequal, untested & (gap > 0), untested & (gap < 0), untested]
     cases += [outcome.verdicts == verdict for verdict in (HOLDS, REVERSED, EQUIVALENT)]
-    return "".join(np.select(cases, list("abthre"), "u"))
+    return "".join(np.select(cases, list("nabthre"), "u"))
 
 
 def _seeds(outcome: Outcome) -> list[int]:
@@ -155,7 +157,8 @@ def _wins_table(analysis: Analysis, data: str | None) -> Table:
             return Cell("")
         outcome = analysis.duels[model, rival]
         sides = outcome.sides(bool(bases))
-        sides = sides if data is None else sides[labels[outcome.conditions] == data]
+        here = True if data is None else labels[outcome.conditions] == data
+        sides = sides[here & ~outcome.gaps.unequal]
         if not len(sides):
             return Cell(ABSENT)
         return Cell(f"{(sides > 0).sum()}:{(sides < 0).sum()}", shade=0.6 * sides.mean())
@@ -167,10 +170,12 @@ def _wins_table(analysis: Analysis, data: str | None) -> Table:
         for head, model in zip(header, names, strict=True)
     ]
     conditions = analysis.judged_on(data)
+    unequal = any(analysis.duels[pair].count(UNEQUAL) for pair in combinations(names, 2))
     better = "is significantly better" if bases else "has a better mean score"
     caption = sentences(
         f"Of {counted(len(conditions), kind(analysis, conditions))}, the first number counts those",
         f"where the row's model {better} than the column's, and the second counts the opposite.",
+        "Two models with unequal histories are not counted." if unequal else "",
         rests_on(bases) or "Nothing was tested.",
     )
     title = "Every model" if len(names) == len(analysis.order) else f"Each of the best {len(names)}"

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from recbench.report.table import CLEAR, LEVEL, SHORT, Cell, Table
+from recbench.report.table import CLEAR, LEVEL, READ_MORE, SHORT, Cell, Table
 from recbench.report.text import ABSENT
 
 HEADER = "% Written by recbench.report"
@@ -36,9 +36,10 @@ _SYMBOLS = {
     ABSENT: "--",
     LEVEL: r"$\dagger$",
     SHORT: r"$\ddagger$",
+    READ_MORE: r"\S{}",
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
-_MARKS = {CLEAR: "*", LEVEL: r"\dagger", SHORT: r"\ddagger"}
+_MARKS = {CLEAR: "*", LEVEL: r"\dagger", SHORT: r"\ddagger", READ_MORE: r"\S"}
 _COLUMN = 72  # characters that are still legible in one of two columns
 _ROWS = 40  # on a page; a longer table goes on in another float
 

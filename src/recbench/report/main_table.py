@@ -6,11 +6,12 @@ from itertools import groupby
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
+from recbench.consistency.fairness import untuned_marks
 from recbench.consistency.grid import spread
 from recbench.consistency.leaderboards import Board
 from recbench.consistency.names import direction
 from recbench.phrases import counted, listed
-from recbench.report.boards import MARKS, SHORT_MEAN, marks_of
+from recbench.report.boards import MARKS, MORE_HISTORY, SHORT_MEAN, marks_of
 from recbench.report.methods import protocol_in_words
 from recbench.report.paper_names import data_name, metric_name, model_name
 from recbench.report.section import Finding, Section
@@ -55,7 +56,9 @@ def _table(analysis: Analysis, board: Board, caption: str) -> Table:
     models = [m for m in analysis.order[::-1] if ranking.tied[:, m].any()]
     models.sort(key=lambda model: grid.models[model] == analysis.focus)
     columns = range(len(board.conditions))
-    rows = [[Cell(model_name(grid.models[m])), *(cell(c, m) for c in columns)] for m in models]
+    untuned = untuned_marks(grid, board.conditions)
+    names = [model_name(name) + untuned[name] for name in grid.models]
+    rows = [[Cell(names[m]), *(cell(c, m) for c in columns)] for m in models]
     footer = []
     if analysis.focus:
         own = grid.models.index(analysis.focus)
@@ -84,6 +87,9 @@ def _caption(analysis: Analysis, boards: list[Board]) -> str:
     counts = (~np.isnan(grid.scores[conditions])).sum(axis=2)
     replicates = span(str(counts[counts > 0].min()), str(counts.max()))
     stated = [a for a in grid.axes if a in ("filter", "split", "sampling", *grid.varying)]
+    stated += [
+        a for a, label in (("search", "race"), ("refit", "true")) if grid.labels(a) == [label]
+    ]
     protocols: dict[str, list[str]] = {}
     for reference in analysis.references:
         axes = [a for a in stated if a != "data" and grid.labels_at(a)[reference]]
@@ -112,6 +118,7 @@ def _caption(analysis: Analysis, boards: list[Board]) -> str:
         else "",
         MARKS * any(board.clear.any() or board.level.any() for board in boards),
         SHORT_MEAN * any(board.short.any() for board in boards),
+        MORE_HISTORY if any(board.read_more.any() for board in boards) else "",
         rests_on(basis for board in boards for basis in board.bases) or "No gap was tested.",
     )
 

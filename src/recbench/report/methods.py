@@ -9,8 +9,9 @@ import numpy as np
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.claims import bases_of
 from recbench.consistency.evidence import REPLICATES, SCORES_ALONE, SINGLE_FITS
+from recbench.consistency.fairness import unequal_histories
 from recbench.consistency.names import ordered_labels
-from recbench.consistency.rows import Row
+from recbench.consistency.row import Row
 from recbench.phrases import counted, listed
 from recbench.report.paper_names import data_name, metric_name, model_name
 from recbench.report.text import span
@@ -55,14 +56,16 @@ def methods(analysis: Analysis) -> str:
     if any(row.run for row in rows):
         sentences.append(
             "A user's repeated interactions with one item were reduced to the earliest. "
-            f"{'Unless refitted, models' if 'refit' in grid.axes else 'Models'} learned from the "
-            "training part alone, and test ranking left out each user's training and validation "
-            "items."
+            f"{_learned_from(rows)} ranking left out each user's training and validation items."
         )
     if any(row.recorded("fit", "sequential") for row in rows):
         sentences.append(
             "Sequential models read each user's training and validation items at test time."
         )
+    if unequal_histories(grid):
+        sentences.append("Without a refit, they were not tested against the other models.")
+    if outside := list(dict.fromkeys(model_name(row.model) for row in rows if row.outside)):
+        sentences.append(f"The lists of {listed(outside, _ALL)} were made by another tool.")
     sentences += [_tuning(rows), _replicates(analysis, rows), _statistics(analysis)]
     return " ".join(filter(None, sentences))
 
@@ -76,6 +79,14 @@ def protocol_in_words(row: Row) -> str:
     return f"We split {split}, and rank against {ranked}." if split and ranked else ""
 
 
+def _learned_from(rows: list[Row]) -> str:
+    refits = {row.labels.get("refit") == "true" for row in rows}
+    if all(refits):
+        return "Test"
+    subject = "Unless refitted, models" if any(refits) else "Models"
+    return f"{subject} learned from the training part alone, and test"
+
+
 def _axis(rows: list[Row], axis: str) -> str:
     """Each of an axis' labels, spelled out where the runs recorded what they stand for.
 
@@ -83,6 +94,8 @@ def _axis(rows: list[Row], axis: str) -> str:
     """
     first: dict[tuple[str, str, bool], Row] = {}
     for row in rows:
+        if axis in ("stopping", "refit") and row.is_guest(axis):
+            continue  # it records the label that it ran under, and not this one
         unvalidated = axis == "stopping" and row.recorded("protocol", "split", "valid_ratio") == 0
         key = row.labels.get(axis, ""), row.labels.get("data", ""), unvalidated
         # A run on an exported split bears the original's labels, but not its settings.
@@ -201,12 +214,24 @@ def _sampling(values: dict[str, Any], _: Row) -> str:
 
 
 def _search(values: dict[str, Any], _: Row) -> str:
+    if values.get("name") == "race":
+        return _race(values)
     parts = [_SEARCHES.get(values.get("name", ""), "")]
     parts += [f"in at most {values['trials']} trials"] if values.get("trials") else []
     parts += ["pruning those that lagged"] if values.get("prune") else []
     if values.get("patience"):
         parts.append(f"leaving each after {counted(values['patience'], 'value')} with no gain")
     return ", ".join(parts) if parts[0] else ""
+
+
+def _race(values: dict[str, Any]) -> str:
+    trials = f" of {counted(values['trials'], 'trial')}" if values.get("trials") else ""
+    pruned = "" if values.get("prune") is False else "stopped lagging trials early, "
+    return (
+        f"by a race{trials} for each model within each split and seed, which began with settings "
+        f"that did well on other data, went on near the best so far, {pruned}and moved past the "
+        "edge of a range where the best value lay on it"
+    )
 
 
 def _stopping(values: dict[str, Any], row: Row) -> str:
@@ -226,8 +251,8 @@ def _stopping(values: dict[str, Any], row: Row) -> str:
     )
 
 
-def _refit(values: dict[str, Any], _: Row) -> str:
-    if not values:
+def _refit(_: dict[str, Any], row: Row) -> str:
+    if row.labels["refit"] != "true":
         return "the one that validation chose"
     return "fitted afresh on training and validation, with the chosen settings and epochs"
 
@@ -249,7 +274,8 @@ def _part_of(some: list[Row], runs: list[Row]) -> str:
 def _tuning(rows: list[Row]) -> str:
     tunable = defaultdict(list)
     for row in rows:
-        if set(row.recorded("fit", "params") or ()) - set(row.recorded("explicit") or ()):
+        unset = set(row.recorded("fit", "params") or ()) - set(row.recorded("explicit") or ())
+        if unset and not row.outside:
             tunable[row.model].append(row)
     phrases = []
     for tuning, phrase in _TUNING.items():

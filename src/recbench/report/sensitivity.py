@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.claims import EQUIVALENT, HOLDS, REVERSED, bases_of
+from recbench.consistency.claims import EQUIVALENT, HOLDS, REVERSED, UNEQUAL, bases_of
 from recbench.consistency.grid import mean_where, spread
 from recbench.consistency.sensitivity import Variants
 from recbench.report.canvas import Chart, panel, series_style
@@ -51,7 +51,7 @@ def _table(analysis: Analysis, variants: Variants, name: str, subject: str) -> T
     for at in [full, *others]:
         change, verdict = ABSENT, "the full model"
         if outcome := outcomes.get(at):
-            verdict = "not tested"
+            verdict = UNEQUAL if outcome.count(UNEQUAL) else "not tested"
             if len(outcome.side) and (base := outcome.gaps.rival_score.item()):
                 change = percent(outcome.gaps.score.item() / base - 1, "+")
             if outcome.tested.any():

@@ -3,13 +3,14 @@
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.claims import EQUIVALENT, HOLDS, REVERSED, UNDECIDED, Outcome
+from recbench.consistency.claims import EQUIVALENT, HOLDS, REVERSED, UNDECIDED, UNEQUAL, Outcome
 from recbench.consistency.leaderboards import axes_among
 from recbench.phrases import counted, listed
 from recbench.report.section import Finding, Section
 from recbench.report.table import Cell, Table
 from recbench.report.text import heading, signed, span
-from recbench.report.words import share
+from recbench.report.verdicts import histories
+from recbench.report.words import THESE_SETTINGS, sentences, share
 
 NO_HELP, NO_BUDGET = "more seeds cannot help", "undecided within the budget"
 UNFINISHED = "stopped early"
@@ -17,6 +18,7 @@ _ENDINGS = {
     HOLDS: "It holds",
     REVERSED: "It is reversed",
     EQUIVALENT: "The two are equivalent",
+    UNEQUAL: "It cannot be settled",
     NO_HELP: "More seeds cannot help",
     NO_BUDGET: "More seeds than the budget might decide it",
     UNFINISHED: "It is undecided with seeds left to run (did a job fail?)",
@@ -42,13 +44,17 @@ def _part(
         [~outcome.open, outcome.seeds >= looks[-1]], [NO_HELP, NO_BUDGET], UNFINISHED
     )
     endings = np.where(outcome.verdicts == UNDECIDED, unsettled, outcome.verdicts)
+    tuned = gaps.tuned & np.isin(endings, (HOLDS, REVERSED, EQUIVALENT))
     text = [
-        sentence + (f" under {listed(list(places[endings == ending]), 6)}." if axes else ".")
+        sentence
+        + (f" {THESE_SETTINGS}" if tuned[endings == ending].any() else "")
+        + (f" under {listed(list(places[endings == ending]), 6)}." if axes else ".")
         for ending, sentence in _ENDINGS.items()
         if (endings == ending).any()
     ]
     seeds = span(str(outcome.seeds.min()), str(outcome.seeds.max())) if len(endings) else "no"
     headline = f"The claim {outcome.model} > {outcome.rival}, after {seeds} seeds:"
+    endings = np.where(tuned, np.char.add(endings, f" {THESE_SETTINGS}"), endings)
     rows = [
         [
             Cell(t)
@@ -67,4 +73,4 @@ def _part(
     header = [", ".join(axes) or "metric", "ending", "seeds", "gap", "from", "to"]
     title = f"Where {outcome.model} > {outcome.rival} was settled"
     table = Table(name, title, caption, header, rows, words=(0, 1))
-    return Finding("settled", headline, " ".join(text)), table
+    return Finding("settled", headline, sentences(*text, histories(analysis, outcome))), table

@@ -9,6 +9,7 @@ from recbench.consistency.names import OVERLAPS
 from recbench.report.text import decimal
 
 CLEAR, LEVEL, SHORT = "*", "\N{DAGGER}", "\N{DOUBLE DAGGER}"
+READ_MORE = "\N{SECTION SIGN}"
 _WRAPPED = 18  # characters
 
 
@@ -16,7 +17,7 @@ _WRAPPED = 18  # characters
 class Cell:
     text: str
     bold: bool = False
-    mark: str = ""  # any of CLEAR, LEVEL and SHORT
+    mark: str = ""  # any of CLEAR, LEVEL, SHORT and READ_MORE
     rank: str = ""
     underlined: bool = False
     spread: str = ""  # a standard deviation, shown after a plus-minus sign

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.claims import bases_of
-from recbench.consistency.evidence import SINGLE_FITS
+from recbench.consistency.evidence import SINGLE_FITS, TUNED_FILE
 from recbench.phrases import counted
 from recbench.report import overview
 from recbench.report.boards import board_table, standings_table
@@ -20,9 +20,9 @@ from recbench.report.document import PAGE, Report
 from recbench.report.findings import MOST_SPELLED_OUT, claim_findings, scope
 from recbench.report.head_to_head import claims_summary
 from recbench.report.section import Finding
-from recbench.report.table import CLEAR, LEVEL, SHORT, Cell, Table
+from recbench.report.table import CLEAR, LEVEL, READ_MORE, SHORT, Cell, Table
 from recbench.report.text import printable
-from recbench.report.words import rests_on, sentences
+from recbench.report.words import THESE_SETTINGS, rests_on, sentences
 
 LINES = 44
 _WIDTH = 100
@@ -33,7 +33,9 @@ _MARKS = {
     CLEAR: "significantly the best",
     LEVEL: "not significantly worse than the best",
     SHORT: "fewer replicates",
+    READ_MORE: "read the validation items, so not tested against the others",
 }
+_LIMITS = {SINGLE_FITS: "of these fits", TUNED_FILE: THESE_SETTINGS}
 _LONGEST_WARNING = 300  # characters; the page has the rest
 
 
@@ -89,10 +91,11 @@ def _boards(analysis: Analysis, console: Console, width: int) -> list[Renderable
     parts = [part for table in tables for part in _side_by_side(table, console, width)]
     shown = [line for part in parts for line in _draw(part)]
     marks = {mark for table in tables for row in table.rows for cell in row for mark in cell.mark}
-    single = " (of these fits)" * any(SINGLE_FITS in board.bases for board in boards)
+    bases = {basis for board in boards for basis in board.bases}
+    limits = [text for basis, text in _LIMITS.items() if basis in bases]
     legend = [f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in marks]
-    if tested := len(marks - {SHORT}):
-        legend[tested - 1] += single
+    if limits and (tested := len(marks & {CLEAR, LEVEL})):
+        legend[tested - 1] += f" ({', '.join(limits)})"
     if legend:
         shown.append(Text(f" {'   '.join(legend)}", "dim"))
     return shown

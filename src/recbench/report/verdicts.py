@@ -7,10 +7,20 @@ import numpy as np
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.claims import EQUIVALENT, HOLDS, REVERSED, UNDECIDED, Outcome, bases_of
 from recbench.consistency.evidence import SCORES_ALONE, SINGLE_FITS
+from recbench.consistency.fairness import EQUAL_HISTORIES
 from recbench.consistency.leaderboards import axes_among
 from recbench.phrases import counted, listed
 from recbench.report.text import label, score, setting, signed, span
-from recbench.report.words import kind, noun, prefix, rests_on, sentences, share, under
+from recbench.report.words import (
+    THESE_SETTINGS,
+    kind,
+    noun,
+    prefix,
+    rests_on,
+    sentences,
+    share,
+    under,
+)
 
 _MOST_DATA_SETS = 4  # with more, a claim is tallied over all of them at once
 _QUALIFIED = {SINGLE_FITS: " (for these fits only)", SCORES_ALONE: " (by the scores alone)"}
@@ -24,6 +34,8 @@ def answer(outcome: Outcome, qualified: bool = True) -> str:
     """The verdict over all conditions, in a few words. A table qualifies all in its caption."""
     if not (total := len(outcome.side)):
         return "They never met."
+    if outcome.gaps.unequal.all():
+        return "There is no verdict, as their histories differ."
     if not outcome.tested.any():
         return "It was not tested." if outcome.gaps.gap.any() else "They tie."
     holds, reverses, same = (outcome.count(v) for v in (HOLDS, REVERSED, EQUIVALENT))
@@ -38,21 +50,42 @@ def answer(outcome: Outcome, qualified: bool = True) -> str:
     else:
         words = "No" if reverses else "They are equivalent"
         words += ", where it can be told" * (reverses + same < total)
-    bases = outcome.gaps.basis[(outcome.verdicts != UNDECIDED) & qualified]
+    decided = np.isin(outcome.verdicts, (HOLDS, REVERSED, EQUIVALENT))
+    words += f", {THESE_SETTINGS}" if outcome.gaps.tuned[decided].any() else ""
+    bases = outcome.gaps.basis[decided & qualified]
     return words + next((text for name, text in _QUALIFIED.items() if name in bases), "") + "."
 
 
 def explain(analysis: Analysis, outcome: Outcome) -> str:
     """The sentences behind an answer."""
     if not len(outcome.side):
-        return "The two did not both finish on any one split."
+        return _apart(analysis, outcome)
     data = analysis.grid.labels_at("data")[outcome.conditions]
     if len(analysis.data_sets) > _MOST_DATA_SETS:
         parts = [("Over all data sets, ", np.ones(len(data), dtype=bool))]
     else:
         parts = [(prefix(analysis, name), data == name) for name in dict.fromkeys(data)]
     found = [opening + _tally(analysis, outcome, here) for opening, here in parts]
-    return sentences(*found, _reversal(analysis, outcome))
+    return sentences(*found, _reversal(analysis, outcome), histories(analysis, outcome))
+
+
+def histories(analysis: Analysis, outcome: Outcome) -> str:
+    """Why some conditions have no verdict, and the fix."""
+    grid, unequal = analysis.grid, outcome.conditions[outcome.gaps.unequal]
+    if not len(unequal):
+        return ""
+    more, less = outcome.model, outcome.rival
+    if grid.history[grid.protocol_of(unequal[0]), grid.models.index(more)] < 0:
+        more, less = less, more
+    rest = (
+        ""
+        if outcome.gaps.unequal.all()
+        else f", so {counted(len(unequal), 'gap has', 'gaps have')} no verdict"
+    )
+    return (
+        f"Without a refit, {more} read each user's validation items before the test and {less} "
+        f"did not{rest}. {EQUAL_HISTORIES}"
+    )
 
 
 def details(outcome: Outcome) -> str:
@@ -85,6 +118,18 @@ def advice(outcome: Outcome, among: Sequence[int] | None = None) -> str:
     if unsettled.any():
         return "Every seed gave the same gap, so a test needs the per-user results of run folders."
     return ""
+
+
+def _apart(analysis: Analysis, outcome: Outcome) -> str:
+    """Why two models never met."""
+    one, other = (
+        {row.labels.get("refit") for row in analysis.grid.rows if row.ok and row.model == name}
+        for name in (outcome.model, outcome.rival)
+    )
+    if one ^ other != {"true", "false"}:
+        return "The two did not both finish on any one split."
+    refitted, plain = (outcome.model, outcome.rival)[:: 1 if "true" in one else -1]
+    return f"{refitted} was refitted on the validation items and {plain} was not. {EQUAL_HISTORIES}"
 
 
 def _tally(analysis: Analysis, outcome: Outcome, here: np.ndarray) -> str:

@@ -3,13 +3,13 @@
 import math
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.evidence import SINGLE_FITS
+from recbench.consistency.evidence import SINGLE_FITS, TUNED_FILE
 from recbench.consistency.winners import Winners
 from recbench.phrases import counted, listed
 from recbench.report.section import Finding
 from recbench.report.text import score, span
 from recbench.report.verdicts import advice
-from recbench.report.words import kind, on_data, prefix, rests_on, sentences, under
+from recbench.report.words import THESE_SETTINGS, kind, on_data, prefix, rests_on, sentences, under
 
 
 def winner(analysis: Analysis) -> Finding:
@@ -20,6 +20,7 @@ def winner(analysis: Analysis) -> Finding:
         for winners in [analysis.winners, *by_data.values()]
         for basis in ([winners.basis] if winners.differ else winners.lead_bases)
     }
+    bases |= {TUNED_FILE} & set(analysis.winners.lead_bases)
     uneven = "The models' means cover different replicates." * analysis.winners.uneven
     text += [_upsets(analysis), uneven, _remedy(analysis)]
     return Finding("leaderboards", f"{_headline(analysis)}.", sentences(*text), rests_on(bases))
@@ -55,11 +56,14 @@ def _headline(analysis: Analysis) -> str:
 def _doubt(winners: Winners, model: str) -> str:
     if winners.upsets:
         return ", but the replicates differ"
+    if winners.unequal:
+        return ", but the models read unequal histories"
     if not winners.tested:
         return ", but its lead was not tested"
     if not winners.clear[model]:
         return ", but its lead may be noise"
     fits = " among these fits" * (SINGLE_FITS in winners.lead_bases)
+    fits += f", {THESE_SETTINGS}" if TUNED_FILE in winners.lead_bases else ""
     return fits + ", but not always significantly" * (winners.clear[model] < winners.firsts[model])
 
 
@@ -76,7 +80,9 @@ def _first_places(analysis: Analysis, data: str, winners: Winners) -> str:
     if several:
         verb = "comes" if len(winners.always) == 1 else "come"
         where = f" {under(total, total, name)}" if total > 1 else f" by {leads}" * alone
-        doubt = _doubt(winners, winners.always[0]) * (alone and bool(analysis.winners.tested))
+        doubt = _doubt(winners, winners.always[0]) * (
+            alone and bool(analysis.winners.tested or winners.unequal)
+        )
         return f"{prefix(analysis, data)}{listed(winners.always)} {verb} first{where}{doubt}."
     if not alone:
         return ""
@@ -101,6 +107,8 @@ def _remedy(analysis: Analysis) -> str:
     overall, by_data = analysis.winners, analysis.winners_by_data
     if not overall.contested or overall.depends or any(w.depends for w in by_data.values()):
         return ""
+    if overall.unequal:
+        return "To settle it, give all models the same history with refit=true."
     if math.isnan(overall.p) or overall.basis == SINGLE_FITS:
         untested = "That was not tested. " * math.isnan(overall.p)
         return f"{untested}To settle it, sweep seed=0,1,2 or more and analyse the run folders."

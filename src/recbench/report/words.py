@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.evidence import BASES, REPLICATES, SCORES_ALONE, SINGLE_FITS
+from recbench.consistency.evidence import BASES, REPLICATES, SCORES_ALONE, SINGLE_FITS, TUNED_FILE
 from recbench.consistency.leaderboards import axes_among
 from recbench.consistency.names import METRIC
 
@@ -21,6 +21,8 @@ _COUNTED = {
     SINGLE_FITS: "{} rest on single fits, so they speak of these fits and not of the models.",
     SCORES_ALONE: "{} rest on scores alone, and miss the variation of a test set that seeds share.",
 }
+THESE_SETTINGS = "for these settings"
+_TUNED = f"Where a model has a tuned file, a verdict holds {THESE_SETTINGS} only."
 
 
 def noun(axis: str) -> str:
@@ -50,9 +52,11 @@ def prefix(analysis: Analysis, data: str) -> str:
 
 def rests_on(bases: Iterable[str]) -> str:
     """Which kinds of luck the tests counted."""
-    used = sorted(set(bases), key=BASES.index)
+    bases = set(bases)
+    used = [basis for basis in BASES if basis in bases]
     subject = "The tests" if len(used) == 1 else "Some tests"
-    return " ".join(_COUNTED[basis].format(subject) for basis in used)
+    counted = [_COUNTED[basis].format(subject) for basis in used]
+    return sentences(*counted, _TUNED if TUNED_FILE in bases else "")
 
 
 def share(margin: float) -> str:

@@ -49,7 +49,7 @@ def swap_losses(grid: Grid, judge: Judge, lead: str, other: str) -> pd.DataFrame
             scores = [side[found].mean() for side in (outcome.gaps.score, outcome.gaps.rival_score)]
             verdicts = tally_sides(outcome.sides(tested)[found])
             same = int((outcome.verdicts[found] == EQUIVALENT).sum())
-            bases = set(outcome.gaps.basis[found & outcome.tested])
+            bases = outcome.gaps.bases(found & outcome.tested)
             rows.append([label, base, *scores, *verdicts[:2], verdicts[2] - same, same, bases])
     return pd.DataFrame(rows, columns=_COLUMNS).sort_values("data", kind="stable")
 

@@ -5,6 +5,7 @@ import pandas as pd
 from recbench.consistency.grid import Grid
 from recbench.consistency.names import direction
 from recbench.consistency.pairs import average
+from recbench.consistency.rows import each_run_once
 
 _MEASURES = ["trials", "fits_saved", "valid", "valid_lost", "test", "test_lost"]
 _PARAMETER = "model."
@@ -26,7 +27,11 @@ def compare_searches(grid: Grid, lead: str) -> pd.DataFrame:
         }
         for row in grid.rows
         if lead in row.metrics
+        # A tuned file that took a search's place says nothing about that search.
+        and not (row.has_tuned_file and row.labels.get("search") != "none")
     ]
+    if not rows:
+        return pd.DataFrame()
     runs = pd.DataFrame(rows).astype({"trials": float, "valid": float})
     runs = runs[runs.groupby("model")["tunable"].transform("any")]
     runs = runs.assign(trials=runs["trials"].mask(runs["search"] == "none", 1))
@@ -48,7 +53,7 @@ def parameter_importance(grid: Grid) -> pd.DataFrame:
     The other searches try good values more often than bad ones, which would skew both.
     """
     rows, seen = [], set()
-    for row in grid.rows:
+    for row in each_run_once(grid.rows):
         fit = (*(row.labels.get(axis) for axis in grid.axes if axis != "sampling"), row.model)
         is_grid = row.ok and row.recorded("protocol", "search", "name") == "grid"
         if not is_grid or not row.run or (fit, row.replicate) in seen:

@@ -8,6 +8,7 @@ const VERDICTS = {
   r: ["reversed", "reversed"],
   e: ["equivalent", "equivalent"],
   u: ["cannot be told", "untold"],
+  n: ["unequal histories", "untold"],
   a: ["ahead, not tested", "untold"],
   b: ["behind, not tested", "untold"],
   t: ["tied, not tested", "untold"],
