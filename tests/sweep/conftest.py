@@ -7,6 +7,8 @@ import pytest
 
 from tests.sweep.lab import Lab
 
+collect_ignore = ["like_windows"]  # importing it would take those calls from the tests too
+
 
 @pytest.fixture
 def lab(tmp_path, monkeypatch, capfd):

@@ -1,4 +1,5 @@
 import importlib
+import io
 import sys
 import types
 from contextlib import suppress
@@ -256,6 +257,13 @@ USES = {
         "w.txt",
         {"top": "read = functools.cache(read)", "solve": "read('w.txt')"},
     ),
+    "a file read in a thread": (
+        "w.txt",
+        {
+            "top": "from concurrent.futures import ThreadPoolExecutor",
+            "solve": "float(ThreadPoolExecutor().submit(Path('w.txt').read_text).result())",
+        },
+    ),
     "a file read in score": ("w.txt", {"score": "read('w.txt')"}),
     "a native read, two folders below a parameter": (
         "in/a/b/w.parquet",
@@ -295,14 +303,37 @@ def test_a_module_that_another_model_imported_counts_only_if_this_one_uses_it(pr
     assert [project.fit(user), project.fit(stranger)] == [(False, 3), (True, 1)]
 
 
-def test_a_new_file_counts_where_the_fit_listed_its_folder_or_looked_for_it(project):
-    optional = "def extra():\n  try: return read('extra.txt')\n  except OSError: return 1"
-    model = project.model(optional, "extra() * sum(map(read, Path('in').glob('*')))")
+@pytest.mark.parametrize(
+    "optional",
+    [
+        "try: return read('extra.txt')\n  except OSError: return 1",
+        "return read('extra.txt') if Path('extra.txt').exists() else 1",
+        "return read('extra.txt') if __import__('os').path.isfile('extra.txt') else 1",
+    ],
+)
+def test_a_new_file_counts_where_the_fit_listed_its_folder_or_looked_for_it(project, optional):
+    model = project.model(
+        f"def extra():\n  {optional}", "extra() * sum(map(read, Path('in').glob('*')))"
+    )
     found = []
     for name in ("in/a", "in/b", "extra.txt", "unused.txt"):
         project.write(name, 2)
         found.append(project.fit(model))
     assert found == [(False, 2), (False, 4), (False, 8), (True, 8)]
+
+
+def test_a_wrapper_of_open_in_the_users_code_is_entered_once(project, monkeypatch):
+    calls, real = [], io.open
+
+    def counting(file, *arguments, **options):
+        calls.append(str(file))
+        assert len(calls) < 500
+        return real(file, *arguments, **options)
+
+    project.write("w.txt", 2)
+    model = project.model(solve="read('w.txt')")
+    monkeypatch.setattr(io, "open", counting)
+    assert project.fit(model) == (False, 2)
 
 
 def test_the_fit_in_memory_is_not_served_after_an_edit(project):

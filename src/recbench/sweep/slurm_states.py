@@ -12,10 +12,13 @@ _FIXES = {
     r"PartitionTimeLimit|(QOS|Assoc)Max\w*(WallDuration|Minutes)PerJob(Limit)?": (
         "Lower hydra.launcher.timeout_min. A job that nears its limit is requeued, and goes on."
     ),
-    r"PartitionConfig|(QOS|Assoc)Max\w+Per(Job|Node)(Limit)?|QOSMin\w+": (
+    r"PartitionConfig|MaxMemPerLimit|(QOS|Assoc)Max\w+Per(Job|Node)(Limit)?|QOSMin\w+": (
         "Keep hydra.launcher.cpus_per_task, mem_gb and gpus_per_node within the cluster's limits."
     ),
-    r"(Account|QOS)NotAllowed|InvalidQOS": "Check hydra.launcher.account, qos and partition.",
+    r"(Account|QOS)NotAllowed|Invalid(QOS|Account)": (
+        "Check hydra.launcher.account, qos and partition."
+    ),
+    r"BadConstraints": "No node has what hydra.launcher asks for. Check its constraint and gres.",
     r"DependencyNeverSatisfied": "A job that it depends on has failed.",
 }
 

@@ -13,7 +13,7 @@ import os
 import sys
 import uuid
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import FrameType, ModuleType
@@ -27,6 +27,7 @@ from recbench.training.user_files import ABSENT, digest_of, name_of, path_of, us
 # What these open is no input: bytecode, a library's own settings, the lines of a traceback.
 _MACHINERY = ("importlib._bootstrap", "_frozen_importlib", "importlib.metadata", "linecache")
 _CALLERS = ("recbench.training.", "recbench.experiment")  # frames beyond these are not the fit's
+_POOLS = ("concurrent.futures.thread", "multiprocessing.pool")
 _READS = ("open", "os.listdir", "os.scandir", "sqlite3.connect")
 _EVENTS = frozenset([*_READS, "exec", "os.mkdir", "os.rename"])
 _DOUBT = "+"  # in a digest, what follows it is known to this process alone
@@ -88,16 +89,20 @@ _watches: list[Watch] = []
 def watching(named: Collection[Path] = ()) -> Iterator[Watch]:
     """Record the block. Native code and other processes open their files unseen."""
     _add_hook()
-    before = builtins.__import__, importlib.import_module
-    if not _watches:  # no audit event tells of the import of a module that is already loaded
-        builtins.__import__ = _noting_statements(builtins.__import__)
-        importlib.import_module = _noting_calls(importlib.import_module)
-    _watches.append(watch := Watch(named))
-    try:
+    # No audit event tells of the import of a loaded module, or of a look for a file.
+    wrappers: list[tuple[Any, str, Callable[..., Any]]] = [
+        (builtins, "__import__", _noting_statements),
+        (importlib, "import_module", _noting_calls),
+        *((os.path, name, _noting_misses) for name in ("exists", "isfile", "isdir")),
+        *((Path, name, _noting_misses) for name in ("exists", "is_file", "is_dir")),
+    ]
+    with ExitStack() as stack:
+        for owner, name, wrap in wrappers if not _watches else ():
+            stack.callback(setattr, owner, name, original := getattr(owner, name))
+            setattr(owner, name, wrap(original))
+        _watches.append(watch := Watch(named))
+        stack.callback(_watches.pop)
         yield watch
-    finally:
-        _watches.pop()
-        builtins.__import__, importlib.import_module = before
 
 
 def inputs_so_far() -> dict[str, str]:
@@ -184,6 +189,18 @@ def _noting_calls(original: Callable[..., ModuleType]) -> Callable[..., ModuleTy
     return import_module
 
 
+def _noting_misses(original: Callable[..., bool]) -> Callable[..., bool]:
+    def look(path: Any, **options: Any) -> bool:
+        found, caller = original(path, **options), sys._getframe(1).f_code.co_filename
+        if found or caller == user_files.__file__ or not isinstance(path, str | os.PathLike):
+            return found
+        if users_code(caller) and not os.path.lexists(path):
+            _on_event("os.listdir", (path,))
+        return found
+
+    return look
+
+
 def _note_imports(names: list[str]) -> None:
     for name in names:
         while name:  # a package runs before its modules
@@ -205,10 +222,14 @@ def _caller(through_machinery: bool = False) -> tuple[Path | None, bool]:
     frame: FrameType | None = sys._getframe()
     while frame:
         name = str(frame.f_globals.get("__name__"))
+        if name == user_files.__name__:  # a digest opens its file, perhaps through a user's wrapper
+            return None, False
         if file := users_code(frame.f_code.co_filename):
             if frame.f_code.co_name == "<module>":
                 return found or file, True
             found = found or file
+        if name in _POOLS and not found:  # a library's function, which the user's code has mapped
+            return min(_watches[0].imports, default=None) if _watches else None, False
         ours = name.startswith(_CALLERS) and name != __name__
         if ours or (name in _MACHINERY and not (found or through_machinery)):
             break

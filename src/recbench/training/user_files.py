@@ -37,7 +37,7 @@ def is_users(path: Path) -> bool:
     if any(map(path.is_relative_to, _installed_plug_ins)):
         return True
     installed = {"site-packages", "dist-packages"} & set(path.parts)
-    return not installed and not any(map(path.is_relative_to, _NOT_THE_USERS))
+    return not installed and not any(path.is_relative_to(place) for place in _NOT_THE_USERS)
 
 
 @functools.cache
