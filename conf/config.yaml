@@ -3,7 +3,7 @@ defaults:
   - filter: core5
   - split: to_rs
   - sampling: full
-  - search: none
+  - search: auto
   - model: lightgcn
   - logger: wandb
   - data: demo  # after filter and split, so that a data set can change their defaults
@@ -13,10 +13,10 @@ defaults:
 
 seed: 0  # split.seed and sampling.seed follow it
 cutoffs: [10]  # the k of each top-k metric
-refit: false  # fit again on train plus validation, and test that fit
+refit: auto  # true fits again on train plus validation; auto does beside sequential models
 cache: true  # keep splits and fits in RECBENCH_CACHE_DIR, else in multirun/.cache
 save: none  # tested keeps the tested model in the run folder; all fits it on every row first
-tuned: true  # use tuned/<data>/<model>.yaml where there is one
+tuned: true  # use tuned/<data>/<model>.yaml where it holds
 
 settle:  # in a sweep, add seeds wherever this claim is undecided
   claim: null  # add seeds until this is decided, as in "lightgcn>ease"
@@ -26,7 +26,7 @@ settle:  # in a sweep, add seeds wherever this claim is undecided
 trainer:
   max_epochs: 500  # the most epochs of a fit
   patience: 20  # epochs without a better validation score before a fit stops
-  valid_every: 1  # epochs between validations
+  valid_every: auto  # epochs between validations; auto is 1 to 5, by the catalogue's size
   valid_users: 20000  # validate on a fixed sample of at most this many users; null takes all
   monitor: ndcg@10  # the validation metric of stopping and search, such as recall@20
   accelerator: auto  # cpu or gpu insists on one

@@ -6,7 +6,6 @@ import yaml
 
 import recbench
 from recbench import cli, tuned
-from recbench.config.built_in import BUILT_IN
 from recbench.config.plan import make_plan
 from recbench.runs.folder import read_runs
 from tests.sweep.lab import synthetic_log
@@ -43,8 +42,30 @@ def test_a_search_becomes_a_file_that_later_runs_use():
     assert (later["fit"]["tuning"], later["fit"]["cached"]) == ("tuned", True)
     assert later["metrics"] == search.result["metrics"]
     assert any("tuned on demo" in note for note in later["notes"])
-    assert run("other", "split=ro_ls").result["fit"]["tuning"] == "transferred"
-    assert run("plain", "tuned=false").result["fit"]["params"] == {"reg": 250.0}
+    plain = run("plain", "tuned=false").result["fit"]
+    assert plain["params"] == plain["auto"] != {"reg": 90.0}
+
+
+@pytest.mark.parametrize("other", ["split=ro_ls", "filter=core10", "split.test_ratio=0.2"])
+def test_under_another_protocol_a_file_is_only_the_first_trial(other):
+    run("search", "search=grid", "model.space.reg=[3.0]")
+    assert tuned.main(["search"]) == 0
+    single = run("single", other).result
+    assert (single["fit"]["tuning"], single["tuned"]) == ("default", {})
+    assert any("is not used here" in note for note in single["notes"])
+    assert run("seed", "seed=5").result["fit"]["params"] == {"reg": 3.0}
+    raced = run("raced", other, "search=race", "search.trials=2").trials()
+    assert raced["model.reg"].tolist() == [3.0, single["fit"]["params"]["reg"]]
+
+
+def test_a_file_takes_the_place_of_the_automatic_search_only_where_it_holds(capsys, no_workers):
+    run("search", "search=grid", "model.space.reg=[3.0]")
+    assert tuned.main(["search"]) == 0
+    line = "-m model=ease,pop split=to_rs,ro_rs search.trials=2 logger=none hydra.sweep.dir=out"
+    assert cli.main(line.split()) == 0
+    results = [one.result for one in read_runs([Path("out")]) if one.result["model"] == "ease"]
+    tuning = {r["protocol"]["split"]["name"]: r["fit"]["tuning"] for r in results}
+    assert tuning == {"to_rs": "tuned", "ro_rs": "searched"}
 
 
 def test_tuned_and_untuned_runs_are_two_variants(capsys):
@@ -59,7 +80,7 @@ def test_tuned_and_untuned_runs_are_two_variants(capsys):
     assert scores["ease"] != scores["ease[tuned=false]"]
 
 
-def test_settings_tuned_on_another_file_of_the_same_name_are_transferred(capsys):
+def test_settings_tuned_on_another_file_of_the_same_name_do_not_hold(capsys):
     def fitted(folder, *settings):
         data = ["data=file", f"data.path={folder}/ratings.csv"]
         return run(f"{folder}/run", *data, *settings).result["fit"]["tuning"]
@@ -71,8 +92,9 @@ def test_settings_tuned_on_another_file_of_the_same_name_are_transferred(capsys)
     assert tuned.main(["a"]) == 0
     assert fitted("moved") == "tuned"
     assert "other interactions" not in "".join(capsys.readouterr())
-    assert fitted("b") == "transferred"
-    assert "Warning: ease uses settings (reg=3.0)" in "".join(capsys.readouterr())
+    assert fitted("b") == "default"
+    assert "with other interactions" in " ".join("".join(capsys.readouterr()).split())
+    assert yaml.safe_load(Path("b/run/config.yaml").read_text())["model"]["reg"] == "auto"
 
     file = Path("tuned/ratings.csv/ease.yaml")
     whole = file.read_text()
@@ -89,10 +111,12 @@ def test_renamed_data_does_not_lose_its_tuning_in_silence():
     Path("tuned/broken/ease.yaml").write_text("model: [")
     renamed = run("renamed", "data.name=Shop").result
     assert renamed["fit"]["tuning"] == "default"
-    assert any("runs untuned" in note and "tuned/demo" in note for note in renamed["notes"])
+    assert any(
+        "does not use its tuned file" in note and "tuned/demo" in note for note in renamed["notes"]
+    )
 
     synthetic_log(40).to_csv("other.csv", index=False)
-    assert "untuned" not in str(run("other", "data=file", "data.path=other.csv").result["notes"])
+    assert "tuned file" not in str(run("other", "data=file", "data.path=other.csv").result["notes"])
     Path("tuned/demo").rename("tuned/Shop")
     assert run("mended", "data.name=Shop").result["fit"]["params"] == {"reg": 3.0}
 
@@ -142,21 +166,17 @@ def test_a_tuned_file_never_changes_the_loss():
     run("search", *quick, "model.loss=bce", "model.lr=0.1", "search=grid", "search.trials=1")
     assert tuned.main(["search"]) == 0
     fit = run("later", *quick).result["fit"]
-    assert (fit["params"]["loss"], fit["params"]["lr"], fit["tuning"]) == (
-        "bpr",
-        0.1,
-        "transferred",
-    )
+    assert (fit["params"]["loss"], fit["params"]["lr"], fit["tuning"]) == ("bpr", 0.01, "default")
 
 
 def test_a_search_starts_at_the_defaults_and_says_what_else_a_tuned_file_gives():
     quick = ["model=bprmf", "trainer.max_epochs=1"]
-    narrow = ["model.dim=4", "model.space.lr=[0.07]", "model.reg=0.5"]
+    narrow = ["model.dim=4", "model.batch_size=4096", "model.space.lr=[0.07]", "model.reg=0.5"]
     run("first", *quick, *narrow, "search=grid")
     assert tuned.main(["first"]) == 0
     again = run("again", *quick, "search=tpe", "search.trials=1").result
     params = again["fit"]["params"]
-    assert (params["lr"], params["reg"], params["dim"]) == (0.01, 0.02, 4)
+    assert (params["lr"], params["reg"], params["dim"]) == (0.01, 0.01, 4)
     assert "bprmf uses its settings tuned on demo (dim=4 batch_size=4096)." in again["notes"]
     held = run("held", *quick, "model.lr=0.02").result
     assert any("(dim=4 reg=0.5 batch_size=4096)" in note for note in held["notes"])
@@ -165,45 +185,16 @@ def test_a_search_starts_at_the_defaults_and_says_what_else_a_tuned_file_gives()
 def test_a_threshold_is_no_part_of_the_folder_name():
     run("search", "data.min_rating=4", "search=grid", "search.trials=1")
     assert tuned.main(["search"]) == 0
-    (job,) = make_plan(["model=ease"]).jobs
-    assert job.model.tuned.protocol["data"].startswith("demo[min_rating=4")
+    same, other = make_plan(["model=ease", "data.min_rating=4,3"], multirun=True).jobs
+    assert (bool(same.model.tuned), other.model.tuned) == (True, None)
+    assert other.model.hint_from.startswith("data=demo[min_rating=4")
 
 
-SHIPPED = sorted(BUILT_IN.glob("tuned/*/*.yaml"))
-assert SHIPPED  # or the tests below would have nothing to check
-
-
-@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: f"{path.parent.name}-{path.stem}")
-def test_a_shipped_file_is_used_and_says_what_was_done(path):
-    stored = yaml.safe_load(path.read_text())
-    protocol = [f"{axis}={stored['protocol'][axis]}" for axis in ("filter", "split")]
-    (job,) = make_plan([f"data={path.parent.name}", f"model={path.stem}", *protocol]).jobs
-    loss = {"loss": stored["loss"]} if "loss" in stored else {}
-    assert job.model.params == stored["model"] | loss
-    assert stored["protocol"].items() <= job.labels.items()
-    assert stored["note"]
-
-
-# These ship with no tuned file, as docs/tuning.md says.
-UNTUNED = {"bprmf_softmax", "gfcf", "gru4rec", "sasrec", "sasrec_bce", "xsimgcl"}
-
-
-def tunable_models(data):
-    models = every_tunable_model(data)
-    assert {model.name for model in models if not model.tuned} == UNTUNED
-    return [model for model in models if model.tuned]
-
-
-def every_tunable_model(data):
-    jobs = make_plan([f"data={data}", "model=glob(*)"], multirun=True).jobs
-    return [job.model for job in jobs if job.model.space]
-
-
-@pytest.mark.parametrize(("data", "budget"), [("ml100k", ("tpe", 20)), ("lastfm", ("grid", 4))])
-def test_a_small_data_set_ships_every_tunable_model_with_one_budget(data, budget):
-    models = tunable_models(data)
-    assert {(model.tuned.search, model.tuned.trials) for model in models} == {budget}
-
-
-def test_on_ml100k_each_model_searched_its_whole_space():
-    assert all(model.tuned.searched == list(model.space) for model in tunable_models("ml100k"))
+def test_of_several_seeds_the_lowest_is_kept_but_splits_are_not_mixed(capsys):
+    for seed in (2, 1):
+        run(f"seeds/{seed}", "search=grid", f"model.space.reg=[{seed}.0]", f"seed={seed}")
+    assert tuned.main(["seeds"]) == 0
+    assert yaml.safe_load(Path("tuned/demo/ease.yaml").read_text())["model"] == {"reg": 1.0}
+    run("seeds/other", "search=grid", "search.trials=1", "split=ro_rs", "seed=3")
+    assert tuned.main(["seeds", "--force"]) == 1
+    assert "its own split" in " ".join(capsys.readouterr().err.split())

@@ -11,6 +11,3 @@ data:
   min_rating: null
   min_timestamp: null
   max_timestamp: null
-
-trainer:
-  valid_every: 5

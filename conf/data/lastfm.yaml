@@ -13,4 +13,3 @@ data:
 
 trainer:
   patience: 50  # its validation score jitters by more than 20 epochs of learning gain
-  valid_every: 5

@@ -7,6 +7,3 @@ data:
   min_rating: 3
   min_timestamp: null
   max_timestamp: null
-
-trainer:
-  valid_every: 5

@@ -2,9 +2,14 @@ _target_: recbench.models.bprmf.BPRMF
 dim: 64
 loss: bpr
 negatives: null  # of loss=softmax; null means 256
-lr: 0.01
-reg: 0.02
-batch_size: 4096
+lr: 0.005
+reg: 0.01
+batch_size: auto
+auto:
+  batch_size: round(min(65536, max(256, rows / 16)))
 space:
-  lr: [0.001, 0.003, 0.01, 0.03]
+  lr: [0.002, 0.005, 0.01, 0.03]
   reg: [0.002, 0.006, 0.02, 0.05]
+first_trials:
+  - {lr: 0.002, reg: 0.008}
+  - {lr: 0.01, reg: 0.02}

@@ -1,10 +1,15 @@
 _target_: recbench.models.cdae.CDAE
 dim: 64
-dropout: 0.5
+dropout: 0.6
 lr: 0.01
-reg: 0.01
-batch_size: 256
+reg: auto
+batch_size: auto
+auto:
+  reg: 0.06 / users ** 0.5
+  batch_size: round(min(256, max(16, users / 4)))
 space:
   lr: [0.001, 0.003, 0.01, 0.03]
-  reg: [0.0003, 0.001, 0.003, 0.01, 0.03]
+  reg: [auto / 9, auto / 3, auto, auto * 3, auto * 9]
   dropout: [0.2, 0.5, 0.8]
+first_trials:
+  - {reg: auto / 3}

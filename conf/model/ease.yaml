@@ -1,4 +1,9 @@
 _target_: recbench.models.ease.EASE
-reg: 250.0
+reg: auto
+auto:
+  reg: 3.1 * rows / items
 space:
-  reg: [10.0, 30.0, 100.0, 250.0, 500.0, 1000.0, 3000.0]
+  reg: [auto / 9, auto / 3, auto, auto * 3, auto * 9]
+first_trials:
+  - {reg: auto * 8}
+  - {reg: auto / 8}

@@ -3,9 +3,15 @@ dim: 64
 alpha: 0.5
 loss: bce
 lr: 0.01
-reg: 3.0e-5
-batch_size: 8192
+reg: auto
+batch_size: auto
+auto:
+  reg: 0.04 / (users + items)
+  batch_size: round(min(65536, max(256, rows / 8)))
 space:
   lr: [0.001, 0.003, 0.01, 0.03]
-  reg: [1.0e-6, 3.0e-6, 1.0e-5, 3.0e-5, 1.0e-4]
+  reg: [auto / 9, auto / 3, auto, auto * 3, auto * 9]
   alpha: [0.25, 0.5, 0.75]
+first_trials:
+  - {alpha: 0.75, reg: auto / 4}
+  - {reg: auto / 2}

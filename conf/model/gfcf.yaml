@@ -1,6 +1,11 @@
 _target_: recbench.models.gfcf.GFCF
-dim: 256
-weight: 0.3
+dim: auto
+weight: 0.22
+auto:
+  dim: round(min(512, max(4, 0.039 * items)))
 space:
-  dim: [8, 16, 32, 64, 128, 256, 512]
-  weight: [0.0, 0.1, 0.3, 1.0, 3.0]
+  dim: [auto / 8, auto / 4, auto / 2, auto, auto * 2]
+  weight: [0.03, 0.1, 0.3, 1.0, 3.0]
+first_trials:
+  - {dim: auto * 1.5, weight: 1.1}
+  - {weight: 0.067}

@@ -1,8 +1,14 @@
 _target_: recbench.models.ials.IALS
 dim: 64
-reg: 0.02
-negative_weight: 0.3
+reg: auto
+negative_weight: auto
 sweeps: 12
+auto:
+  reg: 0.53 / items ** 0.5
+  negative_weight: 3 * (rows / users / items) ** 0.75
 space:
-  reg: [0.002, 0.006, 0.02, 0.06]
-  negative_weight: [0.01, 0.03, 0.1, 0.3, 1.0]
+  reg: [auto / 9, auto / 3, auto, auto * 3, auto * 9]
+  negative_weight: [auto / 16, auto / 4, auto, auto * 4, auto * 16]
+first_trials:
+  - {reg: auto * 4, negative_weight: auto / 4}
+  - {reg: auto * 2, negative_weight: auto * 1.5}

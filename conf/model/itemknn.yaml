@@ -1,6 +1,11 @@
 _target_: recbench.models.itemknn.ItemKNN
-k: 100
-shrink: 0
+k: 400
+shrink: auto
+auto:
+  shrink: min(100, 0.017 * users * items / rows)
 space:
-  k: [25, 50, 100, 200, 400, 1000]
-  shrink: [0, 10, 50, 200]
+  k: [10, 25, 100, 400, 1000]
+  shrink: [0, auto, auto * 3, auto * 9]
+first_trials:
+  - {k: 10, shrink: auto * 1.5}
+  - {k: 630, shrink: auto * 8}

@@ -1,13 +1,20 @@
 _target_: recbench.models.nais.NAIS
 dim: 64
 attention_dim: 32
-beta: 0.9
+beta: 0.7
 loss: bce
-lr: 0.005
-reg: 3.0e-6
-layer_reg: 0.0
-batch_size: 4096
+lr: 0.01
+reg: auto
+layer_reg: 0.1
+batch_size: auto
+auto:
+  reg: 0.015 / (users + items)
+  batch_size: round(min(16384, max(256, rows / 16)))
 space:
   lr: [0.001, 0.003, 0.01, 0.03]
-  reg: [1.0e-7, 1.0e-6, 1.0e-5, 1.0e-4]
+  reg: [auto / 9, auto / 3, auto, auto * 3, auto * 9]
   beta: [0.5, 0.7, 0.9]
+  layer_reg: [0.0, 0.1]
+first_trials:
+  - {beta: 0.5, reg: auto * 3}
+  - {beta: 0.8, reg: auto / 3, layer_reg: 0.0}

@@ -2,10 +2,16 @@ _target_: recbench.models.ncf.NCF
 dim: 64
 mlp: [64, 32, 16]
 loss: bce
-lr: 0.001
-reg: 0.003
-layer_reg: 0.0
-batch_size: 4096
+lr: 0.004
+reg: 0.008
+layer_reg: 0.1
+batch_size: auto
+auto:
+  batch_size: round(min(65536, max(256, rows / 12)))
 space:
-  lr: [0.0001, 0.0003, 0.001, 0.003]
+  lr: [0.0003, 0.001, 0.003, 0.01]
   reg: [0.001, 0.003, 0.01, 0.03]
+  layer_reg: [0.0, 0.1]
+first_trials:
+  - {lr: 0.0015, reg: 0.02, layer_reg: 0.0}
+  - {reg: 0.015}

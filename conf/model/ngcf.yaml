@@ -7,8 +7,15 @@ loss: bpr
 negatives: null  # of loss=softmax; null means 256
 lr: 0.004
 reg: 0.001
-batch_size: 8192
+batch_size: auto
+auto:
+  batch_size: round(min(65536, max(256, rows / 8)))
 space:
   lr: [0.0003, 0.001, 0.004, 0.01]
   reg: [0.0001, 0.0003, 0.001, 0.003, 0.01]
   dropout: [0.0, 0.1, 0.3]
+first_trials:
+  - {reg: 0.0001, dropout: 0.05}
+  - {reg: 0.004, dropout: 0.0}
+trainer:
+  patience: 50  # its score can stand still for long, and then climb again

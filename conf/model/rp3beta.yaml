@@ -1,8 +1,13 @@
 _target_: recbench.models.rp3beta.RP3Beta
-k: 200
-alpha: 0.75
-beta: 0.5
+k: auto
+alpha: 0.44
+beta: 0.38
+auto:
+  k: round(min(1000, 5.5 * (rows / users / items) ** -0.75))
 space:
-  k: [50, 100, 200, 400, 1000]
-  alpha: [0.25, 0.5, 0.75, 1.0, 1.25]
+  k: [auto / 8, auto / 3, auto, "min(2000, auto * 8)"]
+  alpha: [0.0, 0.25, 0.5, 0.75, 1.0, 1.25]
   beta: [0.0, 0.2, 0.4, 0.6, 0.8]
+first_trials:
+  - {k: "min(2000, auto * 8)", alpha: 0.35, beta: 0.65}
+  - {k: auto / 8, alpha: 0.26, beta: 0.06}

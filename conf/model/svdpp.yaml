@@ -2,8 +2,14 @@ _target_: recbench.models.svdpp.SVDPlusPlus
 dim: 64
 loss: bce
 lr: 0.01
-reg: 3.0e-5
-batch_size: 8192
+reg: auto
+batch_size: auto
+auto:
+  reg: 0.04 / (users + items)
+  batch_size: round(min(65536, max(256, rows / 8)))
 space:
   lr: [0.001, 0.003, 0.01, 0.03]
-  reg: [1.0e-6, 3.0e-6, 1.0e-5, 3.0e-5, 1.0e-4]
+  reg: [auto / 9, auto / 3, auto, auto * 3, auto * 9]
+first_trials:
+  - {reg: auto / 2}
+  - {reg: auto * 2}

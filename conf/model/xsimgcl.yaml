@@ -9,9 +9,14 @@ loss: bpr
 negatives: null  # of loss=softmax; null means 256
 lr: 0.005
 reg: 0.0001
-batch_size: 4096
+batch_size: auto
+auto:  # the contrast costs the square of a batch
+  batch_size: round(min(4096, max(256, rows / 16)))
 space:
   lr: [0.001, 0.003, 0.01]
   contrast_weight: [0.01, 0.03, 0.1, 0.2]
   noise: [0.0, 0.1, 0.2]
   temperature: [0.15, 0.2, 0.5]
+first_trials:
+  - {contrast_weight: 0.03}
+  - {contrast_weight: 0.2, noise: 0.2, temperature: 0.15}

@@ -3,10 +3,9 @@
 defaults:
   - override /split: windows
 
-tuned: false  # a tuned file was chosen on rows that these splits test on
-
 hydra:
   sweeper:
     params:
       split.window: 0,1,2
       model: pop,itemknn,rp3beta,ease,ials,bprmf,lightgcn,multivae
+      seed: 0,1,2

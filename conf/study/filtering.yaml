@@ -5,3 +5,4 @@ hydra:
     params:
       filter: none,core5,core10
       model: pop,itemknn,bprmf,svdpp,ncf,fism,nais,ngcf,lightgcn
+      seed: 0,1,2

@@ -5,3 +5,4 @@ hydra:
   sweeper:
     params:
       model: pop,itemknn,bprmf,svdpp,ncf,fism,nais,ngcf,lightgcn
+      seed: 0,1,2

@@ -4,3 +4,4 @@ hydra:
   sweeper:
     params:
       model: bprmf,bprmf_bce,bprmf_softmax,ngcf,ngcf_bce,lightgcn,lightgcn_bce,ncf,ncf_bpr,svdpp,svdpp_bpr,fism,fism_bpr,cdae,multivae,enmf
+      seed: 0,1,2

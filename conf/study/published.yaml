@@ -11,3 +11,4 @@ hydra:
     params:
       data: gowalla,yelp2018,amazon_book
       model: pop,itemknn,rp3beta,gfcf,ials,bprmf,lightgcn
+      seed: 0,1,2

@@ -7,3 +7,4 @@ hydra:
       sampling: full,uni100,uni200,uni500,uni1000,pop100,pop200,pop500,pop1000
       sampling.per: item,user
       sampling.correction: none,rank,mle
+      seed: 0,1,2

@@ -6,3 +6,4 @@ hydra:
       model: itemknn,bprmf,lightgcn,multivae,enmf
       search: grid,sequential
       search.patience: null,2
+      seed: 0,1,2

@@ -5,3 +5,4 @@ hydra:
     params:
       split: ro_rs,ro_ls,to_rs,to_ls,gt_rs
       model: pop,itemknn,bprmf,svdpp,ncf,fism,nais,ngcf,lightgcn
+      seed: 0,1,2

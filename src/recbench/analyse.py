@@ -14,7 +14,8 @@ from recbench.config.built_in import BUILT_IN
 from recbench.consistency.analysis import TABLES, Analysis
 from recbench.consistency.claims import MARGIN
 from recbench.consistency.from_runs import rows_from_runs
-from recbench.consistency.rows import Row, gather
+from recbench.consistency.row import Row
+from recbench.consistency.rows import gather
 from recbench.consistency.selection import select
 from recbench.consistency.sources import is_remote, read_sources, read_table
 from recbench.errors import RecbenchError

@@ -117,6 +117,8 @@ def run(
     check_models(plan.jobs, plan.config_dirs)
     parts = prepare_frame(interactions, job.data, job.filter, job.split)
 
+    job = job.on_data(parts.data_fingerprint, parts.can_validate)
+
     from recbench.experiment import run_experiment  # imports torch
 
     if notice := upload_notice(job.logger):

@@ -11,11 +11,12 @@ from weakref import WeakKeyDictionary
 import torch
 
 from recbench.data.split import Split
+from recbench.errors import OutOfMemoryError
 from recbench.evaluation.blocks import Scorer
 from recbench.evaluation.evaluate import evaluate
 from recbench.evaluation.external import evaluate_external
 from recbench.job import Job
-from recbench.models.base import Recommender
+from recbench.models.base import ClosedFormModel, Recommender
 from recbench.models.sequence import SequenceModel
 from recbench.models.settings import EXTERNAL
 from recbench.runs.record import RunRecord
@@ -23,9 +24,10 @@ from recbench.runs.tracking import JobRun
 from recbench.saving.save import ModelToSave
 from recbench.training.cache import Fitter
 from recbench.training.fitting import FitData, scoring_after
+from recbench.training.loading import model_class
 from recbench.training.named_files import contents_digest, named_files
 from recbench.training.provenance import model_provenance
-from recbench.training.runtime import memory_faults_explained
+from recbench.training.runtime import has_whole_gpu, memory_faults_explained
 from recbench.training.selection import FitSummary, fit_again, fit_or_search
 from recbench.training.trainer import Outputs
 
@@ -34,6 +36,7 @@ _RANDOM_SPLIT = (
     "Warning: {} predicts the next item, but split={} holds out items from anywhere in a history. "
     "Use a temporal split, such as split=to_ls."
 )
+_ON_HOST = "Warning: the GPU has too little memory for {}, so it was solved on the CPU."
 
 # The jobs that share a fit differ only in how they judge its scores. Scoring can be most of their
 # cost, so the scores live as long as the model does.
@@ -43,6 +46,26 @@ _kept: WeakKeyDictionary[object, dict[tuple[int, ...], torch.Tensor]] = WeakKeyD
 
 def run_experiment(job: Job, split: Split, wandb_run: JobRun | None = None) -> RunRecord:
     """With a `wandb_run`, a fit logs into it as it trains, and callbacks write into its folder."""
+    job = job.on_data(split.data_fingerprint, split.can_validate)
+    try:
+        return _run(job, split, wandb_run)
+    except OutOfMemoryError:
+        if not _can_move_to_host(job):
+            raise
+    on_host = job.trainer.model_copy(update={"accelerator": "cpu"})
+    record = _run(job.model_copy(update={"trainer": on_host}), split, wandb_run)
+    record.result["notes"].append(_ON_HOST.format(job.model.name))
+    return record
+
+
+def _can_move_to_host(job: Job) -> bool:
+    """A closed form is one computation, for which a CPU will do. Training there could take days."""
+    if job.model.target == EXTERNAL or job.trainer.accelerator != "auto":
+        return False
+    return has_whole_gpu() and issubclass(model_class(job.model), ClosedFormModel)
+
+
+def _run(job: Job, split: Split, wandb_run: JobRun | None) -> RunRecord:
     code: dict[str, Any] = {}
     to_save = None
     with memory_faults_explained():
@@ -56,8 +79,9 @@ def run_experiment(job: Job, split: Split, wandb_run: JobRun | None = None) -> R
             data = FitData.of(split, job.split.validates, job.split.seed)
             fitter = Fitter(data, job.trainer, job.seed, job.cache_dir, outputs)
             before = named_files(job.model, [job.model.params, job.model.space])
+            search = job.search if job.searches else None
             model, summary = fit_or_search(
-                job.model, job.search, job.labels, fitter, split.data_fingerprint, job.refit
+                job.model, search, fitter, split.data_fingerprint, job.refit
             )
             device = fitter.device
             if isinstance(model, SequenceModel):

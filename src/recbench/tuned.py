@@ -55,7 +55,8 @@ def _write(runs: Sequence[Path], out: Path, note: str | None, force: bool) -> in
     for path, tuned in found.items():
         with atomic(path) as scratch:
             scratch.write_text(_text(tuned))
-        print(f"{path}: validation score {tuned.valid:.4f}, of {tuned.trials} trials")
+        found_by = f"{tuned.trials} trials with seed {tuned.seed}"
+        print(f"{path}: validation score {tuned.valid:.4f}, of {found_by}")
     return 0
 
 
@@ -65,7 +66,7 @@ def _text(tuned: Tuned) -> str:
 
 def _searches(folders: Sequence[Path], root: Path, note: str | None) -> dict[Path, Tuned]:
     found: dict[Path, tuple[Tuned, str]] = {}
-    for run in read_runs(folders):
+    for run in sorted(read_runs(folders), key=lambda run: run.result["seed"]):
         result = run.result
         if result["status"] != "ok" or not result["fit"].get("search"):
             continue
@@ -73,15 +74,19 @@ def _searches(folders: Sequence[Path], root: Path, note: str | None) -> dict[Pat
         path = root / _file_name(name, "data") / f"{_file_name(result['model'], 'model')}.yaml"
         tuned = _tuned(result, note)
         earlier, source = found.setdefault(path, (tuned, run.source))
-        if earlier != tuned:
+        # A file holds for every seed, so the lowest seed's search stands for the others.
+        kinds = [(one.protocol, one.search, one.searched, one.loss) for one in (earlier, tuned)]
+        if earlier != tuned and (earlier.seed == tuned.seed or kinds[0] != kinds[1]):
+            apart = [axis for axis in _AXES if earlier.protocol[axis] != tuned.protocol[axis]]
             raise RecbenchError(
                 f"{source} and {run.source} are different searches for {result['model']} on "
-                f"{name}. Name only the run folders whose settings you want."
+                f"{name}{f', each with its own {apart[0]}' if apart else ''}. "
+                "Name only the run folders whose settings you want."
             )
     if not found:
         raise RecbenchError(
-            f"No finished search is in {', '.join(map(str, folders))}. Run with search=tpe, "
-            "search=grid or search=sequential first."
+            f"No finished search is in {', '.join(map(str, folders))}. Run with search=race, "
+            "or another search, first."
         )
     return {path: tuned for path, (tuned, _) in found.items()}
 

@@ -1,12 +1,15 @@
 """What the released commands did, they still do. Only public commands and files are used here.
 
 behaviour.json holds what release 3ee2aeb gave for SWEEP on the synthetic demo data. Like the
-stored samples, it is never regenerated.
+stored samples, it is never regenerated. Defaults have changed since, so the sweep takes the keys
+that CHANGELOG.md says give the earlier scores.
 """
 
 import csv
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,9 +17,22 @@ from pathlib import Path
 import pytest
 
 RELEASED = json.loads(Path(__file__).with_name("behaviour.json").read_text())
-PLUG_INS = Path(__file__).parents[2] / "examples" / "plugin"
+ROOT = Path(__file__).parents[2]
 MODELS = "pop,itemknn,rp3beta,ease,ials,bprmf,svdpp,fism,lightgcn,cdae,multivae,enmf,cml"
-SWEEP = f"-m model={MODELS} sampling=full,uni100 trainer.max_epochs=3 logger=none"
+SWEEP = "-m sampling=full,uni100 trainer.max_epochs=3 logger=none"
+AS_RELEASED = "search=none refit=false trainer.valid_every=1"
+
+
+def released_models(folder):
+    """Write a config for each of MODELS with its row of the changelog. Returns their names."""
+    shutil.copytree(ROOT / "examples" / "plugin", folder)
+    changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    rows = dict(re.findall(r"^\| `(\w+)` \| `(model\..*)` \|$", changelog, re.MULTILINE))
+    for name in MODELS.split(","):
+        keys = re.findall(r"model\.(\w+)=(\S+)", rows.get(name, ""))
+        lines = [f"defaults: [{name}, _self_]", f"name: {name}", *map(": ".join, keys)]
+        (folder / "model" / f"released_{name}.yaml").write_text("\n".join(lines))
+    return ",".join(f"released_{name}" for name in MODELS.split(","))
 
 
 def command(folder, line, module="recbench", *more):
@@ -52,7 +68,8 @@ def observed(sweep):
 
 
 def test_a_sweep_gives_the_released_scores_under_the_released_names(tmp_path):
-    done = command(tmp_path, f"{SWEEP} hydra.sweep.dir=out", "recbench", "-cd", str(PLUG_INS))
+    line = f"{SWEEP} {AS_RELEASED} model={released_models(tmp_path / 'mine')} hydra.sweep.dir=out"
+    done = command(tmp_path, line, "recbench", "-cd", "mine")
     assert done.returncode == 0, done.stderr
     found = observed(tmp_path / "out")
     assert found["scores"].keys() == RELEASED["scores"].keys()

@@ -125,7 +125,7 @@ def test_the_exported_split_gives_the_stored_numbers_and_joins_the_stored_runs(r
 
 def test_a_new_run_joins_the_stored_runs_of_its_model():
     line = [*SETTINGS, "model=ease", "split=to_rs", "logger=none", "hydra.run.dir=new"]
-    assert cli.main(line) == 0
+    assert cli.main([*line, "model.reg=250"]) == 0  # the default of the stored runs
     with pytest.warns(UserWarning, match="code of ease is not on record for 2 of its 3 runs"):
         assert recbench.load_runs(["sweep", "new"])["model"].value_counts()["ease"] == 3
 

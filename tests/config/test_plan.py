@@ -1,18 +1,17 @@
 """From arguments to jobs: sweeps, studies, labels and tuned settings."""
 
 import re
-import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from recbench.config import model
 from recbench.config.plan import make_plan
 from recbench.errors import RecbenchError
 
 TUNED = """\
 model: {{lr: {lr}, dim: 16}}
-protocol: {{data: ml100k, filter: core5, split: ro_rs}}
+protocol: {{data: ml100k, filter: core5, split: to_rs}}
 search: grid
 trials: 4
 seed: 0
@@ -92,7 +91,7 @@ def test_a_users_config_that_keeps_a_built_in_name_is_labelled_by_its_changes(us
 def test_a_data_sets_own_stopping_rule_is_its_plain_one(user_conf):
     text = "# @package _global_\ndata: {source: demo, name: slow}\ntrainer: {patience: 40}"
     folder = user_conf("data/slow.yaml", text)
-    assert job("data=slow", folder).trainer.patience == 40
+    assert job("data=slow model=bprmf", folder).trainer.patience == 40
     assert job("data=slow", folder).labels["stopping"] == "early"
     assert job("data=slow trainer.patience=20", folder).labels["stopping"] == "early[patience=20]"
 
@@ -124,26 +123,26 @@ def test_a_search_space_is_set_without_a_plus():
         ("published", 3 * 7),
         ("modern", 2 * 11),
         ("search", 5 * 3),
-        ("quick", 2 * 6 * 2),
+        ("quick", 2 * 4 * 2),
     ],
 )
 def test_a_study_is_a_sweep(study, count):
     plan = make_plan([f"study={study}"])
     assert plan.launch.is_sweep
-    assert len(plan.jobs) == count
+    assert Counter(job.seed for job in plan.jobs) == dict.fromkeys(range(3), count)
 
 
 def test_the_command_line_replaces_a_studys_axis():
-    swept = jobs("+study=grid model=pop,ease sampling=full filter=none")
+    swept = jobs("+study=grid model=pop,ease sampling=full filter=none seed=0")
     assert {(j.model.name, j.split.name) for j in swept} == {
         (name, split) for name in ("pop", "ease") for split in ("ro_rs", "ro_ls", "to_rs", "to_ls")
     }
     assert len(swept) == 8
-    assert len(jobs("study=filtering,splitting model=pop")) == 3 + 5 - 1
+    assert len(jobs("study=filtering,splitting model=pop seed=0")) == 3 + 5 - 1
 
 
 def test_a_study_keeps_a_given_split():
-    swept = jobs("study=grid data=presplit data.path=x model=pop")
+    swept = jobs("study=grid data=presplit data.path=x model=pop seed=0")
     assert [(j.filter.name, j.split.name) for j in swept] == [("none", "given")] * 9
 
 
@@ -156,14 +155,11 @@ def test_tuned_values_stand_between_the_yaml_and_the_command_line(user_conf):
     assert (plain.tuned, plain.params) == (None, job("model=bprmf tuned=false").model.params)
 
 
-def test_built_in_tuned_values_are_for_the_named_set_only(user_conf, tmp_path, monkeypatch):
-    built_in = tmp_path / "built in"
-    (built_in / "tuned/ml100k").mkdir(parents=True)
-    (built_in / "tuned/ml100k/bprmf.yaml").write_text(TUNED.format(lr=0.25))
-    monkeypatch.setattr(model, "BUILT_IN", built_in)
-    assert job("data=ml100k model=bprmf model.name=mine").model.params["lr"] == 0.25
-    assert job("data=file data.path=ml100k model=bprmf").model.tuned is None
-    monkeypatch.chdir(shutil.copytree(built_in, tmp_path / "work"))
+def test_a_config_folders_tuned_file_comes_before_the_working_directorys(
+    user_conf, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    Path("tuned/ml100k").mkdir(parents=True)
     Path("tuned/ml100k/bprmf.yaml").write_text(TUNED.format(lr=0.75))
     assert job("data=ml100k model=bprmf").model.params["lr"] == 0.75
     folder = user_conf("tuned/ml100k/bprmf.yaml", TUNED.format(lr=0.5))
@@ -212,7 +208,7 @@ def test_sampling_keys_under_full_ranking_are_reported():
         ("cache=maybe", "cache=maybe is not allowed"),
         ("model=external", "model.path is not set"),
         ("seed=${nothing}", "Cannot resolve"),
-        ("~trainer.patience", "trainer.patience is not set"),
+        ("~filter.min_user", "filter.min_user is not set"),
         ("~model", "model is not set"),
         ("study=quick seed=interval(0,1)", "no end of values"),
         ("study=quick seed=range(1000000000)", "more than 10,000 values"),
@@ -252,7 +248,7 @@ def test_a_plug_in_that_extends_a_built_in_file_gets_no_key_that_came_later(tmp_
     (tmp_path / "model/old.yaml").write_text("defaults: [ngcf, _self_]\n_target_: a.B")
     (tmp_path / "model/own.yaml").write_text("_target_: a.B\ninit: null\nnegatives: 4")
     (tmp_path / "model/light.yaml").write_text("defaults: [lightgcn, _self_]\n_target_: a.B")
-    old, own, light = make_plan(["model=old,own,light"], True, [tmp_path]).jobs
+    old, own, light = make_plan(["model=old,own,light", "refit=false"], True, [tmp_path]).jobs
     assert set(light.model.params) == {"dim", "layers", "loss", "lr", "reg", "batch_size"}
     assert set(old.model.params) == {"dim", "layers", "dropout", "loss", "lr", "reg", "batch_size"}
     assert own.model.params == {"init": None, "negatives": 4}

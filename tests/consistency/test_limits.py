@@ -2,8 +2,10 @@ import pandas as pd
 import pytest
 
 from recbench.analyse import main
+from recbench.consistency.grid import build_grid
 from recbench.consistency.tables import compare
 from recbench.errors import RecbenchError
+from tests.consistency.synthetic import collect, run
 
 
 def table(**sizes):
@@ -33,3 +35,10 @@ def test_the_limit_counts_what_where_keeps(tmp_path, capsys):
     assert main([str(path)]) == 1
     assert "--where dim=A,B" in capsys.readouterr().err
     assert main([str(path), "--where", "dim=0"]) == 0
+
+
+def test_runs_may_have_more_cutoffs_than_a_table_may_have_metrics():
+    scores = {f"ndcg@{k}": 0.1 for k in range(1, 122)}
+    assert len(build_grid(collect([run("a", scores), run("b", scores)])).metrics) == 121
+    with pytest.raises(RecbenchError, match="121 columns hold metrics"):
+        compare(pd.DataFrame([{"model": name} | scores for name in "ab"]))

@@ -35,6 +35,12 @@ def auto(number, origin="defaults", **options):
     return now(**{origin: {"reg": "auto"}}, more=more, **options)
 
 
+def budgeted(patience=None, **options):
+    record = now(**options)
+    record.result["budget"] = {"patience": patience} if patience else {}
+    return record
+
+
 def outside(lists, made="A", **options):
     provenance = {"lists": lists, "split_fingerprint": made}
     return run("m", 0.1, extra={"explicit/path": "recs.tsv", "provenance": provenance}, **options)
@@ -89,6 +95,14 @@ CASES = {
     ),
     "auto": ([auto(1), auto(2, "explicit", seed=1), auto(3, "explicit", seed=2)], "m m m"),
     "auto, and the number that it came to": ([auto(1), now(explicit=ONE, seed=1)], "m m[reg=1]"),
+    "a budget edited": (
+        [budgeted(40), budgeted(100, seed=1), budgeted(seed=2)],
+        "m[trainer.patience=40] m[trainer.patience=100] m",
+    ),
+    "a budget that gave way to the user's rule, or equals a data set's": (
+        [budgeted(40), budgeted(stopping="early[patience=5]"), budgeted(data="other")],
+        "m m m",
+    ),
     "lists replaced": (
         [outside("x"), outside("x", seed=1), outside("y", seed=2)],
         "m[lists=x] m[lists=x] m[lists=y]",
@@ -97,8 +111,9 @@ CASES = {
         [outside("x"), outside("y", sampling="uni100")],
         "m[lists=x] m[lists=y]",
     ),
-    "lists for each seed and split": (
-        [outside("x"), outside("y", seed=1), outside("z", "B", split="ro_rs")],
+    "lists replaced for each seed": ([outside("x"), outside("y", seed=1)], "m[lists=x] m[lists=y]"),
+    "lists for each split": (
+        [outside("x"), outside("y", "C", seed=1), outside("z", "B", split="ro_rs")],
         "m m m",
     ),
     "released, and upgraded": ([new(), now(seed=1)], "m m"),

@@ -7,7 +7,8 @@ import torch
 import yaml
 
 from recbench.data.split import Part, Split
-from recbench.models.settings import EXTERNAL, ModelSettings
+from recbench.models.formulas import Sizes
+from recbench.models.settings import BLOCKS, EXTERNAL, ModelSettings
 from recbench.training.fitting import FitData, fit, new_model
 from recbench.training.settings import TrainerSettings
 
@@ -28,9 +29,11 @@ REPLAYED = [name for name in GRADIENT if "max_length" not in read_config(name)]
 
 def settings(name, **changes):
     config = read_config(name)
-    target, space = config.pop("_target_"), config.pop("space", {})
+    blocks = {key: config.pop(key) for key in BLOCKS if key in config}
+    target = config.pop("_target_")
     config = {key: value for key, value in config.items() if value is not None}
-    return ModelSettings(name=name, target=target, params=config | changes, space=space)
+    model = ModelSettings(name=name, target=target, params=config | changes, **blocks)
+    return model.with_numbers(Sizes(users=943, items=1203, rows=66_000))
 
 
 def small(name, **changes):

@@ -135,9 +135,9 @@ def plain_layer_penalty(name, m):
     return sum(w.square().sum() for w in weights) / 2
 
 
-def check_pairwise(name, loss, size, layer_reg=None):
+def check_pairwise(name, loss, size, layer_reg=0.0):
     changes = {"dropout": 0.0} if name == "ngcf" else {}
-    changes |= {"layer_reg": layer_reg} if layer_reg else {}
+    changes |= {"layer_reg": layer_reg} if name in ("nais", "ncf") else {}
     model = scrambled(name, loss=loss, reg=0.3, **changes)
     torch.manual_seed(0)
     users, items = model.sampler.users[:size], model.sampler.draw()[:, :size]

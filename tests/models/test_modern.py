@@ -10,7 +10,9 @@ from tests.models import cases
 
 
 @pytest.mark.parametrize("dim", [3, 20, 500])
-def test_gfcf(dim):
+@pytest.mark.parametrize("at_once", [1, 256])  # with few, the vectors are found by iteration
+def test_gfcf(dim, at_once, monkeypatch):
+    monkeypatch.setattr("recbench.models.gfcf._AT_ONCE", at_once)
     rng = np.random.default_rng(0)
     split = cases.split_of(150, 120, map(tuple, np.argwhere(rng.random((149, 119)) < 0.04)))
     x = cases.dense(split).numpy()
@@ -18,7 +20,7 @@ def test_gfcf(dim):
     r = x / users[:, None] / items
     v = np.linalg.svd(r)[2][:dim].T
     expected = x @ (r.T @ r + 0.3 * (v / items[:, None]) @ (v.T * items))
-    found = cases.fitted(cases.settings("gfcf", dim=dim), split).model
+    found = cases.fitted(cases.settings("gfcf", dim=dim, weight=0.3), split).model
     assert np.allclose(cases.scores(found), expected, atol=1e-3)
 
 

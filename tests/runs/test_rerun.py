@@ -16,7 +16,7 @@ from tests.sweep.lab import synthetic_log
 
 COMMON = "data=file data.path=log.csv logger=none"
 KEPT = f"{COMMON} hydra.run.dir=kept"
-SWEEP = f"-m {COMMON} model=pop,ease hydra.sweep.dir=out"
+SWEEP = f"-m {COMMON} model=pop,ease search=none hydra.sweep.dir=out"
 
 
 @pytest.fixture(autouse=True)

@@ -14,6 +14,7 @@ from recbench.cli import main
 from recbench.runs.folder import read_runs
 
 COMMON = "data=file data.path=log.csv trainer.max_epochs=6 trainer.checkpoint_seconds=0"
+COMMON += " search=none"
 RECORDED = (
     "+hydra.callbacks.log._target_=lab_hydra.Recorder"
     " +hydra.callbacks.log.file=${hydra.runtime.cwd}/events"
@@ -48,7 +49,8 @@ def events():
 
 def check_sweep(lab, run, folder="out"):
     """The one sweep that every launcher must run alike. `run` gives its status and output."""
-    cells = "model=held,ease sampling=full,uni100"
+    race = "search=race search.trials=2"
+    cells = f"model=held,ease sampling=full,uni100 {race}"
     status, output = run(f"-m {cells} hydra.sweep.dir={folder} {RECORDED}")
     assert status == 0, output
     first, *jobs, last = events()
@@ -57,9 +59,9 @@ def check_sweep(lab, run, folder="out"):
     assert len(list(Path(folder).glob("*/.hydra/config.yaml"))) == 2
     assert Path(folder, "consistency/report.html").exists()
     results = [json.loads(path.read_text()) for path in Path(folder).glob("*/result.json")]
-    assert sorted(result["fit"]["fits"] for result in results) == [0, 0, 1, 1]
+    assert sorted(result["fit"]["fits"] for result in results) == [0, 0, 2, 2]
     for result in results:
-        line = f"model={result['model']} sampling={result['protocol']['sampling']['name']}"
+        line = f"model={result['model']} sampling={result['protocol']['sampling']['name']} {race}"
         if line not in _UNDISTURBED:
             _UNDISTURBED[line] = lab.undisturbed(line)
         assert result["metrics"] == _UNDISTURBED[line]

@@ -5,8 +5,10 @@ import os
 import pytest
 import torch
 
+from recbench import experiment
 from recbench.devices import nvidia_smi
 from recbench.errors import RecbenchError
+from recbench.models.memory import require_memory
 from recbench.training.runtime import pick_device
 
 TOO_OLD = (
@@ -83,3 +85,34 @@ def test_a_card_that_the_user_turned_down_is_no_fault(card, monkeypatch):
     assert pick_device("cpu").type == "cpu"
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert pick_device("auto").type == "cpu"
+
+
+@pytest.fixture
+def small_card(monkeypatch):
+    """A whole card with 1 GiB free. Its tensors are made on the CPU, since there is no other."""
+    real = experiment._run
+
+    def run(job, split, wandb_run):
+        if job.trainer.accelerator != "cpu":
+            require_memory(2**31, torch.device("cuda", 0), job.model.name, "Use another model.")
+        return real(job, split, wandb_run)
+
+    monkeypatch.setattr(experiment, "_run", run)
+    monkeypatch.setattr("recbench.training.runtime.has_usable_gpu", lambda: True)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (2**30, 2**30))
+    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda device: 0)
+    monkeypatch.setattr(torch.cuda, "memory_allocated", lambda device: 0)
+    monkeypatch.setattr(torch.cuda, "get_per_process_memory_fraction", lambda device: 1.0)
+
+
+def test_a_closed_form_that_is_too_large_for_the_card_is_solved_on_the_host(lab, small_card):
+    status, output = lab.run("model=ease hydra.run.dir=out/ease")
+    assert (status, "solved on the CPU" in " ".join(output.split())) == (0, True)
+    on_cpu = lab.undisturbed("model=ease trainer.accelerator=cpu")
+    assert lab.results("out")["ease"]["metrics"] == on_cpu
+
+
+@pytest.mark.parametrize("line", ["model=bprmf", "model=ease trainer.accelerator=gpu"])
+def test_training_and_a_fit_that_insists_stay_on_the_card(lab, small_card, line):
+    status, output = lab.run(line)
+    assert (status, "Too little memory" in output) == (1, True)

@@ -63,7 +63,7 @@ def test_workers_killed_in_a_write_and_then_a_corrupt_cache(lab):
     sweep = "-m model=faulty model.fault=write-pt,write-parquet,sound hydra.sweep.dir=out"
     faults = [Path("write-pt"), Path("write-parquet")]
     for fault in faults:
-        fault.mkdir()  # a file that a parameter names would be part of the fit's key
+        fault.symlink_to(os.devnull)  # a file or folder that a parameter names is in the fit's key
     status, output = lab.run(f"{sweep} hydra/launcher=parallel hydra.launcher.n_jobs=2")
     assert status == 1
     assert "2 jobs failed: Its worker process was killed by signal 9" in output
@@ -72,7 +72,7 @@ def test_workers_killed_in_a_write_and_then_a_corrupt_cache(lab):
     assert len(list(Path().rglob(".*.part"))) == 2
 
     for fault in faults:
-        fault.rmdir()
+        fault.unlink()
     truncated, zeroed = sorted(FITS.glob("*.pt"))
     os.truncate(truncated, 100)
     for path in [zeroed, *Path("multirun/.cache/data").iterdir()]:

@@ -159,9 +159,9 @@ def test_only_a_limit_on_the_job_itself_ends_the_wait(reason, fix):
 
 
 def test_a_sweep_submitted_from_an_allocation_runs_on_its_own_cores(lab, cluster):
-    """The allocation's SLURM_MEM_PER_CPU would clash with the job's SLURM_MEM_PER_NODE."""
-    allocation = ["SBATCH_JOB_NAME=mine", "srun", "--cpus-per-task=1", "--mem-per-cpu=4000"]
-    line = f"model=pop {SLURM} hydra.launcher.setup=['env>variables']"
+    """The allocation's SLURM_MEM_PER_NODE would clash with the job's SLURM_MEM_PER_CPU."""
+    allocation = ["SBATCH_JOB_NAME=mine", "salloc", "--mem=4000"]
+    line = f"model=pop {SLURM} hydra.launcher.mem_per_cpu=4G hydra.launcher.setup=['env>variables']"
     sweep = lab.start(line, [*cluster.prefix, *allocation])
     output, _ = sweep.communicate(timeout=600)
     assert sweep.returncode == 0, output

@@ -23,16 +23,16 @@ def tasks(line):
     return group_by_fit([(cell, repr((cell.job.filter, cell.job.split))) for cell in cells(line)])
 
 
-def test_the_grid_is_1296_jobs_from_144_fits():
-    grid = tasks("study=grid")
-    assert count_fits(grid) == (144, 0)
+def test_a_seed_of_the_grid_is_1296_jobs_from_144_fits_or_searches():
+    grid = tasks("study=grid seed=0")
+    assert count_fits(grid) == (12, 132)
     assert {len(task) for task in grid} == {9}
     assert len({cell.folder for task in grid for cell in task}) == 1296
     assert slowest_first(grid)[0][0].job.model.name == "nais"
 
 
-def test_without_the_cache_each_job_is_a_fit():
-    assert count_fits(tasks("model=pop,ease sampling=full,uni100 cache=false")) == (4, 0)
+def test_without_the_cache_each_job_is_a_fit_or_a_search():
+    assert count_fits(tasks("model=pop,ease sampling=full,uni100 cache=false")) == (2, 2)
 
 
 def test_one_models_searches_share_a_task_since_their_trials_overlap():
@@ -42,9 +42,9 @@ def test_one_models_searches_share_a_task_since_their_trials_overlap():
 
 
 def test_a_folder_depends_on_the_resolved_job_alone():
-    (alone,) = cells("model=ease seed=1 logger=none cache=false")
+    (alone,) = cells("model=ease seed=1 search=race logger=none cache=false")
     assert alone.folder == cells("seed=0,1 model=pop,ease filter=core5")[-1].folder
-    assert alone.folder != cells("model=ease seed=1 cutoffs=[5]")[0].folder
+    assert alone.folder != cells("model=ease seed=1 search=race cutoffs=[5]")[0].folder
 
 
 @pytest.mark.parametrize("name", ["../../up", ".hidden", "a/b", "é" * 300, "x" * 300])
@@ -73,7 +73,7 @@ def test_commands_started_in_one_second_get_their_own_folders(tmp_path):
 def test_a_study_skips_the_temporal_splits_of_data_without_times():
     jobs, notes = skip_impossible(make_plan(["study=splitting", "data=lastfm,demo"]).jobs)
     assert {job.split.name for job in jobs if job.data.source == "lastfm"} == {"ro_rs", "ro_ls"}
-    assert len(jobs) == 9 * (2 + 5)
+    assert len(jobs) == 9 * (2 + 5) * 3
     assert notes == ["lastfm has no timestamps, so the sweep skips to_rs, to_ls, gt_rs."]
 
 

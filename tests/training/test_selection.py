@@ -1,12 +1,16 @@
 """Searches over real fits, and what a run says of its settings."""
 
+import gc
+import weakref
 from dataclasses import replace
 
 import optuna
 import pytest
 
-from recbench.errors import DivergedError
-from recbench.models.settings import Tuned
+from recbench.errors import DivergedError, OutOfMemoryError
+from recbench.models.ease import EASE
+from recbench.progress import listening
+from recbench.training import storage
 from recbench.training.cache import Fitter
 from recbench.training.fitting import FitData
 from recbench.training.selection import fit_or_search
@@ -14,17 +18,18 @@ from recbench.training.settings import SearchSettings
 from tests.models import cases
 
 SPLIT = cases.two_tastes()
-LABELS = {"data": "shop", "filter": "core5", "split": "ro_rs"}
-SEARCHES = [{"name": "grid"}, {"name": "sequential"}, {"name": "tpe", "trials": 4}]
+RACE = {"name": "race", "trials": 5}
+SEARCHES = [{"name": "grid"}, {"name": "sequential"}, {"name": "tpe", "trials": 4}, RACE]
 
 
 def enmf(space, **more):
     return cases.small("enmf").model_copy(update={"space": space, **more})
 
 
-def selected(model, search, folder=None, split=SPLIT, labels=LABELS, **stopping):
+def selected(model, search, folder=None, split=SPLIT, **stopping):
     fitter = Fitter(FitData.of(split), cases.trainer(**stopping), 0, folder)
-    return fit_or_search(model, SearchSettings(**search), labels, fitter, "rows")[1]
+    settings = None if search["name"] == "none" else SearchSettings(**search)
+    return fit_or_search(model, settings, fitter, "rows")[1]
 
 
 def decisions(outcome):
@@ -103,46 +108,10 @@ def test_a_winning_default_of_zero_is_no_edge():
     assert (outcome.fit["params"]["shrink"], outcome.fit["search"]["edges"]) == (0, [])
 
 
-def test_a_model_with_nothing_to_tune_just_runs():
-    outcome = selected(cases.settings("pop"), {"name": "tpe", "trials": 5})
-    assert (outcome.trials, outcome.fit["fits"], outcome.fit["tuning"]) == (
-        [],
-        1,
-        "default",
-    )
-
-
 def test_a_fit_whose_best_epoch_is_its_last_is_flagged():
     outcome = selected(cases.small("bprmf"), {"name": "none"}, max_epochs=1)
     assert not outcome.fit["converged"]
     assert "Raise trainer.max_epochs" in outcome.notes[0]
-
-
-@pytest.mark.parametrize(
-    ("split", "loss", "explicit", "expected"),
-    [
-        ("ro_rs", "bpr", (), "tuned"),
-        ("to_ls", "bpr", (), "transferred"),
-        ("ro_rs", "bce", ("loss",), "transferred"),
-        ("ro_rs", "bpr", ("lr",), "default"),
-    ],
-)
-def test_tuned_settings_say_where_they_come_from(split, loss, explicit, expected):
-    tuned = Tuned(
-        model={"lr": 0.01, "dim": 8},
-        searched=["lr"],
-        protocol=LABELS,
-        loss="bpr",
-        search="tpe",
-        trials=9,
-        seed=0,
-        valid=0.2,
-    )
-    model = cases.small("bprmf", loss=loss).model_copy(
-        update={"tuned": tuned, "explicit": explicit}
-    )
-    outcome = selected(model, {"name": "none"}, labels=LABELS | {"split": split})
-    assert outcome.fit["tuning"] == expected
 
 
 def test_losing_trials_keep_their_scores_but_not_their_weights(tmp_path):
@@ -153,3 +122,85 @@ def test_losing_trials_keep_their_scores_but_not_their_weights(tmp_path):
     narrow = selected(enmf({"lr": [1e-4, 1e-3]}), {"name": "grid"}, tmp_path)
     scores = {row["model.lr"]: row["valid"] for row in first.trials}
     assert (narrow.fit["fits"], narrow.fit["valid"]) == (1, max(scores[1e-4], scores[1e-3]))
+
+
+def test_a_loser_is_never_written_to_the_disk(tmp_path, monkeypatch):
+    saved, save = [], storage.save
+    monkeypatch.setattr(storage, "save", lambda state, at: saved.append(state) or save(state, at))
+    outcome = selected(enmf({"lr": [0.1, 1e-4, 2e-4]}), {"name": "grid"}, tmp_path)
+    assert outcome.fit["params"]["lr"] == 0.1
+    assert sum("weights" in state for state in saved) == 1
+
+
+def test_a_race_stops_laggards_alike_whatever_is_cached(tmp_path):
+    model = enmf({"lr": [0.05, 0.1, 0.2], "negative_weight": [0.01, 0.3, 10.0]})
+    first, again = (selected(model, RACE, tmp_path, max_epochs=25) for _ in range(2))
+    pruned = [row for row in first.trials if row["status"] == "pruned"]
+    assert pruned
+    assert all(row["valid"] < first.fit["valid"] for row in pruned)
+    assert (again.fit["fits"], decisions(again)) == (0, decisions(first))
+    patient = selected(model, RACE | {"prune": False}, tmp_path, max_epochs=25)
+    assert {row["status"] for row in patient.trials} == {"ok"}
+    assert decisions(selected(model, RACE, tmp_path, max_epochs=25)) == decisions(first)
+
+
+def test_a_race_begins_with_a_tuned_file_of_elsewhere_and_keeps_to_a_narrowed_range():
+    model = cases.settings("itemknn", k=100, shrink=0).model_copy(
+        update={
+            "space": {"k": [2, 4, 8], "shrink": [0, 5]},
+            "first_trials": [{"k": 1, "shrink": 5}],
+            "hint": {"k": 3, "shrink": 1},
+        }
+    )
+    tried = [(row["model.k"], row["model.shrink"]) for row in selected(model, RACE).trials]
+    assert tried[:3] == [(3, 1), (8, 0), (2, 5)]
+
+
+def test_a_value_past_the_range_that_a_model_refuses_costs_one_trial(monkeypatch):
+    def solve(self):
+        if self.reg < 1:
+            raise ValueError("too little")
+        self.reg = 1.0  # all trials tie, so the first stays the best
+        plain(self)
+
+    plain = EASE.solve
+    monkeypatch.setattr(EASE, "solve", solve)
+    model = cases.settings("ease", reg=1.0).model_copy(
+        update={"space": {"reg": [1.0, 1e6]}, "first_trials": []}
+    )
+    assert "failed" in [row["status"] for row in selected(model, RACE).trials]
+    with pytest.raises(ValueError, match="too little"):
+        selected(model.model_copy(update={"space": {"reg": [1.0, 0.5]}}), RACE)
+
+
+def test_a_search_needs_no_more_memory_than_one_fit(monkeypatch, tmp_path):
+    alive, plain = weakref.WeakSet(), EASE.solve
+
+    def solve(self):
+        gc.collect()
+        if alive:
+            raise OutOfMemoryError("two models do not fit")
+        alive.add(self)
+        plain(self)
+
+    model = cases.settings("ease").model_copy(update={"space": {"reg": [1e6, 1.0, 1e5]}})
+    roomy = selected(model, {"name": "grid"})
+    monkeypatch.setattr(EASE, "solve", solve)
+    assert decisions(selected(model, {"name": "grid"}, tmp_path)) == decisions(roomy)
+
+
+def test_a_search_shows_its_trial_and_the_time_left():
+    steps = []
+    with listening(steps.append):
+        selected(enmf({"lr": [0.01, 0.1]}), RACE)
+    assert {step.text.partition(",")[0] for step in steps} == {
+        f"trial {n} of 5" for n in range(1, 6)
+    }
+    assert all(0 < step.share < 1 and step.seconds_left >= 0 for step in steps)
+
+
+def test_a_number_between_the_listed_ones_may_be_refused_and_the_run_says_so():
+    model = cases.small("sasrec").model_copy(update={"space": {"heads": [1, 2, 4]}})
+    found = selected(model, {"name": "race", "trials": 8}, max_epochs=1)
+    assert {row["model.heads"]: row["status"] for row in found.trials}[3] == "failed"
+    assert any("multiple of model.heads" in note for note in found.notes)

@@ -278,7 +278,7 @@ def test_other_keys_and_defaults_leave_a_job_as_it_was_released():
         "metric": "ndcg@10",
         "max_epochs": 500,
         "patience": 20,
-        "valid_every": 1,
+        "valid_every": "auto",
         "valid_users": 20000,
     }
 

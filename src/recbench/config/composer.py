@@ -86,6 +86,10 @@ class Composer:
         """The config that this choice gives when nothing else is chosen or set."""
         return self._selection(PRIMARY, (f"{group}={quote(name)}",) if name else ()).raw
 
+    def content(self, name: str) -> Tree:
+        """What one of a cell's `files` holds, as it is written."""
+        return self._file(name)[0]
+
     def by_hydra(self, lines: Sequence[str], config_name: str | None = None) -> DictConfig:
         with explained():
             name = config_name or self.config_name

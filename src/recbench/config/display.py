@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 
 import yaml
 
+from recbench.config.automatic import Automatic
 from recbench.config.axes import expand, first_cell
 from recbench.config.composer import Composer
 from recbench.config.jobs import build_job
 from recbench.config.overrides import read_overrides
 from recbench.config.tree import Tree, leaves
+from recbench.config.tuned_files import TunedFiles
 from recbench.errors import RecbenchError
 
 _HELP = """\
@@ -32,7 +34,7 @@ Choices, with the default in brackets:
 
 Common keys:
   seed=0  cutoffs=[10]  cache=true  tuned=true  trainer.max_epochs  trainer.patience
-  refit=false  save=none  "settle.claim=a>b"
+  refit=auto  save=none  "settle.claim=a>b"
   data.path  data.min_rating  data.columns.user  model.lr  model.dim  model.reg
   hydra.run.dir=DIR  hydra.sweep.dir=DIR  hydra.launcher.n_jobs=N
 
@@ -86,9 +88,10 @@ def config_text(
 
 
 def _job_trees(composer: Composer, arguments: Sequence[str]) -> Iterator[Tree]:
+    files = TunedFiles(composer.config_dirs)
     for config in expand(composer, read_overrides(arguments)):
         try:
-            params = build_job(composer, config).model.params
+            params = build_job(composer, config, Automatic(), files).model.params
         except RecbenchError:
             params = {}  # an unfinished config is shown too: that is how its keys are looked up
         yield {**config.values, "model": {**config.values.get("model", {}), **params}}

@@ -2,18 +2,22 @@
 
 import os
 from pathlib import Path
+from typing import Literal
 
 from omegaconf import MISSING, DictConfig, OmegaConf
 
-from recbench.config.composer import Composed, Composer
+from recbench.config.automatic import Automatic
+from recbench.config.composer import PRIMARY, Composed, Composer
 from recbench.config.labels import protocol_labels
 from recbench.config.messages import checked, did_you_mean
 from recbench.config.model import model_settings
 from recbench.config.tree import JOB_REFERENCE, Tree, leaves, map_text
+from recbench.config.tuned_files import TunedFiles
 from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
 from recbench.errors import RecbenchError
 from recbench.evaluation.settings import SamplingSettings
 from recbench.job import Job
+from recbench.models.settings import EXTERNAL, ModelSettings
 from recbench.runs.settings import LoggerSettings
 from recbench.settings import Settings
 from recbench.training.settings import SearchSettings, TrainerSettings
@@ -23,21 +27,20 @@ _GROUPS: dict[str, type[Settings]] = {
     "filter": FilterSettings,
     "split": SplitSettings,
     "sampling": SamplingSettings,
-    "search": SearchSettings,
     "trainer": TrainerSettings,
     "logger": LoggerSettings,
 }
-_KEYS = (*_GROUPS, "model", "seed", "cutoffs", "cache", "tuned")
+_KEYS = (*_GROUPS, "search", "model", "seed", "cutoffs", "cache", "tuned")
 _OPTIONAL_KEYS = ("refit", "save", "settle")  # a user's own primary config need not have them
 
 
 class _Switches(Settings):
     cache: bool
     tuned: bool
-    refit: bool = False
+    refit: bool | Literal["auto"] = False
 
 
-def build_job(composer: Composer, config: Composed) -> Job:
+def build_job(composer: Composer, config: Composed, automatic: Automatic, files: TunedFiles) -> Job:
     values = config.values
     _check_keys(values)
     switches = checked(_Switches, {k: values[k] for k in _Switches.model_fields if k in values})
@@ -45,24 +48,58 @@ def build_job(composer: Composer, config: Composed) -> Job:
     if type(seed) is not int or seed < 0:  # or it would be blamed on the split.seed that copies it
         raise RecbenchError(f"seed={seed} is not allowed: it should be a whole number from 0.")
     groups: Tree = {key: checked(kind, values[key], key) for key, kind in _GROUPS.items()}
+    validates = groups["split"].validates
+    is_auto = isinstance(values["search"], dict) and values["search"].get("name") == "auto"
+    search = values["search"]
+    if is_auto:
+        search = search | {"name": "race"} if automatic.search and validates else {"name": "none"}
+    groups["search"] = checked(SearchSettings, search, "search")
+    refit = switches.refit
+    if refit == "auto":
+        refit = automatic.refit and validates and values["model"].get("_target_") != EXTERNAL
+    labels = protocol_labels(composer, config, groups, refit)
     model = model_settings(
         composer,
         config,
-        groups["data"],
-        use_tuned=switches.tuned,
-        searching=groups["search"].name != "none",
+        groups["data"].label,
+        labels,
+        files if switches.tuned else None,
+        searching=not is_auto and groups["search"].name != "none",
+        racing=groups["search"].name == "race",
     )
     fields: Tree = {
         **groups,
+        "trainer": _with_own_budget(composer, config, groups["trainer"], model),
+        "common_trainer": groups["trainer"],
         "model": model,
         "seed": seed,
         "cutoffs": values["cutoffs"],
         "cache_dir": cache_folder() if switches.cache else None,
-        "refit": switches.refit,
+        "refit": refit,
+        "automatic_search": is_auto and groups["search"].name != "none",
         **{key: values[key] for key in ("save", "settle") if key in values},
-        "labels": protocol_labels(composer, config, groups, switches.refit),
+        "labels": labels,
     }
     return checked(Job, fields)
+
+
+def _with_own_budget(
+    composer: Composer, config: Composed, trainer: TrainerSettings, model: ModelSettings
+) -> TrainerSettings:
+    """The model's `trainer:` block overrides a data set's keys, and gives way to the user's."""
+    if not model.trainer:
+        return trainer
+    if "monitor" in model.trainer:
+        raise RecbenchError(
+            "model.trainer.monitor is not allowed, since all models are chosen by one metric. "
+            "Set trainer.monitor."
+        )
+    typed = {key.split(".")[1] for key in config.assigned if key.startswith("trainer.")}
+    for name in config.files:
+        if name != PRIMARY and not name.startswith(("data/", "model/", "hydra/")):
+            typed |= set(composer.content(name).get("trainer") or ())
+    own = {key: value for key, value in model.trainer.items() if key not in typed}
+    return checked(TrainerSettings, config.values["trainer"] | own, "model.trainer")
 
 
 def with_job_values(job: Job, hydra: DictConfig) -> Job:
@@ -72,7 +109,7 @@ def with_job_values(job: Job, hydra: DictConfig) -> Job:
         return JOB_REFERENCE.sub(lambda match: str(OmegaConf.select(hydra, match[1])), text)
 
     changes: Tree = {}
-    for group in ("trainer", "logger"):
+    for group in ("trainer", "common_trainer", "logger"):
         settings = getattr(job, group)
         if JOB_REFERENCE.search(repr(settings)):
             changes[group] = checked(type(settings), map_text(settings.model_dump(), fill), group)

@@ -10,6 +10,7 @@ from typing import Any
 from hydra.core.override_parser.types import Override
 from omegaconf import DictConfig, OmegaConf
 
+from recbench.config.automatic import Automatic, decisions
 from recbench.config.axes import expand, first_cell
 from recbench.config.built_in import BUILT_IN
 from recbench.config.composer import Composed, Composer
@@ -17,6 +18,7 @@ from recbench.config.jobs import build_job
 from recbench.config.launch import Launch, read_launch
 from recbench.config.overrides import quote, read_overrides
 from recbench.config.search_path import config_dirs_of
+from recbench.config.tuned_files import TunedFiles
 from recbench.errors import RecbenchError
 from recbench.job import Job
 
@@ -31,11 +33,13 @@ class Plan:
     notes: list[str]
     composer: Composer
     arguments: Sequence[str]
+    tuned_files: TunedFiles
 
     def with_seeds(self, seeds: Sequence[int]) -> "Plan":
         """The same sweep at other seeds, into the same folder."""
         others = [line for line in self.arguments if line.lstrip("+").partition("=")[0] != "seed"]
-        plan = plan_with(self.composer, [*others, f"seed={','.join(map(str, seeds))}"], True)
+        arguments = [*others, f"seed={','.join(map(str, seeds))}"]
+        plan = plan_with(self.composer, arguments, True, self.tuned_files)
         return replace(plan, launch=self.launch)
 
 
@@ -62,7 +66,9 @@ def plan_of_sweep(config: DictConfig, arguments: Sequence[str]) -> Plan:
     return plan_with(composer, [*hydra_lines, *arguments], multirun=True)
 
 
-def plan_with(composer: Composer, arguments: Sequence[str], multirun: bool) -> Plan:
+def plan_with(
+    composer: Composer, arguments: Sequence[str], multirun: bool, files: TunedFiles | None = None
+) -> Plan:
     overrides = read_overrides(arguments)
     first = first_cell(composer, overrides)
     launch = read_launch(composer, first, multirun)
@@ -74,11 +80,14 @@ def plan_with(composer: Composer, arguments: Sequence[str], multirun: bool) -> P
     if is_study and 0 < len(kept := list(filter(_can_be_corrected, configs))) < len(configs):
         configs = kept
         notes.append("Skipping sampling.correction=mle under popularity: it needs uniform draws.")
+    automatic = Automatic.of(configs, composer.config_dirs)
+    files = files or TunedFiles(composer.config_dirs)
+    built = [(config, build_job(composer, config, automatic, files)) for config in configs]
     jobs, lines = {}, {}
-    for config in configs:
-        job = build_job(composer, config)
+    for config, job in built:
         identity = job.identity
         jobs[identity], lines[identity] = job, config.overrides
+    notes += decisions(built)
     if not launch.is_sweep and any(job.settle.claim for job in jobs.values()):
         raise RecbenchError("settle.claim needs a sweep over its two models. Add -m model=A,B.")
     if all(job.sampling.distribution == "full" for job in jobs.values()):
@@ -96,6 +105,7 @@ def plan_with(composer: Composer, arguments: Sequence[str], multirun: bool) -> P
         notes,
         composer,
         arguments,
+        files,
     )
 
 

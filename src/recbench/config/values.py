@@ -16,7 +16,10 @@ _OPEN = (
     "hydra.job.env_set.",
     "hydra.launcher.additional_parameters.",
     "hydra.sweeper.params.",
+    "model.auto.",
+    "model.first_trials.",
     "model.space.",
+    "model.trainer.",
     "trainer.callbacks.",
 )
 _ABSENT = object()

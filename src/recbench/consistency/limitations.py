@@ -6,11 +6,13 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from recbench.consistency.fairness import unequal_budgets, unequal_histories, untuned_runs
 from recbench.consistency.grid import Grid
-from recbench.consistency.names import METRIC, split_label
+from recbench.consistency.names import METRIC
 from recbench.consistency.noise import without_copies
 from recbench.consistency.pairs import SIDES
-from recbench.consistency.rows import Row
+from recbench.consistency.row import Row
+from recbench.consistency.rows import each_run_once
 from recbench.consistency.studies.sampling import sampling_settings
 from recbench.phrases import counted, listed
 
@@ -38,7 +40,8 @@ def limitations(grid: Grid, pairs: pd.DataFrame, lead: str | None) -> list[str]:
             "A search=... tunes within each protocol.",
         ),
         _untuned_among_tuned(grid),
-        _unequal_histories(grid),
+        unequal_budgets(grid),
+        unequal_histories(grid),
         _users_withheld(grid),
         _biased_correction(grid),
         _few_models(grid, lead),
@@ -90,7 +93,7 @@ def _holes(grid: Grid) -> np.ndarray:
 
 
 def _failures(grid: Grid) -> str | None:
-    failed = Counter(row.model for row in grid.rows if not row.ok)
+    failed = Counter(row.model for row in each_run_once(grid.rows) if not row.ok)
     if not failed:
         return None
     return f"Left out {counted(failed.total(), 'failed run')}, of {_tally(failed)}."
@@ -143,49 +146,25 @@ def _unmatched(grid: Grid, pairs: pd.DataFrame, lead: str | None) -> str | None:
 
 
 def _of_models(grid: Grid, applies: Callable[[Row], bool], fault: str, fix: str) -> str | None:
-    found = Counter(row.model for row in grid.rows if row.ok and applies(row))
+    found = Counter(row.model for row in each_run_once(grid.rows) if row.ok and applies(row))
     if not found:
         return None
     return f"In {counted(found.total(), 'run')}, of {_tally(found)}, the fit {fault}. {fix}"
 
 
 def _untuned_among_tuned(grid: Grid) -> str | None:
-    def protocol(row: Row) -> frozenset[tuple[str, str]]:
-        return frozenset(row.labels.items())
-
-    tuned = {
-        protocol(row) for row in grid.rows if row.recorded("fit", "tuning") not in (None, "default")
-    }
+    protocols = range(len(grid.protocols))
+    untuned = {row.source for protocol in protocols for row in untuned_runs(grid, protocol)}
     return _of_models(
         grid,
-        lambda row: (
-            protocol(row) in tuned
-            and row.recorded("fit", "tuning") == "default"
-            and split_label(row.model)[1].get("tuned") != "false"  # its name says so already
-            and bool(row.recorded("fit", "seconds") and row.recorded("fit", "params"))
-        ),  # an outside model has no fit to time, and one such as pop has nothing to tune
+        lambda row: row.source in untuned,
         "was untuned, beside tuned rivals",
-        "Tune every model, or set tuned=false.",
-    )
-
-
-def _unequal_histories(grid: Grid) -> str | None:
-    rows = [
-        row
-        for row in grid.rows
-        if row.ok and row.recorded("counts", "valid") and not row.recorded("fit", "refit")
-    ]
-    sequential = list(dict.fromkeys(r.model for r in rows if r.recorded("fit", "sequential")))
-    if not sequential or all(row.model in sequential for row in rows):
-        return None
-    return (
-        f"The sequential models ({listed(sequential)}) read each user's validation items before "
-        "the test, and the other models do not. With refit=true, all of them do."
+        "Give every model a space, and run them with search=race.",
     )
 
 
 def _users_withheld(grid: Grid) -> str | None:
-    count = sum(bool(row.recorded("users_withheld")) for row in grid.rows)
+    count = sum(bool(row.recorded("users_withheld")) for row in each_run_once(grid.rows))
     if not count:
         return None
     return (

@@ -3,7 +3,7 @@
 from recbench.consistency.rows import Runs
 from recbench.errors import RecbenchError
 
-MAX_LABELS = 120  # on one axis, the metric too
+MAX_LABELS = 120  # on one axis, and among a table's metrics
 MAX_AXES = 50
 MAX_MODELS = 500
 MAX_REPLICATES = 500
@@ -16,7 +16,8 @@ _NARROW = "Analyse a part at a time, as with --where {}=A,B."
 def check_size(runs: Runs, metrics: int) -> None:
     """Takes time in proportion to the rows, so that a refusal comes at once."""
     _at_most(len(runs.axes), MAX_AXES, "columns are read as axes", "Remove some of them.")
-    _at_most(metrics, MAX_LABELS, "columns hold metrics", "Choose some with --metric.")
+    if any(row.run is None for row in runs.rows):  # a run has the cutoffs that its user asked for
+        _at_most(metrics, MAX_LABELS, "columns hold metrics", "Choose some with --metric.")
     models = len({row.model for row in runs.rows})
     _at_most(models, MAX_MODELS, "names stand in the column 'model'", _NARROW.format("model"))
     sizes = {axis: len({row.labels.get(axis, "") for row in runs.rows}) for axis in runs.axes}

@@ -90,7 +90,8 @@ def _lists_of_another_split(rows: list[Row]) -> set[str]:
     for row in rows:
         if row.outside and (size := row.recorded("counts", "list_rows")):
             data = row.labels.get("data"), row.labels.get("filter")
-            by_file[row.model, row.recorded("fit", "params", "path"), size, data].append(row)
+            file = row.recorded("provenance", "lists") or row.recorded("fit", "params", "path")
+            by_file[row.model, file, size, data].append(row)
     return {
         row.source
         for runs in by_file.values()

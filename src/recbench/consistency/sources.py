@@ -6,7 +6,8 @@ from pathlib import Path
 from recbench.consistency.from_runs import rows_from_runs
 from recbench.consistency.from_table import rows_from_table
 from recbench.consistency.names import AXES
-from recbench.consistency.rows import Row, Runs, gather
+from recbench.consistency.row import Row
+from recbench.consistency.rows import Runs, gather
 from recbench.data.score_tables import read_score_table
 from recbench.errors import RecbenchError
 from recbench.runs.csv_text import unguard

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from recbench.consistency.rows import Row
+from recbench.consistency.row import Row
 
 _DIGITS = 8  # of a digest, in a name
 # An outside model needs a file per split, so these keys count only within one cell.
@@ -59,10 +59,19 @@ def name_variants(rows: Sequence[Row]) -> list[Row]:
 
     mixed = {key for key, own in _grouped(runs, peers).items() if _partly_tuned(own)}
 
+    # A key that is typed for all models leaves a budget, so budgets are compared under one rule.
+    def under_rule(run: _Run) -> Hashable:
+        labels = run.row.labels
+        return run.row.model, untuned_parts(run), labels.get("data"), labels.get("stopping")
+
+    budgeted = {key: _budget_keys(own) for key, own in _grouped(runs, under_rule).items()}
+
     def named(run: _Run) -> Row:
         parts = list(untuned_parts(run))
+        budget = _only(_texts(run.row.recorded("budget")), budgeted[under_rule(run)])
+        parts += [f"trainer.{key}={value}" for key, value in sorted(budget.items())]
         parts += [f"{k}={v}" for k, v in sorted(_only(run.tuned, retuned[scope(run)]).items())]
-        if run.defaults and not run.tuned and peers(run) in mixed:
+        if _own_values(run) and not run.tuned and peers(run) in mixed:
             parts.append("tuned=false")
         if _lists_of(run) in replaced and (lists := run.row.recorded("provenance", "lists")):
             parts.append(f"lists={lists[:_DIGITS]}")
@@ -82,17 +91,21 @@ def _retuned_keys(runs: list[_Run]) -> set[str]:
     return _contested(values) & {key for run in runs for key in run.tuned}
 
 
+def _budget_keys(runs: list[_Run]) -> set[str]:
+    """Those of the model's `trainer:` block that differ among the runs."""
+    budgets = [_texts(run.row.recorded("budget")) for run in runs]
+    keys = {key for budget in budgets for key in budget}
+    return _contested([dict.fromkeys(keys, "") | budget for budget in budgets])
+
+
 def _lists_of(run: _Run) -> Hashable:
     split = run.row.recorded("provenance", "split_fingerprint")
     return run.row.model, run.used.get("path"), split
 
 
 def _lists_replaced(runs: list[_Run]) -> bool:
-    """Whether one path held several contents for one split, and not simply one for each seed."""
-    recorded = ((run.row.replicate[0], run.row.recorded("provenance", "lists")) for run in runs)
-    pairs = {(seed, lists) for seed, lists in recorded if lists}
-    seeds, contents = {seed for seed, _ in pairs}, {lists for _, lists in pairs}
-    return len(contents) > 1 and not len(seeds) == len(contents) == len(pairs)
+    """Whether one path held several contents for one split."""
+    return len({run.row.recorded("provenance", "lists") for run in runs} - {None}) > 1
 
 
 def _with_versions(rows: Sequence[Row]) -> list[Row]:
@@ -171,10 +184,15 @@ def _edited_keys(runs: list[_Run]) -> set[str]:
 
 
 def _partly_tuned(runs: list[_Run]) -> bool:
-    """Whether a tuned file replaced, in some runs, a value that others left as it was."""
+    """Whether a tuned file replaced, in some runs, a value that others kept or searched."""
     tuned = {item for run in runs for item in run.tuned.items()}
-    plain = {item for run in runs if not run.tuned for item in run.defaults.items()}
+    plain = {item for run in runs if not run.tuned for item in _own_values(run).items()}
     return any(key == other and a != b for key, a in tuned for other, b in plain)
+
+
+def _own_values(run: _Run) -> dict[str, str]:
+    """Those that neither a tuned file nor the command line has set. A searched one is empty."""
+    return dict.fromkeys(run.row.recorded("searched") or (), "") | run.defaults
 
 
 def _read(row: Row) -> _Run:

@@ -1,5 +1,7 @@
 """The data stage's entry point: from settings to a split."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 
@@ -30,8 +32,25 @@ def prepare(
     With `content`, an earlier `content_digest`, the split is of the files as they were then.
     """
     check(data, filter, split)
-    try:
+    with _memory_explained(data):
         return _prepare(data, filter, split, cache_dir, content or content_digest(data))
+
+
+class KeptRows:
+    """Reads each data set once. Later splits are of those rows, whatever becomes of the files."""
+
+    def __init__(self) -> None:
+        self._rows = lru_cache(None)(lambda data, needs: _load(data, needs, content_digest(data)))
+
+    def prepare(self, data: DataSettings, filter: FilterSettings, split: SplitSettings) -> Split:
+        with _memory_explained(data):
+            return build(self._rows(data, Needs.of(split)), data, filter, split)
+
+
+@contextmanager
+def _memory_explained(data: DataSettings) -> Iterator[None]:
+    try:
+        yield
     except MemoryError:
         raise RecbenchError(
             f"Too little memory to read and split {data.label}. Allow about 150 bytes for each "

@@ -54,6 +54,11 @@ class Split:
         return dict(zip(PART_NAMES, (self.train, self.valid, self.test), strict=True))
 
     @property
+    def can_validate(self) -> bool:
+        """Whether any user has rows in both the train and the validation part."""
+        return bool(np.isin(self.valid.users, self.train.users).any())
+
+    @property
     def n_users(self) -> int:
         return len(self.user_ids)
 

@@ -33,7 +33,7 @@ class EASE(ClosedFormModel):
             "Use a stronger filter, or itemknn, rp3beta or ials.",
         )
         gram = torch.empty(n, n, device=self.device)
-        for strip, common in train.cooccurrences(torch.ones(train.n_users, device=self.device)):
+        for strip, common in train.cooccurrences():
             gram[:, strip] = common
         gram.diagonal().add_(self.reg)
         self._announce_inversion(gram)

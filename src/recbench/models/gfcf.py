@@ -1,3 +1,6 @@
+import math
+from functools import partial
+
 import torch
 from torch import Tensor
 
@@ -5,7 +8,11 @@ from recbench.models.base import ClosedFormModel
 from recbench.models.eigen import leading_eigenvectors
 from recbench.models.interactions import Interactions
 from recbench.models.memory import require_memory
+from recbench.models.sharing import shared
 from recbench.models.sparse import bag, panel_width
+
+# Vectors are found in multiples of this, so a search shares them and gives a single run's bits.
+_AT_ONCE = 256
 
 
 class GFCF(ClosedFormModel):
@@ -21,10 +28,11 @@ class GFCF(ClosedFormModel):
         self.dim, self.weight = dim, weight
 
     def solve(self) -> None:
-        n = self.interactions.n_items
-        needed = 4 * 10 * n * min(n, self.dim)
+        n, count = self.interactions.n_items, _AT_ONCE * math.ceil(self.dim / _AT_ONCE)
+        needed = 4 * 10 * n * min(n, count)
         require_memory(needed, self.device, f"GF-CF at dim={self.dim:,}", "Lower model.dim.")
-        self.vectors = leading_eigenvectors(self._gram_times, n, self.dim, self.device)
+        find = partial(leading_eigenvectors, self._gram_times, n, count, self.device)
+        self.vectors = shared(("singular vectors", count), find)[:, : self.dim].clone()
 
     def score(self, users: Tensor) -> Tensor:
         histories, roots = self.interactions.histories(users), self._roots()

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from recbench.errors import RecbenchError
 from recbench.models import backend
 from recbench.models.ragged import entries_of
+from recbench.models.sharing import can_share, shared
 from recbench.models.sparse import RowSum, SparseMatrix, bag, count, panel_width, starts_of
 from recbench.progress import tracked
 
@@ -127,10 +128,19 @@ class Interactions(nn.Module):
         places = (entries + shift.index_select(0, rows)) % len(self)
         return PaddedHistories(users, starts, rows, self.items.index_select(0, places))
 
-    def cooccurrences(self, user_weights: Tensor) -> Iterator[tuple[slice, Tensor]]:
+    def user_weights(self, power: float) -> Tensor:
+        """[n_users]: each one's number of items, to the power of minus `power`."""
+        return self.user_counts.clamp(min=1).float() ** -power
+
+    def cooccurrences(self, *, power: float = 0) -> Iterator[tuple[slice, Tensor]]:
         """X' diag(user_weights) X, a strip of columns at a time: (items, [n_items, strip])."""
-        device = user_weights.device
-        width = panel_width(self.n_items, device)
+        name, strips = ("co-occurrences", power), self._count_strips(self.user_weights(power))
+        if not can_share(name, 4 * self.n_items**2, self.users.device):
+            return strips
+        return ((strip, common.clone()) for strip, common in shared(name, lambda: list(strips)))
+
+    def _count_strips(self, user_weights: Tensor) -> Iterator[tuple[slice, Tensor]]:
+        width = panel_width(self.n_items, user_weights.device)
         bounds = self.matrix.t_starts.tolist()
         firsts = range(0, self.n_items, width)
         for first in tracked(firsts, "counting common users", len(firsts)):

@@ -1,4 +1,3 @@
-import torch
 from torch import Tensor
 
 from recbench.models.interactions import Interactions
@@ -16,9 +15,6 @@ class ItemKNN(NeighbourModel):
         super().__init__(train, k=k)
         self.shrink = shrink
         self.norms = train.item_counts.clamp(min=1).sqrt()
-
-    def user_weights(self) -> Tensor:
-        return torch.ones(self.interactions.n_users, device=self.device)
 
     def similarity(self, common: Tensor, j: Tensor, i: Tensor) -> Tensor:
         return common.div_((self.norms[j] * self.norms[i]).add_(self.shrink))

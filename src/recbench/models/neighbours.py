@@ -5,7 +5,7 @@ whose cost follows the entries that are not zero. Both give the same numbers, an
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import torch
 from torch import Tensor
@@ -15,6 +15,7 @@ from recbench.models.base import ClosedFormModel
 from recbench.models.interactions import Histories, Interactions
 from recbench.models.memory import require_memory, tile_rows
 from recbench.models.ragged import add_at, entries_of, parts_of, sorted_values, transposed
+from recbench.models.sharing import can_share, shared
 from recbench.models.sparse import bag, panel_width, stable_order, starts_of
 from recbench.progress import tracked
 
@@ -30,13 +31,10 @@ class NeighbourModel(ClosedFormModel):
     An item is not its own neighbour, and equal weights are ordered by item index.
     """
 
-    def __init__(self, train: Interactions, *, k: int) -> None:
+    def __init__(self, train: Interactions, *, k: int, power: float = 0) -> None:
+        """A user of n items adds n^-power to each pair of them."""
         super().__init__(train)
-        self.k = min(k, train.n_items)
-
-    @abstractmethod
-    def user_weights(self) -> Tensor:
-        """[n_users]: what a user adds to each pair of their items."""
+        self.k, self.power = min(k, train.n_items), power
 
     @abstractmethod
     def similarity(self, common: Tensor, j: Tensor, i: Tensor) -> Tensor:
@@ -48,14 +46,14 @@ class NeighbourModel(ClosedFormModel):
         what = f"keeping {self.k:,} neighbours of {n:,} items"
         require_memory(16 * min(n * self.k, entries), self.device, what, "Lower model.k.")
         sparse = entries * _FIT_ENTRY_COST < n * (len(train) + _CELL_COST * n)
-        strips = self._sparse_strips() if sparse else self._dense_strips()
+        strips = self._sparse_strips(entries) if sparse else self._dense_strips()
         sizes, self.neighbours, self.weights = map(torch.cat, zip(*strips, strict=True))
         self.starts = starts_of(sizes)
 
     def _dense_strips(self) -> Iterator[Kept]:
         items = torch.arange(self.interactions.n_items, device=self.device)
         earlier = len(items) - items
-        for strip, common in self.interactions.cooccurrences(self.user_weights()):
+        for strip, common in self.interactions.cooccurrences(power=self.power):
             columns = self.similarity(common, items[:, None], items[strip])
             columns[strip].fill_diagonal_(0)
             rows = columns.T.contiguous()
@@ -66,9 +64,23 @@ class NeighbourModel(ClosedFormModel):
             kept = weights > 0
             yield kept.sum(1), neighbours[kept].int(), weights[kept]
 
-    def _sparse_strips(self) -> Iterator[Kept]:
+    def _sparse_strips(self, entries: int) -> Iterator[Kept]:
+        n, name = self.interactions.n_items, ("common users", self.power)
+        counted: Iterable[tuple[slice, Tensor, Tensor]] = self._sparse_counts()
+        if can_share(name, 12 * min(entries, n * n), self.device):
+            counted = shared(name, lambda: list(self._sparse_counts()))
+        for strip, cells, common in counted:
+            rows = cells // n
+            i, j = rows + strip.start, cells.sub(rows, alpha=n)
+            weights = self.similarity(common.clone(), j, i).mul_(i != j)
+            (kept,) = self._strongest(rows, j, weights).nonzero(as_tuple=True)
+            sizes = torch.bincount(rows.index_select(0, kept), minlength=strip.stop - strip.start)
+            yield sizes, j.int().index_select(0, kept), weights.index_select(0, kept)
+
+    def _sparse_counts(self) -> Iterator[tuple[slice, Tensor, Tensor]]:
+        """For a strip of items: the cells that have a common user, and the sums over those."""
         train, x, n = self.interactions, self.interactions.matrix, self.interactions.n_items
-        items, user_weights = torch.arange(n, device=self.device), self.user_weights()
+        items, user_weights = torch.arange(n, device=self.device), train.user_weights(self.power)
         walks = torch.zeros_like(items).index_add_(0, train.items, train.user_counts[train.users])
         # A strip's cells, target x n + neighbour, must fit in 31 bits.
         strips = parts_of(walks, tile_rows(8, self.device), longest=2**31 // n)
@@ -79,14 +91,7 @@ class NeighbourModel(ClosedFormModel):
             order = stable_order(cells)
             cells, slots = cells.index_select(0, order).unique_consecutive(return_inverse=True)
             terms = user_weights[history.users].index_select(0, history.rows.index_select(0, order))
-            common = add_at(terms.new_zeros(len(cells)), slots, terms)
-            rows = cells // n
-            j = cells.sub_(rows, alpha=n)
-            i = rows + strip.start
-            weights = self.similarity(common, j, i).mul_(i != j)
-            (kept,) = self._strongest(rows, j, weights).nonzero(as_tuple=True)
-            sizes = torch.bincount(rows.index_select(0, kept), minlength=strip.stop - strip.start)
-            yield sizes, j.int().index_select(0, kept), weights.index_select(0, kept)
+            yield strip, cells, add_at(terms.new_zeros(len(cells)), slots, terms)
 
     def _strongest(self, rows: Tensor, j: Tensor, weights: Tensor) -> Tensor:
         """Which of these entries, sorted by row, are above 0 and among the first k of their row."""

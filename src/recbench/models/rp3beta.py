@@ -13,12 +13,9 @@ class RP3Beta(NeighbourModel):
     """
 
     def __init__(self, train: Interactions, *, k: int, alpha: float, beta: float) -> None:
-        super().__init__(train, k=k)
-        self.alpha, items = alpha, train.item_counts.clamp(min=1).float()
+        super().__init__(train, k=k, power=alpha)
+        items = train.item_counts.clamp(min=1).float()
         self.leaving, self.discount = items**-alpha, items**-beta
-
-    def user_weights(self) -> Tensor:
-        return self.interactions.user_counts.clamp(min=1).float() ** -self.alpha
 
     def similarity(self, common: Tensor, j: Tensor, i: Tensor) -> Tensor:
         return common.mul_(self.leaving[j]).mul_(self.discount[i])

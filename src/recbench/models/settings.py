@@ -1,13 +1,16 @@
 """The `model` config group. No torch, so that a typo is answered at once."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
 from recbench.errors import RecbenchError
+from recbench.models.formulas import AUTO, Sizes, relative_to, work_out
 from recbench.settings import Settings
 
 EXTERNAL = "external"
+BLOCKS = ("space", "auto", "first_trials", "trainer")  # in a model's file, and no parameters
 # The built-in models that a sweep must know about before it imports torch.
 SEQUENTIAL = ("SASRec", "GRU4Rec")
 _DOT_PRODUCT = ("BPRMF", "LightGCN", "NGCF", "XSimGCL")
@@ -53,6 +56,9 @@ _RANGES: dict[str, Any] = {
     "temperature": _Positive,
     "weight": _NonNegative,
 }
+_TYPICAL = Sizes(
+    users=1000, items=1000, rows=50_000
+)  # on which a formula is checked before any run
 _ADAPTERS = {key: TypeAdapter(kind) for key, kind in _RANGES.items()}
 
 
@@ -79,9 +85,16 @@ class Tuned(Settings):
             return values | {"model": values["model"] | {"loss": values["loss"]}}
         return values
 
-    def fits_data(self, fingerprint: str) -> bool:
-        """Whether it was made on this data. A file with no fingerprint is taken at its name."""
-        return self.data_fingerprint in (None, fingerprint)
+    def made_elsewhere(self, labels: Mapping[str, str], loss: object) -> str | None:
+        """What it was made under, of the things that differ in a run with these labels."""
+        then = {axis: self.protocol.get(axis) for axis in ("data", "filter", "split")}
+        # The data may have been renamed since. Its folder and its fingerprint say which it is.
+        same = {axis: labels[axis] == label for axis, label in then.items()}
+        same["data"] = labels["data"].partition("[")[2] == str(then["data"]).partition("[")[2]
+        other = [f"{axis}={label}" for axis, label in then.items() if not same[axis]]
+        if self.loss not in (None, loss) and "loss" not in self.model:
+            other.append(f"model.loss={self.loss}")
+        return " ".join(other) or None
 
 
 class ModelSettings(Settings):
@@ -92,7 +105,13 @@ class ModelSettings(Settings):
     replaced: dict[str, Any] = Field(default_factory=dict)  # what those would have been
     references: dict[str, Any] = Field(default_factory=dict)  # as written, such as ${seed}
     space: dict[str, list[Any]] = Field(default_factory=dict)  # the values that a search tries
-    tuned: Tuned | None = None
+    auto: dict[str, str] = Field(default_factory=dict)  # the formula of each param that may be auto
+    first_trials: list[dict[str, Any]] = Field(default_factory=list)  # a race's, after the defaults
+    trainer: dict[str, Any] = Field(default_factory=dict)  # the model's own budget, as written
+    tuned: Tuned | None = None  # a file that holds for this job
+    untuned: dict[str, Any] = Field(default_factory=dict)  # the values that it replaced
+    hint: dict[str, Any] = Field(default_factory=dict)  # the values of a file that does not hold
+    hint_from: str | None = None  # what that file was made under
     tuned_for: dict[str, str] = Field(default_factory=dict)  # unused folders, by data fingerprint
 
     @property
@@ -112,19 +131,67 @@ class ModelSettings(Settings):
             if key not in self.explicit
         }
 
+    def on_data(self, fingerprint: str) -> Self:
+        """Without its tuned file, if that was made on other interactions of the same name."""
+        if self.tuned is None or self.tuned.data_fingerprint in (None, fingerprint):
+            return self
+        made_under = f"a {self.tuned.protocol['data']} with other interactions"
+        changes = {"params": self.params | self.untuned, "tuned": None, "untuned": {}}
+        return self.model_copy(update=changes | {"hint": self.tuned.model, "hint_from": made_under})
+
+    def with_numbers(self, sizes: Sizes) -> Self:
+        """With each `auto` of its params, its space and its first trials worked out."""
+
+        def number(key: str, value: Any) -> Any:
+            if key not in self.auto or not (isinstance(value, str) and AUTO in value):
+                return value
+            return relative_to(work_out(self.auto[key], sizes), value)
+
+        def numbers(point: dict[str, Any]) -> dict[str, Any]:
+            return {key: number(key, value) for key, value in point.items()}
+
+        space = {key: [number(key, one) for one in values] for key, values in self.space.items()}
+        first = [numbers(point) for point in self.first_trials]
+        params = numbers(self.params)
+        for key, reference in self.references.items():
+            source = str(reference).removeprefix("${model.").removesuffix("}")
+            if params.get(key) == AUTO and source in self.auto:
+                params[key] = params[source]
+        return self.model_copy(update={"params": params, "space": space, "first_trials": first})
+
+    def at(self, point: Mapping[str, Any]) -> Self:
+        return self.model_copy(update={"params": {**self.params, **point}})
+
+    def allows(self, key: str, value: Any) -> bool:
+        """Whether a search may leave the range for this value. A plug-in's words mean as ours."""
+        if key not in _ADAPTERS:
+            return value != 0
+        try:
+            _ADAPTERS[key].validate_python(value)
+        except ValidationError:
+            return False
+        return True
+
     @model_validator(mode="after")
     def _check_values(self) -> Self:
-        for key, values in self.space.items():
+        listed = [("space", key) for key in self.space]
+        listed += [("first_trials", key) for point in self.first_trials for key in point]
+        for block, key in listed:
             if key not in self.params:
                 raise RecbenchError(
-                    f"model.space.{key} is no parameter of {self.name}. "
+                    f"model.{block}.{key} is no parameter of {self.name}. "
                     f"It has: {', '.join(self.params) or 'none'}."
                 )
+        typical = self.with_numbers(_TYPICAL)
+        for key, values in typical.space.items():
             if not values:
                 raise RecbenchError(f"model.space.{key} is empty. List the values to try.")
             for value in values:
                 self._check_range(f"model.space.{key}", key, value)
-        for key, value in self.params.items():
+        for point in typical.first_trials:
+            for key, value in point.items():
+                self._check_range(f"model.first_trials.{key}", key, value)
+        for key, value in typical.params.items():
             self._check_range(f"model.{key}", key, value)
         return self
 
@@ -141,4 +208,6 @@ class ModelSettings(Settings):
             _ADAPTERS[key].validate_python(value)
         except ValidationError as error:
             reason = error.errors()[0]["msg"].replace("Input should", "it should")
+            if value == AUTO:
+                reason = f"{self.name} has no formula for it, so it should be a number"
             raise RecbenchError(f"{shown}={value} is not allowed: {reason}.") from None

@@ -10,9 +10,11 @@ from collections.abc import Collection
 from typing import Any
 
 # The words of built-in settings and of trials.csv. No other text in a setting is known to be safe.
-_WORDS = {"", "bpr", "bce", "ce", "softmax", "xavier", "users", "ok", "pruned", "diverged"}
+_WORDS = {"", "auto", "bpr", "bce", "ce", "softmax", "xavier", "users"}
+_WORDS |= {"ok", "pruned", "diverged", "failed"}
 _REFERENCE = re.compile(r"\$\{[\w.]+\}")
 _PLAIN = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?|true|false|null")
+_BUDGET = re.compile(r"trainer\.\w+")
 _CLOCK = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d(_\d+)?")
 
 
@@ -66,7 +68,7 @@ def sent_variant(label: str, keys: Collection[str]) -> str:
         is_plain = all(item in _WORDS or _PLAIN.fullmatch(item) for item in items)
         if key in ("source", "lists") and re.fullmatch("[0-9a-f]{8}", value):
             sent.append(f"{key}={value}")
-        elif key in keys or key in ("tuned", "revision"):
+        elif key in keys or key in ("tuned", "revision") or _BUDGET.fullmatch(key):
             sent.append(f"{key}={value if is_plain else code(value)}")
         else:
             sent.append(code(f"{key}={value}"))

@@ -103,7 +103,7 @@ class Stopping(Axis, total=False):
     metric: Word
     max_epochs: Whole
     patience: Whole
-    valid_every: Whole
+    valid_every: Whole | Literal["auto"]
     valid_users: Whole | None
     precision: Word
     gradient_clip_val: Number | None
@@ -161,6 +161,8 @@ class Fit(TypedDict, total=False):
     loss: Annotated[str, AfterValidator(sent_setting)] | None
     params: Params
     auto: Params
+    valid_every: Whole
+    precision: Word
     tuning: Word
     sequential: bool
     search: Search | None
@@ -202,6 +204,7 @@ class Result(TypedDict, total=False):
     replaced: Params
     tuned: Params
     searched: list[Name]
+    budget: Params
     settle: Settle
     protocol: Required[Protocol]
     status: Literal["ok", "failed"]  # a run that is still training has none

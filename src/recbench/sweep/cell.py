@@ -6,7 +6,7 @@ import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -73,12 +73,14 @@ def run_cell(
             (attempt / RESULT).unlink(missing_ok=True)  # an earlier failure
         for leftover in attempt.glob(".*.part"):  # of a job that was killed in a write
             leftover.unlink(missing_ok=True)
+        split = split or _saved_split(cell.split_file)
+        job = job.on_data(split.data_fingerprint, split.can_validate)
+        wandb_run = _wandb_run(cell := replace(cell, job=job))
         write_config(attempt, job)
         with _output_to(attempt / LOG), listening(progress):
             with importing_torch():
                 from recbench.experiment import run_experiment
 
-            split = split or _saved_split(cell.split_file)
             record = write_run(attempt, run_experiment(job, split, wandb_run))
         replace_earlier_run(cell.folder, attempt, also=[_HYDRA])  # Windows moves no open file
         with _output_to(cell.folder / LOG, "a"):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from recbench.config.automatic import reads_order
 from recbench.config.search_path import find_plug_ins
 from recbench.data.build import NAME_THE_TIME
 from recbench.data.prepare import check, has_parts, has_time
@@ -12,7 +13,7 @@ from recbench.data.settings import DataSettings
 from recbench.errors import RecbenchError
 from recbench.imports import importing_torch
 from recbench.job import Job
-from recbench.models.settings import EXTERNAL, NO_TIMES, SEQUENTIAL, ModelSettings
+from recbench.models.settings import EXTERNAL, NO_TIMES
 
 
 def skip_impossible(jobs: Sequence[Job]) -> tuple[list[Job], list[str]]:
@@ -31,7 +32,7 @@ def skip_impossible(jobs: Sequence[Job]) -> tuple[list[Job], list[str]]:
             skipped[job.data.label, "no train and test files"][job.split.name] = None
         elif job.split.needs_time and is_timeless(job.data):
             skipped[job.data.label, "no timestamps"][job.split.name] = None
-        elif _reads_order(job.model) and is_timeless(job.data):
+        elif reads_order(job.model) and is_timeless(job.data):
             skipped[job.data.label, "no timestamps"][job.model.name] = None
         else:
             kept.append(job)
@@ -45,19 +46,10 @@ def skip_impossible(jobs: Sequence[Job]) -> tuple[list[Job], list[str]]:
     return (kept, notes) if kept else (list(jobs), [])
 
 
-def _reads_order(model: ModelSettings) -> bool:
-    if model.built_in or model.target == EXTERNAL:
-        return model.class_name in SEQUENTIAL
-    with importing_torch():
-        from recbench.training.loading import reads_order
-
-    return reads_order(model)
-
-
 def check_protocols(jobs: Sequence[Job]) -> None:
     for data, filter, split in dict.fromkeys((job.data, job.filter, job.split) for job in jobs):
         check(data, filter, split)
-    for data, name in dict.fromkeys((j.data, j.model.name) for j in jobs if _reads_order(j.model)):
+    for data, name in dict.fromkeys((j.data, j.model.name) for j in jobs if reads_order(j.model)):
         if not has_time(data):
             raise RecbenchError(NO_TIMES.format(model=name, data=data.label))
 

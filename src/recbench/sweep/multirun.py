@@ -13,6 +13,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from recbench.config.launchers import ParallelSettings, SlurmSettings
 from recbench.config.plan import Plan
+from recbench.data.prepare import KeptRows
 from recbench.errors import RecbenchError
 from recbench.files import atomic
 from recbench.job import Job
@@ -27,6 +28,7 @@ from recbench.sweep.progress import Messages, Monitor, open_messages, showing_st
 from recbench.sweep.signals import ignoring
 from recbench.sweep.splits import SavedSplit, prepare_splits
 from recbench.sweep.tasks import Task, count_fits, group_by_fit, lay_out, slowest_first
+from recbench.sweep.winners import winning_settings
 
 
 def run_sweep(plan: Plan, launcher: Launcher, config: DictConfig) -> int:
@@ -50,11 +52,13 @@ def run_sweep(plan: Plan, launcher: Launcher, config: DictConfig) -> int:
             refuse_to_drop_model(cell.folder, cell.job.save)
         check_models(jobs, plan.config_dirs)
         messages.note(upload_notice(jobs[0].logger))
+        kept = KeptRows() if jobs[0].settle.claim else None
         cells: list[Cell] = []
         outcomes: dict[Path, Outcome] = {}
         while jobs:
             work = Path(name, str(len(cells))).absolute()
-            new, found = _run_round(plan, jobs, cells, launcher, config, work, messages)
+            splits = prepare_splits(jobs, work, messages, not cells, kept)
+            new, found = _run_round(plan, jobs, splits, cells, launcher, config, work, messages)
             cells, outcomes = cells + new, outcomes | found
             plan, jobs = _more_seeds(plan, cells)
         return _conclude(cells, outcomes, folder, time.monotonic() - started, messages)
@@ -63,6 +67,7 @@ def run_sweep(plan: Plan, launcher: Launcher, config: DictConfig) -> int:
 def _run_round(
     plan: Plan,
     jobs: Sequence[Job],
+    splits: Sequence[SavedSplit | Exception],
     earlier: Sequence[Cell],
     launcher: Launcher,
     config: DictConfig,
@@ -70,7 +75,6 @@ def _run_round(
     messages: Messages,
 ) -> tuple[list[Cell], dict[Path, Outcome]]:
     folder = plan.launch.folder
-    splits = prepare_splits(jobs, work, messages, describe=not earlier)
     if not earlier:
         _refuse_if_no_data(plan, jobs, splits)
         # As Hydra's own sweeper does. On a full disk, the jobs say so.
@@ -87,7 +91,9 @@ def _run_round(
     )
     where = _where(plan, len(tasks), config)
     where += f", to settle {jobs[0].settle.claim}" if earlier else f", into {folder}"
-    _announce(jobs, tasks, where, messages)
+    saved = {cell.folder: split for cell, split in pairs if isinstance(split, SavedSplit)}
+    as_run = [[_on_its_data(cell, saved[cell.folder]) for cell in task] for task in tasks]
+    _announce(jobs, as_run, where, messages)
     with Monitor(messages, len(cells)) as monitor:
         for cell, split in pairs:
             if isinstance(split, Exception):
@@ -95,6 +101,10 @@ def _run_round(
         in_order = slowest_first(tasks) if plan.launch.launcher else tasks
         launch_tasks(in_order, plan, launcher, config, work, monitor)
     return cells, monitor.outcomes
+
+
+def _on_its_data(cell: Cell, split: SavedSplit) -> Cell:
+    return replace(cell, job=cell.job.on_data(split.data_fingerprint, split.has_validation))
 
 
 def _more_seeds(plan: Plan, cells: Sequence[Cell]) -> tuple[Plan, list[Job]]:
@@ -129,9 +139,10 @@ def _refuse_if_no_data(
 
 def _announce(jobs: Sequence[Job], tasks: Sequence[Task], where: str, messages: Messages) -> None:
     tuned: dict[str, dict[str, None]] = {}
-    for job in jobs:
-        if job.model.tuned and not job.settle.added:
-            tuned.setdefault(job.data.label, {})[job.model.name] = None
+    for job in (cell.job for task in tasks for cell in task):
+        if job.model.untuned and not job.settle.added:
+            protocol = ", ".join(job.labels[axis] for axis in ("data", "filter", "split"))
+            tuned.setdefault(protocol, {})[job.model.name] = None
     for label, models in tuned.items():
         messages.say(f"Settings tuned on {label} (tuned=false ignores them): {', '.join(models)}.")
     fits, searches = count_fits(tasks)
@@ -156,6 +167,8 @@ def _conclude(
         f"{timedelta(seconds=round(seconds))}, with {counted(fitted, 'new fit')}.",
         "bold",
     )
+    for line in winning_settings(cells, outcomes):
+        messages.say(line)
     try:
         if recorded := [cell.folder for cell in cells if outcomes[cell.folder].recorded]:
             first = cells[0]

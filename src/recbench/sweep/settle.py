@@ -8,6 +8,8 @@ from recbench.config.plan import Plan
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.claims import parse_claims
 from recbench.consistency.from_runs import rows_from_runs
+from recbench.consistency.names import split_label
+from recbench.consistency.row import Row
 from recbench.consistency.rows import gather
 from recbench.consistency.settling import Settling
 from recbench.errors import RecbenchError
@@ -37,6 +39,8 @@ def next_round(plan: Plan, cells: Sequence[Cell]) -> tuple[Plan, list[Job]]:
     analysis = Analysis(gather(rows_from_runs(runs)), baselines=BASELINES) if runs else None
     if analysis is None or not analysis.lead:
         return plan, []
+    for row in analysis.grid.rows:
+        _refuse_if_edited(row, job_of[row.source])
     (claim,) = parse_claims([str(cells[0].job.settle.claim)], None, analysis.grid.models)
     outcome = analysis.settled[claim]
     grid, looks = analysis.grid, cells[0].job.settle.looks
@@ -58,6 +62,19 @@ def next_round(plan: Plan, cells: Sequence[Cell]) -> tuple[Plan, list[Job]]:
     plan = plan.with_seeds(sorted(new_seeds))
     jobs = [job for job in plan.jobs if job.seed in wanted.get(_without_seeds(job), ())]
     return plan, [_with(job, looks=looks, added=True) for job in jobs]
+
+
+def _refuse_if_edited(row: Row, job: Job) -> None:
+    """The sweep has its own copy of the data and the configs, but not of a plug-in's files."""
+    if split_label(row.model)[1].keys() & {
+        "source",
+        "lists",
+        *(row.recorded("provenance", "files") or ()),
+    }:
+        raise RecbenchError(
+            f"The code or a file of {job.model.name} was edited while the claim was being settled, "
+            "so its seeds are of two models. Run the same command again."
+        )
 
 
 def _with(job: Job, **changes: object) -> Job:

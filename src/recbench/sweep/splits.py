@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from recbench.data import cache
-from recbench.data.prepare import content_digest, prepare
-from recbench.data.settings import DataSettings
+from recbench.data.prepare import KeptRows, content_digest, prepare
 from recbench.data.split import Split
 from recbench.errors import RecbenchError
 from recbench.job import Job
@@ -17,18 +17,24 @@ from recbench.sweep.progress import Messages, showing_steps
 class SavedSplit:
     file: Path
     fingerprint: str
+    data_fingerprint: str
+    has_validation: bool
 
 
 def prepare_splits(
-    jobs: Sequence[Job], folder: Path, messages: Messages, describe: bool = True
+    jobs: Sequence[Job],
+    folder: Path,
+    messages: Messages,
+    describe: bool = True,
+    kept: KeptRows | None = None,
 ) -> list[SavedSplit | Exception]:
     """Save each job's split in `folder`, or give the reason that it has none.
 
     Jobs read these copies, so they need no network, and nothing that happens to the data files or
-    the cache can reach them.
+    the cache can reach them. A sweep of several rounds takes its rows from `kept`.
     """
     found: dict[object, SavedSplit | Exception] = {}
-    contents: dict[DataSettings, str] = {}
+    content_of = lru_cache(None)(content_digest)
     sources: dict[str, str] = {}
     described = set()
     order = list(dict.fromkeys(job.data for job in jobs))
@@ -37,10 +43,11 @@ def prepare_splits(
         if protocol in found:
             continue
         try:
-            if job.data not in contents:
-                contents[job.data] = content_digest(job.data)
             with showing_steps(messages, job.data.label):
-                split = prepare(*protocol, job.cache_dir, contents[job.data])
+                if kept:
+                    split = kept.prepare(*protocol)
+                else:
+                    split = prepare(*protocol, job.cache_dir, content_of(job.data))
         except RecbenchError as error:
             found[protocol] = error
             continue
@@ -51,7 +58,9 @@ def prepare_splits(
                 "Rename a file, or run them one by one, each with its own data.name."
             )
         file = folder / f"{len(found)}.npz"
-        found[protocol] = SavedSplit(file, split.fingerprint)
+        found[protocol] = SavedSplit(
+            file, split.fingerprint, split.data_fingerprint, split.can_validate
+        )
         try:
             cache.write(file, split)
         except OSError as error:

@@ -20,13 +20,13 @@ def lay_out(jobs: Sequence[Job], folder: Path) -> list[Cell]:
     facets = [_facets(job) for job in jobs]
     keys = dict.fromkeys(key for facet in facets for key in facet)
     varying = [key for key in keys if len({facet[key] for facet in facets if key in facet}) > 1]
-    tuned = {(job.model.name, job.data) for job in jobs if job.model.tuned}
+    tuned = {(job.model.name, *job.labels.values()) for job in jobs if job.model.tuned}
     group = folder.resolve().name
     cells = []
     for job, facet in zip(jobs, facets, strict=True):
         name = re.sub(r"[^A-Za-z0-9_-]+", "_", job.model.name).strip("_-")[:60] or "model"
         title = " ".join([job.model.name, *(facet[key] for key in varying if key in facet)])
-        if not job.model.tuned and (job.model.name, job.data) in tuned:
+        if not job.model.tuned and (job.model.name, *job.labels.values()) in tuned:
             title += " tuned=false"
         cells.append(Cell(job, folder / f"{name}-{job.identity}", title, group))
     return cells

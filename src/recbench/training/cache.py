@@ -1,6 +1,6 @@
 """The fit cache: fit once, judge many ways. Running a sweep again is how it resumes."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -24,6 +24,8 @@ from recbench.training.sources import callback_digest, class_digest, recbench_di
 from recbench.training.trainer import Outputs
 from recbench.training.user_files import shown
 
+Keeps = Callable[[FitRecord], bool]
+
 _latest: dict[Path, Fit] = {}  # the last fit, for the jobs that follow and share it
 
 
@@ -46,7 +48,7 @@ class Fitter:
         cache_dir: Path | None,
         outputs: Outputs | None = None,
     ) -> None:
-        self.data, self.trainer, self.seed = data, trainer, seed
+        self.data, self.trainer, self.seed = data, trainer.with_numbers(data.sizes), seed
         self.outputs = outputs
         self.folder = cache_dir and cache_dir / "fits"
         self.device = pick_device(trainer.accelerator)
@@ -95,7 +97,8 @@ class Fitter:
                 unsteady = [*used.changed(), *(k for k, v in self.inputs.items() if not v)]
                 self.inputs.update(used.inputs() | dict.fromkeys(unsteady, ""))
 
-    def __call__(self, model: ModelSettings, watch: Watcher) -> Fit:
+    def __call__(self, model: ModelSettings, watch: Watcher, keeps: Keeps = lambda _: True) -> Fit:
+        """Of a new fit that `keeps` turns down, only the record is cached."""
         cls = model_class(model)
         traceable = None not in (recbench_digest(cls), class_digest(cls), *self._callback_sources)
         if self.folder and not traceable:
@@ -115,7 +118,8 @@ class Fitter:
                 return replace(_latest[entry], cached=True)
             _latest.clear()
             with entries.lock(stem):
-                return self._read(model, stem, watch) or self._run(model, stem, watch, used)
+                found = self._read(model, stem, watch)
+                return found or self._run(model, stem, watch, used, keeps)
 
     def drop_weights(self, model: ModelSettings, record: FitRecord) -> None:
         """Keep only the record of a trial that has lost its search."""
@@ -155,7 +159,9 @@ class Fitter:
         _latest[entry] = Fit(module.eval(), record, cached=True)
         return _latest[entry]
 
-    def _run(self, model: ModelSettings, stem: Path, watch: Watcher, used: Watch) -> Fit:
+    def _run(
+        self, model: ModelSettings, stem: Path, watch: Watcher, used: Watch, keeps: Keeps
+    ) -> Fit:
         checkpoint, progress = stem.with_suffix(".checkpoint"), FitRecord()
         if used.imports or self._callback_sources:
             _resume_or_discard(checkpoint, used)
@@ -172,7 +178,9 @@ class Fitter:
             verdict = {"diverged": str(error)} if isinstance(error, DivergedError) else {}
             self._store(model, stem, used, {"record": asdict(progress), **verdict})
             raise
-        if model.built_in or self._survives_saving(model, found):
+        if not keeps(found.record):
+            self._store(model, stem, used, asdict(found.record), ".trial")
+        elif model.built_in or self._survives_saving(model, found):
             state = {"record": asdict(found.record), "weights": found.model.state_dict()}
             if entry := self._store(model, stem, used, state):
                 _latest[entry] = found
@@ -184,7 +192,12 @@ class Fitter:
         return found
 
     def _store(
-        self, model: ModelSettings, stem: Path, used: Watch, state: dict[str, Any]
+        self,
+        model: ModelSettings,
+        stem: Path,
+        used: Watch,
+        state: dict[str, Any],
+        suffix: str = ".pt",
     ) -> Path | None:
         """Returns the entry, if it is the one that the next job will find."""
         changed = list(map(shown, used.changed()))
@@ -197,11 +210,11 @@ class Fitter:
                 "a parameter."
             )
             return None
-        if reason := entries.store(stem, inputs := used.inputs(), state):
+        if reason := entries.store(stem, inputs := used.inputs(), state, suffix):
             self.warnings.add(f"Warning: the fit could not be cached ({reason}).")
             return None
         stem.with_suffix(".checkpoint").unlink(missing_ok=True)
-        return self._find(stem, ".pt") if digests_now(inputs) == inputs else None
+        return self._find(stem, suffix) if digests_now(inputs) == inputs else None
 
     def _survives_saving(self, model: ModelSettings, found: Fit) -> bool:
         users = torch.arange(min(8, len(self.data.user_ids)), device=self.device)

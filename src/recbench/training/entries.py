@@ -45,13 +45,13 @@ def find(stem: Path, suffix: str) -> tuple[Path, dict[str, str]] | None:
     return None
 
 
-def store(stem: Path, inputs: dict[str, str], state: dict[str, Any]) -> str | None:
+def store(stem: Path, inputs: dict[str, str], state: dict[str, Any], suffix: str) -> str | None:
     """Returns the reason if the disk refuses."""
     if names := sorted(inputs):
         listed = [names, *(other for other in _listed(stem) if other != names)]
         if reason := storage.save({"names": listed}, stem.with_suffix(".inputs")):
             return reason
-    return storage.save(state, _entry(stem, inputs).with_suffix(".pt"))
+    return storage.save(state, _entry(stem, inputs).with_suffix(suffix))
 
 
 def _entry(stem: Path, inputs: dict[str, str]) -> Path:

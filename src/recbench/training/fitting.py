@@ -18,6 +18,7 @@ from recbench.errors import RecbenchError
 from recbench.evaluation.blocks import Scorer
 from recbench.evaluation.validation import Validator
 from recbench.models.base import ClosedFormModel, GradientModel, Recommender
+from recbench.models.formulas import Sizes
 from recbench.models.interactions import Interactions
 from recbench.models.sequence import SequenceModel
 from recbench.models.settings import NO_TIMES, ModelSettings
@@ -55,6 +56,11 @@ class FitData:
         return Interactions(users, items, len(self.user_ids), len(self.item_ids), order)
 
     @cached_property
+    def sizes(self) -> Sizes:
+        users, items = (len(np.unique(column)) for column in (self.train.users, self.train.items))
+        return Sizes(users, items, len(self.train))
+
+    @cached_property
     def order(self) -> np.ndarray:
         """The train rows by user and then by time."""
         if self.train.timestamps is None:
@@ -85,7 +91,8 @@ class Fit:
 def new_model(model: ModelSettings, data: FitData, device: torch.device, seed: int) -> Recommender:
     with isolated(device):
         seed_stage(seed, 0)
-        return build(model, data.interactions(device, reads_order(model)), device)
+        train = data.interactions(device, reads_order(model))
+        return build(model.with_numbers(data.sizes), train, device)
 
 
 @contextmanager
@@ -108,7 +115,7 @@ def fit(
     outputs: Outputs | None = None,
 ) -> Fit:
     started = time.perf_counter()
-    device = pick_device(trainer.accelerator)
+    device, trainer = pick_device(trainer.accelerator), trainer.with_numbers(data.sizes)
     module = new_model(model, data, device, seed)
     sizes = len(data.user_ids), len(data.item_ids)
     validator = None

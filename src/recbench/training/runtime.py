@@ -32,6 +32,11 @@ def share_gpu(workers: int) -> None:
         torch.cuda.set_per_process_memory_fraction(0.85 / workers, 0)
 
 
+def has_whole_gpu() -> bool:
+    """A job that has only a share of a card is run again alone, if that share is too small."""
+    return has_usable_gpu() and torch.cuda.get_per_process_memory_fraction(0) == 1
+
+
 def pick_device(accelerator: str) -> torch.device:
     """One job, one device: the first visible GPU, or else the CPU. The terminal is told which."""
     if accelerator != "cpu" and has_usable_gpu():

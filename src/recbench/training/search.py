@@ -1,114 +1,214 @@
 """A search over one model's space. It sees validation only, and keeps the best fit."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+import time
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from recbench.errors import DivergedError, RecbenchError
+from recbench.errors import DivergedError, OutOfMemoryError, RecbenchError
+from recbench.exit_status import describe
 from recbench.models.settings import ModelSettings
+from recbench.models.sharing import sharing
+from recbench.progress import Step, report
 from recbench.training import search_methods
 from recbench.training.cache import Fitter, PrunedError
-from recbench.training.epochs import FitRecord
+from recbench.training.epochs import FitRecord, Watcher
 from recbench.training.fitting import Fit
+from recbench.training.ladders import is_numeric
+from recbench.training.laggards import give_up_at
+from recbench.training.race import open_edges, pace, race
 from recbench.training.search_methods import Point, Pruner
 from recbench.training.settings import SearchSettings
 
 
-@dataclass
 class Search:
-    model: ModelSettings
-    fitter: Fitter
-    progress: Callable[[int, FitRecord], None]  # the trial's number, and its fit so far
-    trials: list[dict[str, Any]] = field(default_factory=list)
-    best: Fit | None = None  # None also while the best trial is known only by its record
-    point: Point = field(default_factory=dict)  # of the best trial
+    """The model's values must be numbers already, and no longer `auto`."""
 
-    def run(self, settings: SearchSettings) -> Fit:
-        space, seed = self.model.open_space, self.fitter.seed
+    def __init__(self, model: ModelSettings, settings: SearchSettings, fitter: Fitter) -> None:
+        self.model, self.settings, self.fitter = model, settings, fitter
+        self.space = model.open_space
+        self.trials: list[dict[str, Any]] = []
+        self.failures: list[str] = []  # of the trials whose values the model refused
+        self.point: Point = {}  # of the best trial
+        self._points: list[Point] = []  # of all
+        self._leader = FitRecord()
+        self._best: Fit | None = None  # None also while the best trial is known only by its record
+        self._shared: dict[Any, Any] = {}
+        self._seconds: list[float] = []  # of the trials that were really run
+
+    def run(self) -> Fit:
+        # A plug-in may make a shared step depend on what is searched.
+        with sharing() if self.model.built_in else nullcontext({}) as self._shared:
+            self._visit()
+            if not self.point:
+                raise DivergedError(
+                    f"All {len(self.trials)} trials of {self.model.name} diverged. "
+                    "Put lower learning rates in model.space.lr, or more reg in model.space.reg."
+                )
+            best = self._best or self.fitter(self.model.at(self.point), lambda record: None)
+            self._shared.clear()
+        return best
+
+    def edges(self) -> list[str]:
+        """The hyperparameters whose best value is at an end of what was tried."""
+        if self.settings.name == "race":
+            return open_edges(self.space, self._points, self.point, self.model.allows)
+        return [key for key, values in self.space.items() if _on_edge(self.point[key], values)]
+
+    def _visit(self) -> None:
+        space, settings, seed = self.space, self.settings, self.fitter.seed
+        defaults = {key: self.model.params[key] for key in space}
+        hint = defaults | {key: value for key, value in self.model.hint.items() if key in space}
         if settings.name == "grid":
             search_methods.grid(space, self._attempt, seed, settings.trials)
         elif settings.name == "sequential":
             search_methods.sequential(
                 space, self._attempt, seed, settings.trials, settings.patience
             )
+        elif settings.name == "tpe":
+            assert settings.trials is not None
+            warmup = None if settings.prune is False else self.fitter.trainer.patience
+            search_methods.tpe(space, self._attempt, seed, settings.trials, hint, warmup)
         else:
             assert settings.trials is not None
-            start = {key: self.model.params[key] for key in space}
-            warmup = None if settings.prune is False else self.fitter.trainer.patience
-            search_methods.tpe(space, self._attempt, seed, settings.trials, start, warmup)
-        if not self.point:
-            raise DivergedError(
-                f"All {len(self.trials)} trials of {self.model.name} diverged. "
-                "Put lower learning rates in model.space.lr, or more reg in model.space.reg."
-            )
-        return self.best or self.fitter(self._at(self.point), lambda record: None)
+            listed = [{}, *self.model.first_trials]
+            first = [hint] if self.model.hint else []
+            first += [self._within_space(defaults | point) for point in listed]
+            race(space, self._run_in_race, settings.trials, first, self.model.allows)
 
-    def _at(self, point: Point) -> ModelSettings:
-        return self.model.model_copy(update={"params": self.model.params | point})
+    def _within_space(self, point: Point) -> Point:
+        """A user may have narrowed the space since the first trials were listed."""
+
+        def nearest(value: Any, values: list[Any]) -> Any:
+            if is_numeric([value, *values]):
+                return min(max(value, min(values)), max(values))
+            return value if value in values else values[0]
+
+        return {key: nearest(point[key], values) for key, values in self.space.items()}
+
+    def _run_in_race(self, point: Point) -> float:
+        prune_at = None
+        if self._leader.epochs and self.settings.prune is not False:
+            prune_at = partial(
+                give_up_at, leader=_curve(self._leader), pace=pace(point, self.point)
+            )
+        self._attempt(point, prune_at)
+        valid = self.trials[-1]["valid"]
+        return -math.inf if valid is None else valid
 
     def _attempt(self, point: Point, prune_at: Pruner | None = None) -> float:
-        latest, fits_before = FitRecord(), self.fitter.fits
+        latest, fits_before, started = FitRecord(), self.fitter.fits, time.monotonic()
 
         def watch(record: FitRecord) -> None:
             nonlocal latest
             latest = record
-            self.progress(len(self.trials) + 1, record)
-            curve = [-math.inf if row["valid"] is None else row["valid"] for row in record.history]
-            if prune_at and (epoch := prune_at(curve)):
+            self._show(record, time.monotonic() - started)
+            if prune_at and record.epochs and (epoch := prune_at(curve := _curve(record))):
                 # A cached fit may have run on, but the trial ends here.
                 latest = replace(record, history=record.history[:epoch], valid=max(curve[:epoch]))
                 raise PrunedError
 
-        model, found, status = self._at(point), None, "ok"
+        self._show(latest, 0)
+        found, status = None, "ok"
         try:
-            if record := self.fitter.record_alone(model):
-                watch(record)
-            else:
-                found = self.fitter(model, watch)
-                latest = found.record
+            found, latest = self._fit(self.model.at(point), watch)
         except PrunedError:
             status = "pruned"
         except DivergedError:
             status = "diverged"
+        except Exception as error:
+            if not self._is_own_venture(point):
+                raise
+            self.failures.append(describe(error))
+            status = "failed"
+        if self.fitter.fits > fits_before:
+            self._seconds.append(time.monotonic() - started)
+        self._points.append(point)
         self.trials.append(
             {
                 "trial": len(self.trials) + 1,
                 **{f"model.{key}": value for key, value in point.items()},
                 "status": status,
-                "valid": None if status == "diverged" else latest.valid,
+                "valid": latest.valid if status in ("ok", "pruned") else None,
                 "epochs": latest.epochs,
                 "seconds": latest.seconds or latest.train_seconds + latest.valid_seconds,
                 "cached": self.fitter.fits == fits_before,
                 "best": False,
             }
         )
-        return self._keep_if_best(latest.valid, found, point) if status == "ok" else -math.inf
+        return self._keep_if_best(latest, found, point) if status == "ok" else -math.inf
 
-    def _keep_if_best(self, valid: float | None, found: Fit | None, point: Point) -> float:
-        if valid is None:
+    def _fit(self, model: ModelSettings, watch: Watcher) -> tuple[Fit | None, FitRecord]:
+        if record := self.fitter.record_alone(model):
+            watch(record)
+            return None, record
+        try:
+            found = self.fitter(model, watch, self._leads)
+        except OutOfMemoryError:
+            if not (self._best or self._shared):
+                raise
+            found = None
+        if found is None:  # what fits alone must fit in a search. The winner is read back later
+            self._best = None
+            self._shared.clear()
+            found = self.fitter(model, watch, self._leads)
+        return found, found.record
+
+    def _is_own_venture(self, point: Point) -> bool:
+        """Whether a race has left the listed values. A model need not take any others."""
+        unlisted = any(point[key] not in values for key, values in self.space.items())
+        return self.settings.name == "race" and bool(self.point) and unlisted
+
+    def _leads(self, record: FitRecord) -> bool:
+        return self._leader.valid is None or (record.valid or 0) > self._leader.valid
+
+    def _keep_if_best(self, record: FitRecord, found: Fit | None, point: Point) -> float:
+        if record.valid is None:
             raise RecbenchError(
                 "A search needs validation items, and no user has one. Use search=none, or data "
                 "with longer histories."
             )
-        if all(valid > trial["valid"] for trial in self.trials if trial["best"]):
-            (self.best, self.point), (found, point) = (found, point), (self.best, self.point)
+        if self._leads(record):
+            # Other jobs may want a fit that was there before.
+            if self._best and not self._best.cached:
+                self.fitter.drop_weights(self.model.at(self.point), self._leader)
+            self._best, self._leader, self.point = found, record, point
             for trial in self.trials:
                 trial["best"] = trial is self.trials[-1]
-        # `found` is now the loser. Other jobs may want a fit that was there before, or the default.
-        loser = self._at(point)
-        if found and not found.cached and loser.params != self.model.params:
-            self.fitter.drop_weights(loser, found.record)
-        return valid
+        return record.valid
 
-    def edges(self) -> list[str]:
-        """The hyperparameters whose best value is at an end of its range, where more could lie."""
-        space = self.model.open_space
-        return [key for key, values in space.items() if _on_edge(self.point[key], values)]
+    def _show(self, record: FitRecord, seconds: float) -> None:
+        """`seconds` is how long the current trial has run."""
+        whole = math.prod(map(len, self.space.values()))
+        if self.settings.name == "sequential":
+            whole = 1 + sum(len(values) - 1 for values in self.space.values())
+        budget = self.settings.trials or whole
+        total = budget if self.settings.name in ("race", "tpe") else min(budget, whole)
+        done = len(self.trials)
+        if not (self._seconds or record.epochs):
+            return
+        text = f"trial {done + 1} of {total}" + (
+            f", epoch {record.epochs}" if record.epochs else ""
+        )
+        if scores := [one.valid for one in (self._leader, record) if one.valid is not None]:
+            text += f", best valid {self.fitter.trainer.monitor} {max(scores):.4f}"
+        if self._seconds:
+            each = sum(self._seconds) / len(self._seconds)
+        else:  # the first trial has at least its patience to go
+            each = seconds * (record.best_epoch + self.fitter.trainer.patience) / record.epochs
+        left = each * (total - done - 1) + max(0, each - seconds)
+        share = (done + min(0.99, max(0.01, seconds / (each or 1)))) / total
+        report(Step(text, share, left))
+
+
+def _curve(record: FitRecord) -> list[float]:
+    return [-math.inf if row["valid"] is None else row["valid"] for row in record.history]
 
 
 def _on_edge(best: Any, values: list[Any]) -> bool:
-    if len(values) < 2 or not search_methods.is_numeric([best, *values]):
+    if len(values) < 2 or not is_numeric([best, *values]):
         return False
     # TPE draws between the listed values, so a quarter of the last gap counts as the edge.
     order = sorted(values)

@@ -7,6 +7,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Protocol
 
+from recbench.models.formulas import rounded
+from recbench.training.ladders import is_numeric
+
 if TYPE_CHECKING:
     import optuna
 
@@ -123,10 +126,6 @@ def _distribution(values: Sequence[Any], default: Any) -> "optuna.distributions.
     return FloatDistribution(low, high, log=low > 0 and high >= 10 * low)
 
 
-def is_numeric(values: Sequence[Any]) -> bool:
-    return all(type(value) in (int, float) for value in values)
-
-
 def _choices(values: Sequence[Any], distribution: object) -> list[Any] | None:
     """The values that Optuna picks among by place, or None for a continuous range."""
     from optuna.distributions import FloatDistribution
@@ -153,9 +152,8 @@ def _decode(drawn: Point, space: Space, ranges: Mapping[str, object]) -> Point:
     point = {}
     for key, values in space.items():
         choices = _choices(values, ranges[key])
-        # Two digits are as fine as validation can tell apart, and can be typed.
-        rounded = float(f"{drawn[key]:.2g}")
-        point[key] = choices[drawn[key]] if choices else min(max(rounded, min(values)), max(values))
+        short = rounded(drawn[key])
+        point[key] = choices[drawn[key]] if choices else min(max(short, min(values)), max(values))
     return point
 
 

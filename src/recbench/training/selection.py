@@ -1,6 +1,6 @@
 """How a job gets its model, by one fit or by a search, and what the user is told of it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -11,6 +11,7 @@ from recbench.progress import Step, report
 from recbench.training.cache import Fitter
 from recbench.training.epochs import FitRecord
 from recbench.training.fitting import Fit, FitData
+from recbench.training.runtime import real_precision
 from recbench.training.search import Search
 from recbench.training.settings import SearchSettings
 
@@ -30,33 +31,38 @@ class FitSummary:
 
 def fit_or_search(
     model: ModelSettings,
-    settings: SearchSettings,
-    labels: Mapping[str, str],
+    settings: SearchSettings | None,
     fitter: Fitter,
     data_fingerprint: str,
     refit: bool = False,
 ) -> tuple[Recommender, FitSummary]:
-    search = Search(model, fitter, lambda trial, record: _show(f"trial {trial}, ", fitter, record))
-    if settings.name != "none" and model.open_space:
-        found = search.run(settings)
-        tuning = "searched"
-        notes = _from_file(model, data_fingerprint, model.space) + _search_notes(search)
+    """With no `settings`, nothing is searched."""
+    written, model = model.params, model.with_numbers(fitter.data.sizes)
+    search = settings and Search(model, settings, fitter)
+    notes = _of_tuned_files(model, data_fingerprint, settings)
+    if search:
+        found, tuning, point = search.run(), "searched", search.point
+        notes += _search_notes(search)
     else:
-        found = fitter(model, partial(_show, "", fitter))
-        tuning, notes = _tuning(model, labels, data_fingerprint)
+        found, point = fitter(model, partial(_show, "", fitter)), {}
+        tuned = model.tuned and set(model.tuned.searched or model.tuned.model) - set(model.explicit)
+        tuning = "tuned" if tuned else "default"
 
-    params = model.params | search.point
-    summary = _summary(found.record, params, tuning, fitter.fits, cached=not fitter.fits)
-    if search.trials:
+    summary = _summary(found.record, model.params | point, tuning, fitter.fits, not fitter.fits)
+    summary["auto"] = {k: v for k, v in model.params.items() if k not in point and v != written[k]}
+    if found.record.epochs:
+        summary["valid_every"] = fitter.trainer.valid_every
+        summary["precision"] = real_precision(fitter.trainer.precision, fitter.device)
+    if search:
         summary["search"] = {
             "trials": len(search.trials),
-            "space": model.open_space,
+            "space": search.space,
             "edges": search.edges(),
         }
-    elif tuning != "default" and (tuned := model.tuned):
-        keys = [key for key in tuned.searched if key not in model.explicit]
-        space = {key: (tuned.space or {}).get(key) for key in keys}
-        summary["tuned_by"] = {"search": tuned.search, "trials": tuned.trials, "space": space}
+    elif tuning == "tuned" and (file := model.tuned):
+        keys = [key for key in file.searched if key not in model.explicit]
+        space = {key: (file.space or {}).get(key) for key in keys}
+        summary["tuned_by"] = {"search": file.search, "trials": file.trials, "space": space}
     if not summary["converged"]:
         notes.append(
             f"Warning: {model.name} was still improving at its last epoch, "
@@ -67,8 +73,7 @@ def fit_or_search(
             f"Warning: {model.name} trained without replay, and so more slowly, because {reason}. "
             "Its results are not affected. trainer.replay=false skips the attempt."
         )
-    on_cpu = found.record.epochs and fitter.device.type == "cpu"
-    if on_cpu and fitter.trainer.precision == "16-mixed":
+    if summary.get("precision") not in (None, fitter.trainer.precision):
         notes.append(
             "Warning: on a CPU, Lightning trains trainer.precision=16-mixed as bf16-mixed."
         )
@@ -77,14 +82,15 @@ def fit_or_search(
         tested = fit_again(model, summary, fitter, fitter.data.pooled())
         summary["refit"] = {"epochs": tested.record.epochs, "seconds": tested.record.seconds}
     notes += sorted(fitter.warnings)
-    return tested.model, FitSummary(summary, notes, found.record.history, search.trials)
+    return tested.model, FitSummary(
+        summary, notes, found.record.history, search.trials if search else []
+    )
 
 
 def fit_again(model: ModelSettings, summary: dict[str, Any], fitter: Fitter, data: FitData) -> Fit:
     """Afresh on `data`, with the settings and the best epoch of `summary`, which counts the fit."""
     other = fitter.again(data, summary["best_epoch"])
-    chosen = model.model_copy(update={"params": summary["params"]})
-    found = other(chosen, partial(_show, "refit, ", other))
+    found = other(model.at(summary["params"]), partial(_show, "refit, ", other))
     summary["fits"] += other.fits
     summary["cached"] &= not other.fits
     return found
@@ -120,53 +126,48 @@ def _summary(
     }
 
 
-def _tuning(model: ModelSettings, labels: Mapping[str, str], data: str) -> tuple[str, list[str]]:
-    """Whether the settings are the defaults, tuned for this very protocol, or for another."""
-    tuned = model.tuned
+def _of_tuned_files(model: ModelSettings, data: str, search: SearchSettings | None) -> list[str]:
+    """What the run took from a tuned file, or why it took nothing. `data` is a fingerprint."""
     if folder := model.tuned_for.get(data):
-        return "default", [
-            f"Warning: {model.name} runs untuned, because its tuned file in {folder} knows this "
+        return [
+            f"Warning: {model.name} does not use its tuned file in {folder}, which knows this "
             "data by another name. Give that folder the data's new name."
         ]
-    if tuned is None or set(tuned.searched or tuned.model) <= set(model.explicit):
-        return "default", _from_file(model, data)
-    then = {**tuned.protocol, "model.loss": tuned.loss}
-    now = {**labels, "model.loss": model.params.get("loss")}
-    if other := [f"{key}={value}" for key, value in then.items() if now.get(key) != value]:
-        return "transferred", _from_file(model, data, (), f", transferred from {' '.join(other)}")
-    return "tuned" if tuned.fits_data(data) else "transferred", _from_file(model, data)
-
-
-def _from_file(
-    model: ModelSettings, data: str, searched: Collection[str] = (), remark: str = ""
-) -> list[str]:
-    """A note of the values that come from a tuned file, if any do. `data` is a fingerprint."""
-    if model.tuned is None:
-        return []
-    replaced = {*model.explicit, *searched}
-    values = " ".join(f"{k}={v}" for k, v in model.tuned.model.items() if k not in replaced)
-    if not values:
-        return []
-    label = model.tuned.protocol["data"]
-    if model.tuned.fits_data(data):
-        return [f"{model.name} uses its settings tuned on {label} ({values}){remark}."]
-    return [
-        f"Warning: {model.name} uses settings ({values}) that were tuned on a {label} with other "
-        "interactions than this run's. Tune it on this data, or add tuned=false."
-    ]
+    if model.hint_from:
+        made = f"{model.name}'s tuned file was made under {model.hint_from}"
+        if search is None:
+            return [f"Warning: {made}, so it is not used here. search=race tunes within this run."]
+        return [f"{made}, so it is only the first trial."] if search.name in ("race", "tpe") else []
+    if model.tuned and model.untuned:
+        values = " ".join(f"{key}={model.params[key]}" for key in model.untuned)
+        return [
+            f"{model.name} uses its settings tuned on {model.tuned.protocol['data']} ({values})."
+        ]
+    return []
 
 
 def _search_notes(search: Search) -> list[str]:
-    name, point = search.model.name, search.point
+    name, point, is_race = search.model.name, search.point, search.settings.name == "race"
     chosen = " ".join(f"model.{key}={value}" for key, value in point.items())
     notes = [f"{name}: the best of {len(search.trials)} trials is {chosen}."]
-    notes += [
-        f"Warning: {name}'s best model.{key}, {point[key]}, lies on the edge of its range. "
-        f"Widen model.space.{key}."
-        for key in search.edges()
-    ]
+    if search.failures:
+        notes.append(
+            f"Warning: {len(search.failures)} of {name}'s {len(search.trials)} trials failed at "
+            f"values that its space does not list. The first said: {search.failures[0]}"
+        )
+    for key in search.edges():
+        if is_race:
+            notes.append(
+                f"Warning: {name}'s search ran out of trials with model.{key} at the edge of what "
+                f"it had tried. Raise search.trials, or move model.space.{key}."
+            )
+        else:
+            notes.append(
+                f"Warning: {name}'s best model.{key}, {point[key]}, lies on the edge of its range. "
+                f"Widen model.space.{key}."
+            )
     pruned = sum(trial["status"] == "pruned" for trial in search.trials)
-    if pruned > 2 / 3 * len(search.trials):
+    if pruned > 2 / 3 * len(search.trials) and not is_race:  # a race waits for slow learners
         notes.append(
             f"Warning: {pruned} of {name}'s {len(search.trials)} trials were pruned, and a slow "
             "learner among them might have won. search.prune=false lets them finish."

@@ -1,11 +1,13 @@
 """The `trainer` keys and the `search` config group. No torch, so a typo is answered at once."""
 
+import math
 import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from recbench.errors import RecbenchError
+from recbench.models.formulas import Sizes
 from recbench.settings import Settings
 
 MONITORED = ("ndcg", "recall", "precision", "f1", "hit", "mrr", "map")
@@ -64,6 +66,9 @@ _NEED_PLAIN_STEPS = (
     *("deterministic", "detect_anomaly", "callbacks"),
 )
 
+# Ranking this many items for a user takes about as long as learning from one row.
+_ITEMS_PER_ROW = 15
+
 _Count = Annotated[int, Field(ge=1, strict=True)]
 
 
@@ -76,14 +81,14 @@ def unsupported(key: str) -> RecbenchError | None:
 
 
 class TrainerSettings(Settings):
-    max_epochs: int = Field(ge=1)
-    patience: int = Field(ge=1)
-    valid_every: int = Field(default=1, ge=1)
-    valid_users: int | None = Field(default=None, ge=1)
+    max_epochs: int = Field(default=500, ge=1)
+    patience: int = Field(default=20, ge=1)
+    valid_every: Annotated[int, Field(ge=1)] | Literal["auto"] = "auto"
+    valid_users: int | None = Field(default=20_000, ge=1)
     monitor: str = "ndcg@10"
     accelerator: Literal["auto", "cpu", "gpu", "cuda"] = "auto"
     checkpoint_seconds: float = Field(default=120, ge=0)
-    replay: Literal["auto", False] = "auto"
+    replay: Literal["auto", False] = False
 
     precision: Literal["32-true", "bf16-mixed", "16-mixed"] = "32-true"
     gradient_clip_val: float | None = Field(default=None, ge=0)
@@ -124,6 +129,15 @@ class TrainerSettings(Settings):
     @property
     def may_replay(self) -> bool:
         return self.replay == "auto" and not self._changed(*_NEED_PLAIN_STEPS)
+
+    def with_numbers(self, sizes: Sizes) -> Self:
+        """`valid_every=auto` leaves most of the time to training, but lets stopping look often."""
+        if self.valid_every != "auto":
+            return self
+        scores = min(sizes.users, self.valid_users or sizes.users) * sizes.items
+        wanted = math.ceil(scores / (_ITEMS_PER_ROW * max(1, sizes.rows)))
+        every = max(1, min(wanted, 5, self.patience // 4, self.max_epochs // 10))
+        return self.model_copy(update={"valid_every": every})
 
     def _changed(self, *keys: str) -> list[str]:
         fields = type(self).model_fields
@@ -201,17 +215,19 @@ def _as_call(callback: dict[str, Any]) -> str:
 
 
 class SearchSettings(Settings):
-    name: Literal["none", "grid", "sequential", "tpe"]
+    name: Literal["none", "race", "grid", "sequential", "tpe"]
     trials: int | None = Field(default=None, ge=1)
     patience: int | None = Field(default=None, ge=1)
     prune: bool | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.name == "tpe" and self.trials is None:
-            raise RecbenchError("search=tpe needs a budget. Set search.trials, to 20 for instance.")
+        if self.name in ("race", "tpe") and self.trials is None:
+            raise RecbenchError(
+                f"search={self.name} needs a budget. Set search.trials, to 20 for instance."
+            )
         if self.patience is not None and self.name != "sequential":
             raise RecbenchError(f"search={self.name} has no search.patience. Only sequential does.")
-        if self.prune is not None and self.name != "tpe":
-            raise RecbenchError(f"search={self.name} has no search.prune. Only tpe does.")
+        if self.prune is not None and self.name not in ("race", "tpe"):
+            raise RecbenchError(f"search={self.name} has no search.prune. Only race and tpe do.")
         return self

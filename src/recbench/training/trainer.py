@@ -80,7 +80,7 @@ def train(
         accelerator=device.type,
         devices=[device.index] if device.type == "cuda" else 1,
         strategy=ReplayStrategy(device) if settings.may_replay and model.pads_batches else "auto",
-        check_val_every_n_epoch=settings.valid_every,
+        check_val_every_n_epoch=int(settings.valid_every),
         limit_val_batches=None if validator else 0,
         callbacks=callbacks,
         plugins=plugins,
@@ -128,7 +128,7 @@ class _Patience(EarlyStopping):
     state_key = "patience"
 
     def __init__(self, settings: TrainerSettings) -> None:
-        validations = math.ceil(settings.patience / settings.valid_every)
+        validations = math.ceil(settings.patience / int(settings.valid_every))
         super().__init__("valid", patience=validations, mode="max", check_on_train_epoch_end=False)
 
 
