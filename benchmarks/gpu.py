@@ -25,6 +25,7 @@ from gpu_models import Timing, load, time_model
 from peers import APART, MODELS, defaults, run_side, save_split
 
 from recbench.runs.folder import read_runs
+from recbench.training.fitting import FitData
 
 ROOT = Path(__file__).resolve().parents[1]
 TESTS = "models/test_gpu.py training/test_replay.py evaluation/test_blocks.py sweep/test_packing.py"
@@ -91,14 +92,16 @@ def recbole(options: argparse.Namespace) -> bool:
         print("\nRecBole is not installed, so it is not timed.")
         return True
     sizes = {name: MODELS["recbole"][name] for name in options.models if name in MODELS["recbole"]}
+    split = load(data_keys("ml1m", options))[1]
+    train = FitData.of(split).sizes
     request = {
-        "models": {name: defaults(name) | values for name, values in sizes.items()},
+        "models": {name: defaults(name, train) | values for name, values in sizes.items()},
         "repeats": min(3, options.epochs),
         "threads": torch.get_num_threads(),
         "gpu": not options.cpu,
     }
     with tempfile.TemporaryDirectory() as scratch:
-        save_split(load(data_keys("ml1m", options))[1], Path(scratch))
+        save_split(split, Path(scratch))
         try:
             run_side("recbole", sys.executable, Path(scratch), request)
         except SystemExit as failure:
@@ -118,7 +121,7 @@ def recbole(options: argparse.Namespace) -> bool:
 
 def run_sweep(keys: list[str], options: argparse.Namespace) -> tuple[float, dict[str, list[dict]]]:
     """The seconds of the whole command, from an empty cache, and each model's results."""
-    keys = [*data_keys("ml100k", options), "tuned=false", "logger=none", *keys]
+    keys = [*data_keys("ml100k", options), "tuned=false", "search=none", "logger=none", *keys]
     keys += ["trainer.max_epochs=2"] * options.cpu
     with tempfile.TemporaryDirectory() as scratch:
         started = time.perf_counter()

@@ -22,7 +22,7 @@ from pathlib import Path
 
 from ranking import ask, start_server
 
-GRID = "study=grid data=ml100k tuned=false trainer.max_epochs=1"
+GRID = "study=grid data=ml100k tuned=false search=none seed=0 trainer.max_epochs=1"
 
 
 def start(checkout: Path, scratch: Path, line: str) -> subprocess.Popen[bytes]:

@@ -32,6 +32,8 @@ from recbench.config.plan import make_plan
 from recbench.data.prepare import prepare
 from recbench.data.split import Split
 from recbench.errors import RecbenchError
+from recbench.models.formulas import Sizes
+from recbench.training.fitting import FitData
 
 HERE = Path(__file__).resolve().parent
 
@@ -73,9 +75,9 @@ def parse_arguments() -> argparse.Namespace:
     return options
 
 
-def defaults(name: str) -> dict[str, Any]:
+def defaults(name: str, sizes: Sizes) -> dict[str, Any]:
     (job,) = make_plan([f"model={name}", "tuned=false"]).jobs
-    return {"_target_": job.model.target, **job.model.params}
+    return {"_target_": job.model.target, **job.model.with_numbers(sizes).params}
 
 
 def load_split(peer: str) -> tuple[Split, str]:
@@ -155,8 +157,9 @@ def report(peer: str, label: str, threads: int, ours: Figures, theirs: Figures) 
 def compare(peer: str, names: list[str], options: argparse.Namespace) -> None:
     python = install(peer, options.env.resolve())
     split, label = load_split(peer)
+    sizes = FitData.of(split).sizes
     request = {
-        "models": {name: defaults(name) | MODELS[peer][name] for name in names},
+        "models": {name: defaults(name, sizes) | MODELS[peer][name] for name in names},
         "repeats": options.repeats,
         "threads": options.threads if peer == "irspack" else 1,
     }

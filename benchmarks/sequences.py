@@ -19,6 +19,7 @@ from peers_install import install
 
 from recbench.config.plan import make_plan
 from recbench.data.prepare import prepare
+from recbench.models.formulas import Sizes
 
 
 def newest_rows(length: int) -> pd.DataFrame:
@@ -40,7 +41,8 @@ def main() -> None:
     options = parser.parse_args()
     pythons = {peer: install(peer, options.env.resolve()) for peer in ("rectools", "recbole")}
     rows = newest_rows(options.length)
-    params = defaults("sasrec") | {"max_length": options.length}
+    sizes = Sizes(rows["user"].nunique(), rows["item"].nunique(), len(rows))
+    params = defaults("sasrec", sizes) | {"max_length": options.length}
     found = {}
     with tempfile.TemporaryDirectory() as scratch:
         rows.to_csv(Path(scratch, "rows.csv"), index=False)
