@@ -10,6 +10,7 @@ import pandas as pd
 import yaml
 
 from recbench.data.named import NAMED_SETS
+from recbench.models.settings import BLOCKS
 
 ROOT = Path(__file__).resolve().parents[1]
 CONF = ROOT / "conf"
@@ -81,21 +82,43 @@ def models() -> pd.DataFrame:
             nodes = ast.parse((ROOT / file).read_text(encoding="utf-8")).body
             node = next(n for n in nodes if isinstance(n, ast.ClassDef) and n.name == cls)
             paper = " ".join((ast.get_docstring(node) or "").partition("\n\n")[0].split())
-            values = (f"{k}={v}" for k, v in config.items() if k != "space" and v is not None)
+            values = (f"{k}={v}" for k, v in config.items() if k not in BLOCKS and v is not None)
             rows.append([f"[`{name}`](../{file})", paper, _code(values)])
     return pd.DataFrame(rows, columns=["`model=`", "source", "defaults"])
 
 
-def tuned() -> pd.DataFrame:
-    groups = defaultdict(list)
-    for folder in sorted(CONF.glob("tuned/*/")):
-        for model, file in _configs(f"tuned/{folder.name}").items():
-            protocol = _code(file["protocol"][axis] for axis in ("filter", "split"))
-            groups[f"`{folder.name}`", protocol, f"`{file['search']}`", file["trials"]].append(
-                model
-            )
-    rows = [[*key, _code(names)] for key, names in sorted(groups.items())]
-    return pd.DataFrame(rows, columns=["data", "protocol", "search", "trials", "models"])
+def formulas() -> pd.DataFrame:
+    users = defaultdict(list)
+    for name, config in _configs("model").items():
+        for key, formula in config.get("auto", {}).items():
+            users[key, formula].append(name)
+    rows = [[f"`{key}`", _code(names), f"`{formula}`"] for (key, formula), names in users.items()]
+    return pd.DataFrame(sorted(rows), columns=["key", "models", "`auto` means"])
+
+
+def shares() -> pd.DataFrame:
+    """For each model, over its data sets."""
+    table = pd.read_csv(ROOT / "benchmarks/results/defaults.csv")
+    rows = [
+        [
+            f"`{model}`",
+            len(own),
+            f"{own['trials'].min()} to {own['trials'].max()}".replace(
+                f"{own['trials'].max()} to ", ""
+            ),
+            *(
+                f"{value:.0%}"
+                for key in ("single", "sweep")
+                for value in own[key].agg(["mean", "min"])
+            ),
+        ]
+        for model, own in table.groupby("model")
+    ]
+    header = ["model", "data sets", "trials of the long search"]
+    header += [
+        f"{run}, {which}" for run in ("a single run", "a sweep") for which in ("mean", "worst")
+    ]
+    return pd.DataFrame(rows, columns=header)
 
 
 def benchmark(name: str) -> pd.DataFrame:
@@ -104,4 +127,5 @@ def benchmark(name: str) -> pd.DataFrame:
     return rows[1:].set_axis(rows.iloc[0], axis="columns")
 
 
-TABLES = {make.__name__: make for make in (keys, studies, splits, data, models, tuned, benchmark)}
+_MAKERS = (keys, studies, splits, data, models, formulas, shares, benchmark)
+TABLES = {make.__name__: make for make in _MAKERS}
