@@ -56,6 +56,11 @@ def test_it_never_passes_a_bound():
     assert open_edges(space, points, best, ALLOWS) == []
 
 
+def test_it_does_not_double_a_size_for_ever():
+    _, best = visited({"dim": [64, 128]}, lambda dim: dim, [{"dim": 64}])
+    assert 512 < best["dim"] <= 1024
+
+
 def test_a_winner_that_is_still_the_outermost_is_an_open_edge():
     space = {"reg": [1.0, 10.0]}
     points, best = visited(space, lambda reg: math.log(1 + reg), [{"reg": 1.0}], 4)

@@ -59,6 +59,7 @@ _RANGES: dict[str, Any] = {
 _TYPICAL = Sizes(
     users=1000, items=1000, rows=50_000
 )  # on which a formula is checked before any run
+_WIDEST = 1024  # a race that went on doubling a size could take hours for one trial
 _ADAPTERS = {key: TypeAdapter(kind) for key, kind in _RANGES.items()}
 
 
@@ -166,6 +167,8 @@ class ModelSettings(Settings):
         """Whether a search may leave the range for this value. A plug-in's words mean as ours."""
         if key not in _ADAPTERS:
             return value != 0
+        if key in ("dim", "hidden_dim") and value > _WIDEST:
+            return False
         try:
             _ADAPTERS[key].validate_python(value)
         except ValidationError:
