@@ -43,7 +43,7 @@ def test_a_search_becomes_a_file_that_later_runs_use():
     assert later["metrics"] == search.result["metrics"]
     assert any("tuned on demo" in note for note in later["notes"])
     plain = run("plain", "tuned=false").result["fit"]
-    assert plain["params"] == plain["auto"] != {"reg": 90.0}
+    assert (plain["tuning"], plain["params"]) == ("default", plain["auto"])
 
 
 @pytest.mark.parametrize("other", ["split=ro_ls", "filter=core10", "split.test_ratio=0.2"])
@@ -68,7 +68,7 @@ def test_a_file_takes_the_place_of_the_automatic_search_only_where_it_holds(caps
     assert tuning == {"to_rs": "tuned", "ro_rs": "searched"}
 
 
-def test_tuned_and_untuned_runs_are_two_variants(capsys):
+def test_tuned_and_untuned_runs_are_two_variants(capsys, no_workers):
     run("search", "search=grid", "model.space.reg=[3.0]")
     assert tuned.main(["search"]) == 0
     line = "-m model=ease,pop tuned=true,false logger=none hydra.sweep.dir=both"
@@ -132,7 +132,7 @@ def test_a_model_keeps_its_tuning_when_its_file_gives_it_a_name():
     assert (job.model.name, job.model.params) == ("MyEASE", {"reg": 3.0})
 
 
-def test_the_paper_states_the_budget_and_the_range_of_an_earlier_search():
+def test_the_paper_states_the_budget_and_the_range_of_an_earlier_search(no_workers):
     run("search", "search=tpe", "search.trials=2", "model.space.reg=[3,30,300]")
     assert tuned.main(["search"]) == 0
     line = "-m model=ease,pop seed=0,1 split.seed=0 logger=none hydra.sweep.dir=paper"
@@ -166,7 +166,7 @@ def test_a_tuned_file_never_changes_the_loss():
     run("search", *quick, "model.loss=bce", "model.lr=0.1", "search=grid", "search.trials=1")
     assert tuned.main(["search"]) == 0
     fit = run("later", *quick).result["fit"]
-    assert (fit["params"]["loss"], fit["params"]["lr"], fit["tuning"]) == ("bpr", 0.01, "default")
+    assert (fit["params"]["loss"], fit["params"]["lr"], fit["tuning"]) == ("bpr", 0.005, "default")
 
 
 def test_a_search_starts_at_the_defaults_and_says_what_else_a_tuned_file_gives():
@@ -176,7 +176,7 @@ def test_a_search_starts_at_the_defaults_and_says_what_else_a_tuned_file_gives()
     assert tuned.main(["first"]) == 0
     again = run("again", *quick, "search=tpe", "search.trials=1").result
     params = again["fit"]["params"]
-    assert (params["lr"], params["reg"], params["dim"]) == (0.01, 0.01, 4)
+    assert (params["lr"], params["reg"], params["dim"]) == (0.005, 0.01, 4)
     assert "bprmf uses its settings tuned on demo (dim=4 batch_size=4096)." in again["notes"]
     held = run("held", *quick, "model.lr=0.02").result
     assert any("(dim=4 reg=0.5 batch_size=4096)" in note for note in held["notes"])

@@ -327,7 +327,7 @@ def test_a_wrapper_of_open_in_the_users_code_is_entered_once(project, monkeypatc
 
     def counting(file, *arguments, **options):
         calls.append(str(file))
-        assert len(calls) < 500
+        assert sum(name.endswith("w.txt") for name in calls) < 50
         return real(file, *arguments, **options)
 
     project.write("w.txt", 2)

@@ -19,7 +19,8 @@ POOLED = cases.split_of(48, 24, [*PAIRS, *zip(SPLIT.valid.users, SPLIT.valid.ite
 
 def refitted(model, search="none", split=SPLIT, folder=None):
     fitter = Fitter(FitData.of(split), cases.trainer(max_epochs=30, patience=3), 0, folder)
-    return fit_or_search(model, SearchSettings(name=search), {}, fitter, "", refit=True)
+    settings = None if search == "none" else SearchSettings(name=search)
+    return fit_or_search(model, settings, fitter, "", refit=True)
 
 
 def test_ease_is_solved_on_train_and_validation_with_the_searched_setting():

@@ -2,7 +2,7 @@
 
 import math
 import time
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -39,8 +39,9 @@ class Search:
         self._seconds: list[float] = []  # of the trials that were really run
 
     def run(self) -> Fit:
-        # A plug-in may make a shared step depend on what is searched.
-        with sharing() if self.model.built_in else nullcontext({}) as self._shared:
+        with ExitStack() as stack:
+            if self.model.built_in:  # a plug-in may make a shared step depend on what is searched
+                self._shared = stack.enter_context(sharing())
             self._visit()
             if not self.point:
                 raise DivergedError(
