@@ -198,7 +198,8 @@ class Search:
         if self._seconds:
             each = sum(self._seconds) / len(self._seconds)
         else:  # the first trial has at least its patience to go
-            each = seconds * (record.best_epoch + self.fitter.trainer.patience) / record.epochs
+            epoch = (record.train_seconds + record.valid_seconds) / record.epochs
+            each = epoch * (record.best_epoch + self.fitter.trainer.patience)
         left = each * (total - done - 1) + max(0, each - seconds)
         share = (done + min(0.99, max(0.01, seconds / (each or 1)))) / total
         report(Step(text, share, left))
