@@ -5,7 +5,7 @@ draw: null  # users gives every user the same weight in training, as the authors
 loss: bpr
 negatives: null  # of loss=softmax; null means 256
 lr: 0.04
-reg: 0.0006
+reg: 0.0012
 batch_size: auto
 auto:
   batch_size: round(min(131072, max(256, rows / 4)))
