@@ -20,7 +20,9 @@ import numpy as np
 import pyarrow as pa
 
 from recbench.runs.folder import write_run
-from recbench.runs.record import RunRecord
+from recbench.runs.result import plain
+from recbench.runs.run import Run
+from recbench.runs.upgrade import upgrade
 
 USERS = 943
 MODELS = "pop itemknn bprmf svdpp ncf fism nais ngcf lightgcn cdae multivae enmf".split()  # noqa: SIM905
@@ -77,7 +79,9 @@ def write_grid(folder: Path, data: str, seeds: int, generator: np.random.Generat
         counts |= {"drawn_share": 1 - np.exp(-negatives / 250)} if negatives else {}
         result = {"format": 1, "status": "ok", "model": MODELS[model], "seed": seed}
         result |= {"protocol": protocol, "counts": counts, "metrics": metrics}
-        write_run(folder / data / str(number), RunRecord(result, pa.table(shared | columns)))
+        write_run(
+            folder / data / str(number), Run(upgrade(plain(result)), pa.table(shared | columns))
+        )
 
 
 def analyse(folder: Path) -> tuple[float, float, float]:

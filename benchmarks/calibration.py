@@ -16,17 +16,19 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from recbench.consistency.claims import EQUIVALENT, HOLDS, REVERSED, Judge
-from recbench.consistency.evidence import read_evidence
-from recbench.consistency.gaps import measure_gaps
 from recbench.consistency.grid import Grid, build_grid
-from recbench.consistency.leaderboards import build_board
+from recbench.consistency.load.rows import Row, gather
+from recbench.consistency.load.sources import read_sources
 from recbench.consistency.names import ALPHA
-from recbench.consistency.order import compare_orders
-from recbench.consistency.rows import Row, gather
-from recbench.consistency.sources import read_sources
-from recbench.consistency.standings import measure_standings
-from recbench.consistency.winners import find_winners
+from recbench.consistency.stats.claims import EQUIVALENT, HOLDS, REVERSED, Judge
+from recbench.consistency.stats.evidence import read_evidence
+from recbench.consistency.stats.gaps import measure_gaps
+from recbench.consistency.stats.leaderboards import build_board
+from recbench.consistency.stats.order import compare_orders
+from recbench.consistency.stats.standings import measure_standings
+from recbench.consistency.stats.winners import find_winners
+from recbench.metric import family
+from recbench.runs.result import FORMAT, MetricRecord, ProtocolRecord, Result
 from recbench.runs.stored import StoredRun
 
 # NDCG@10 of eight tuned models on Last.FM under ro_rs, and on ML-100K under to_rs.
@@ -34,6 +36,8 @@ SPREAD = np.array([0.2362, 0.2313, 0.2249, 0.2243, 0.2197, 0.2173, 0.2157, 0.213
 CLOSE = np.array([0.1155, 0.1129, 0.1122, 0.1105, 0.1092, 0.1085, 0.1084, 0.1060])
 FALLEN = np.array([0.22, *SPREAD[1:]])
 TIED = np.full(8, 0.22)
+_RECORD = Result(format=FORMAT, model="", seed=0, protocol=ProtocolRecord())
+_HIGHER = MetricRecord(title="NDCG", higher_is_better=True, accuracy=True)
 _VALUES = 40_000_000  # per-user values held at a time
 
 
@@ -143,12 +147,13 @@ def simulate(case: Case, replicates: int, trials: int, generator: np.random.Gene
             if case.users:
                 table = pa.table({"user": ids, **dict(zip(metrics, own, strict=True))})
                 if case.hidden != "users":
-                    run = _InMemory("a simulation", {}, lambda _: None, table)
+                    run = _InMemory("a simulation", _RECORD, lambda _: None, table)
                 found = own.mean(axis=1, dtype=float)
             named = dict(zip(metrics, found.tolist(), strict=True))
+            traits = {family(metrics[0]): _HIGHER}
             replicate = (str(seed), "0", "0", "")
             rows.append(
-                Row("", {"split": f"s{protocol}"}, f"m{model}", replicate, True, named, run)
+                Row("", {"split": f"s{protocol}"}, f"m{model}", replicate, True, named, traits, run)
             )
     return build_grid(gather(rows))
 
@@ -180,7 +185,7 @@ def dealt_rates(folder: Path, replicates: int, trials: int) -> Iterator[tuple[st
     runs = read_sources([folder])
     for _, group in itertools.groupby(runs.rows, lambda row: (row.labels, row.model)):
         fits = [
-            replace(row, run=_InMemory(row.source, row.run.result, row.run.fetch, row.run.users()))
+            replace(row, run=_InMemory(row.source, row.record, row.run.fetch, row.run.users()))
             for row in group
             if row.ok and row.run
         ]

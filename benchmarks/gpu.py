@@ -25,10 +25,11 @@ from gpu_models import Timing, load, time_model
 from peers import APART, MODELS, defaults, run_side, save_split
 
 from recbench.runs.folder import read_runs
-from recbench.training.fitting import FitData
+from recbench.training.fit_data import FitData
 
 ROOT = Path(__file__).resolve().parents[1]
-TESTS = "models/test_gpu.py training/test_replay.py evaluation/test_blocks.py sweep/test_packing.py"
+TESTS = "models/test_gpu.py training/test_replay.py evaluation/test_blocks.py"
+TESTS += " execution/test_packing.py"
 TRAINED = "bprmf svdpp ncf fism nais ngcf lightgcn cdae multivae enmf xsimgcl"
 CLOSED_FORMS = "pop itemknn rp3beta ease ials gfcf"
 
@@ -133,7 +134,7 @@ def run_sweep(keys: list[str], options: argparse.Namespace) -> tuple[float, dict
         )
         seconds, results = time.perf_counter() - started, {}
         for run in read_runs([Path(scratch, "sweep")]):
-            results.setdefault(run.result["model"], []).append(run.result)
+            results.setdefault(run.record.plain()["model"], []).append(run.record.plain())
     return seconds, results
 
 

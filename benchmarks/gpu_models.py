@@ -14,8 +14,9 @@ from recbench.data.prepare import prepare
 from recbench.data.split import Split
 from recbench.evaluation.evaluate import evaluate
 from recbench.job import Job
-from recbench.training.epochs import FitRecord
-from recbench.training.fitting import FitData, fit
+from recbench.training.epochs import FitLog
+from recbench.training.fit_data import FitData
+from recbench.training.fitting import fit
 
 WARM_UP = 2  # epochs. The shorter last batch of an epoch is recorded in the second
 
@@ -46,7 +47,7 @@ def time_model(keys: list[str], epochs: int) -> Timing:
         torch.cuda.reset_peak_memory_stats()
     ends = []
 
-    def watch(record: FitRecord) -> None:  # validation has just waited for the GPU
+    def watch(record: FitLog) -> None:  # validation has just waited for the GPU
         ends.append([time.perf_counter(), record.train_seconds, record.valid_seconds])
 
     given = job.model, FitData.of(split), job.trainer, job.seed

@@ -21,8 +21,9 @@ from typing import NamedTuple
 import numpy as np
 
 from recbench.config.plan import make_plan
+from recbench.data.part import Part
 from recbench.data.prepare import prepare
-from recbench.data.split import Part, Split
+from recbench.data.split import Split
 from recbench.errors import RecbenchError
 
 MODELS = (

@@ -19,7 +19,9 @@ from recbench.errors import DivergedError
 from recbench.evaluation.evaluate import evaluate
 from recbench.models.sharing import sharing
 from recbench.training import search_methods
-from recbench.training.fitting import Fit, FitData, fit, scoring_after
+from recbench.training.fit_data import FitData
+from recbench.training.fitting import Fit, fit
+from recbench.training.scoring import scoring_after
 
 TABLE = RESULTS / "long_search.csv"
 _NEIGHBOURS = [5, 10, 25, 50, 100, 200, 400, 1000, 2000]
@@ -42,7 +44,7 @@ WIDE: dict[str, dict[str, list[Any]]] = {
 
 def search(data: str, model: str, seed: int, trials: int, config_dirs: list[str]) -> pd.DataFrame:
     job, split = planned(data, model, seed, config_dirs=config_dirs)
-    parts = FitData.of(split, tie_seed=job.split.seed)
+    parts = FitData.of(split)
     space = WIDE.get(model, job.model.space)
     rows: list[dict[str, Any]] = []
     best: Fit | None = None

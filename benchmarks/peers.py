@@ -33,7 +33,7 @@ from recbench.data.prepare import prepare
 from recbench.data.split import Split
 from recbench.errors import RecbenchError
 from recbench.models.formulas import Sizes
-from recbench.training.fitting import FitData
+from recbench.training.fit_data import FitData
 
 HERE = Path(__file__).resolve().parent
 

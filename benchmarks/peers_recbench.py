@@ -9,11 +9,13 @@ import numpy as np
 import torch
 from peers_timing import Figures, clock, median, serve, timed
 
-from recbench.data.split import Part, Split
+from recbench.data.part import Part
+from recbench.data.split import Split
 from recbench.evaluation.evaluate import evaluate
 from recbench.evaluation.settings import SamplingSettings
 from recbench.models.settings import ModelSettings
-from recbench.training.fitting import Fit, FitData, fit
+from recbench.training.fit_data import FitData
+from recbench.training.fitting import Fit, fit
 from recbench.training.settings import TrainerSettings
 
 FULL = SamplingSettings(name="full", distribution="full", seed=0)

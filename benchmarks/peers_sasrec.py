@@ -11,9 +11,10 @@ from peers_timing import Figures, clock, median, serve, timed
 
 
 def recbench(rows: pd.DataFrame, params: dict[str, Any], repeats: int) -> Figures:
-    from recbench.data.split import Part
+    from recbench.data.part import Part
     from recbench.models.settings import ModelSettings
-    from recbench.training.fitting import FitData, fit
+    from recbench.training.fit_data import FitData
+    from recbench.training.fitting import fit
     from recbench.training.settings import TrainerSettings
 
     ids = [np.arange(rows[c].max() + 1).astype(str).astype(object) for c in ("user", "item")]

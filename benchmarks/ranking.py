@@ -28,8 +28,10 @@ def serve(data: str, name: str) -> None:
     (job,) = make_plan(keys.split()).jobs
     split = prepare(job.data, job.filter, job.split, None)
     model = fit(job.model, FitData.of(split), job.trainer, 0).model
-    sizes = split.n_users, split.n_items
-    validator = Validator(split.train, split.valid, *sizes, model.device, None, 0)
+    given = [split.train, split.valid, split.n_users, split.n_items]  # in the other checkout
+    if validation := getattr(FitData.of(split), "validation", None):
+        given = [validation]
+    validator = Validator(*given, model.device, None, 0)
     for _ in sys.stdin:
         started = time.process_time()
         with model.scoring() as score:

@@ -21,7 +21,7 @@ from scipy.interpolate import RBFInterpolator
 from suite import LEFT_OUT, planned
 
 from recbench.models.formulas import Sizes, rounded, work_out
-from recbench.training.fitting import FitData
+from recbench.training.fit_data import FitData
 from recbench.training.ladders import Ladder, is_numeric
 
 MEASURES = ("rows / users / items", "rows / users", "rows / items", "items")

@@ -22,7 +22,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from recbench.data.prepare import prepare
-from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
+from recbench.data.settings import DataSettings, FilterSettings
+from recbench.data.splitters import built_in_splitter
 
 BLOCK = 1_000_000
 
@@ -56,7 +57,7 @@ def measure(path: Path, split: str) -> tuple[float, float, float, dict[str, int 
     result = prepare(
         DataSettings(source="file", path=path, min_rating=3),
         FilterSettings(name="core5", min_user=5, min_item=5),
-        SplitSettings(name=split, seed=0, valid_ratio=0.1, test_ratio=0.1),
+        built_in_splitter(split),
         None,
     )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

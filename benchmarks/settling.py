@@ -11,20 +11,20 @@ from pathlib import Path
 import numpy as np
 from calibration import Case, simulate
 
-from recbench.consistency.claims import (
+from recbench.consistency.grid import Grid, build_grid
+from recbench.consistency.load.sources import read_sources
+from recbench.consistency.stats.claims import (
     EQUIVALENT,
     HOLDS,
     MARGIN,
     REVERSED,
     Judge,
-    Outcome,
+    Judgement,
     with_shares,
 )
-from recbench.consistency.evidence import read_evidence
-from recbench.consistency.gaps import measure_gaps
-from recbench.consistency.grid import Grid, build_grid
-from recbench.consistency.settling import Settling
-from recbench.consistency.sources import read_sources
+from recbench.consistency.stats.evidence import read_evidence
+from recbench.consistency.stats.gaps import measure_gaps
+from recbench.consistency.stats.settling import Settling
 
 SEEDS = 20
 _EQUAL = Case("claim", "equal models, 943 users", [[0.2, 0.2]], fit=0.0018, users=943)
@@ -37,7 +37,7 @@ CASES = [
 ]
 
 
-def settle(grid: Grid, pair: tuple[str, str], families: list[list[int]]) -> list[Outcome]:
+def settle(grid: Grid, pair: tuple[str, str], families: list[list[int]]) -> list[Judgement]:
     """Replay the rounds on a grid that has all the seeds. Each family is one sweep's conditions."""
     settling = Settling.planned(">".join(pair), MARGIN, 1, SEEDS)
     seeds = np.array([int(replicate[0]) for replicate in grid.replicates])

@@ -13,6 +13,7 @@ defaults:
 
 seed: 0  # split.seed and sampling.seed follow it
 cutoffs: [10]  # the k of each top-k metric
+metrics: []  # more metrics, by the names of their files in metric/
 refit: auto  # true fits again on train plus validation; auto does beside sequential models
 cache: true  # keep splits and fits in RECBENCH_CACHE_DIR, else in multirun/.cache
 save: none  # tested keeps the tested model in the run folder; all fits it on every row first
@@ -27,7 +28,7 @@ trainer:
   max_epochs: 500  # the most epochs of a fit
   patience: 20  # epochs without a better validation score before a fit stops
   valid_every: auto  # epochs between validations; auto is 1 to 5, by the catalogue's size
-  valid_users: 20000  # validate on a fixed sample of at most this many users; null takes all
+  valid_users: 20000  # validate on a fixed sample of at most this many users, or cases; null takes all
   monitor: ndcg@10  # the validation metric of stopping and search, such as recall@20
   accelerator: auto  # cpu or gpu insists on one
   checkpoint_seconds: 120  # how often a running fit is saved
@@ -71,3 +72,6 @@ hydra:
       hydra_plugins: {level: WARNING}
       fontTools: {level: WARNING}  # it would list every glyph of the report's figures
       matplotlib: {level: WARNING}
+      httpx: {level: WARNING}  # it would list every request for a text encoder
+      httpx2: {level: WARNING}
+      sentence_transformers: {level: WARNING}

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from recbench.report.canvas import COLOURS
 from recbench.report.paper_names import data_name, metric_name, model_name
+from recbench.report.render.canvas import COLOURS
 
 STUDIES = Path(__file__).resolve().parents[1] / "multirun"
 
@@ -74,18 +74,19 @@ def leaderboards(*picks: str) -> pd.DataFrame:
 
 
 def published() -> pd.DataFrame:
-    """Where a model has several runs, multirun/published.csv names the one by its stopping rule."""
-    ours = pd.concat([_read(study, "results") for study in ("published", "long")])
+    """Where a model has several runs, multirun/published.csv names the one by its protocol."""
+    ours = pd.concat([_read(study, "results") for study in ("published", "long", "histories")])
+    protocols = ours["split"] + " " + ours["stopping"] + " " + ours["refit"].fillna("false")
     rows = []
     for row in pd.read_csv(STUDIES / "published.csv").itertuples():
         same = (ours["data"] == row.data) & (ours["model"].str.partition("[")[0] == row.model)
-        found = ours.loc[same & ours["stopping"].str.fullmatch(str(row.stopping)), row.metric]
+        found = ours.loc[same & protocols.str.fullmatch(str(row.protocol)), row.metric]
         score = gap = "not run"
         if not pd.isna(row.command):
             score, gap = f"{found.item():.4f}", f"{found.item() / row.score - 1:+z.1%}"
         names = (
             data_name(row.data.partition("[")[0]),
-            model_name(row.model),
+            model_name(row.model) + ("" if pd.isna(row.setting) else f", {row.setting}"),
             metric_name(row.metric),
         )
         command = (

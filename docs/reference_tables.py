@@ -10,6 +10,7 @@ import pandas as pd
 import yaml
 
 from recbench.data.named import NAMED_SETS
+from recbench.metric import built_in_metrics
 from recbench.models.settings import BLOCKS
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -54,10 +55,23 @@ def studies() -> pd.DataFrame:
 
 def splits() -> pd.DataFrame:
     rows = [
-        [f"`{name}`", _opening_comment(f"split/{name}"), _code(list(split)[2:])]
+        [f"`{name}`", _opening_comment(f"split/{name}"), _code(list(split)[3:])]
         for name, split in _configs("split").items()
     ]
     return pd.DataFrame(rows, columns=["`split=`", "cut", "keys"])
+
+
+def metrics() -> pd.DataFrame:
+    rows = [
+        [
+            f"`{name}`",
+            _opening_comment(f"metric/{name}"),
+            "higher" if metric.higher_is_better else "lower",
+            "always" if metric.position else f"with `metrics=[{name}]`",
+        ]
+        for name, metric in built_in_metrics().items()
+    ]
+    return pd.DataFrame(rows, columns=["metric", "value", "better", "measured"])
 
 
 def data() -> pd.DataFrame:
@@ -127,5 +141,5 @@ def benchmark(name: str) -> pd.DataFrame:
     return rows[1:].set_axis(rows.iloc[0], axis="columns")
 
 
-_MAKERS = (keys, studies, splits, data, models, formulas, shares, benchmark)
+_MAKERS = (keys, studies, splits, metrics, data, models, formulas, shares, benchmark)
 TABLES = {make.__name__: make for make in _MAKERS}

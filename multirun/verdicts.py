@@ -18,14 +18,14 @@ import yaml
 from scipy import stats
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.claims import EQUIVALENT, HOLDS, REVERSED, UNDECIDED
-from recbench.consistency.effects import BEYOND, SAME, WITHIN
 from recbench.consistency.groups import GROUP, runs_by_group
+from recbench.consistency.load.rows import Runs
+from recbench.consistency.load.selection import select
+from recbench.consistency.load.sources import read_sources
 from recbench.consistency.names import ALPHA, METRIC
-from recbench.consistency.rows import Runs
-from recbench.consistency.selection import select
-from recbench.consistency.significance import holm
-from recbench.consistency.sources import read_sources
+from recbench.consistency.stats.claims import EQUIVALENT, HOLDS, REVERSED, UNDECIDED
+from recbench.consistency.stats.effects import BEYOND, SAME, WITHIN
+from recbench.consistency.stats.significance import holm
 from recbench.runs.csv_text import write_csv
 
 Answer = dict[str, Any]
@@ -40,7 +40,7 @@ def order(runs: Runs, metric: str, axis: str, a: str, b: str) -> Answer:
     else:
         runs = replace(runs, rows=[row for row in runs.rows if row.labels[axis] in (a, b)])
         scores = runs.frame().pivot(index=["seed", "model"], columns=axis, values=metric)[[a, b]]
-    effects = Analysis(runs, [a, b] if axis == METRIC else [metric], baselines=()).effects
+    effects = Analysis(runs, [a, b] if axis == METRIC else [metric]).effects.by_axis
     effect = effects.set_index("axis").loc[axis]
     by_seed = scores.groupby("seed").apply(lambda one: one[a].corr(one[b], method="spearman"))
     reach = stats.t.isf(ALPHA / 2, len(by_seed) - 1) * by_seed.sem()
@@ -59,7 +59,7 @@ def order(runs: Runs, metric: str, axis: str, a: str, b: str) -> Answer:
 
 def claim(runs: Runs, metric: str, model: str, rival: str) -> Answer:
     """The value is the model's mean less the rival's."""
-    (outcome,) = Analysis(runs, [metric], [f"{model}>{rival}"], baselines=()).claims
+    (outcome,) = Analysis(runs, [metric], [f"{model}>{rival}"]).claims
     gaps = outcome.gaps
     gap, reach = (gaps.score - gaps.rival_score).item(), gaps.half_width().item()
     return {

@@ -10,7 +10,13 @@ import os
 from multiprocessing.connection import Connection
 
 _SERVER = multiprocessing.get_context("forkserver")
-_MODULES = ("cli", "experiment", "models.graph", "sweep.fit_job", "sweep.workers")
+_MODULES = (
+    "commands.run",
+    "experiment",
+    "models.bases.graph",
+    "execution.fit_job",
+    "execution.workers",
+)
 _SERVER.set_forkserver_preload(["wandb", *(f"recbench.{name}" for name in _MODULES)])
 
 
@@ -27,6 +33,7 @@ class ForkedWorkers:
 
 def _start(target, args, environment, streams):
     gc.freeze()
+    gc.set_threshold(100_000)
     os.environ.clear()
     os.environ.update(environment)
     for number, stream in enumerate(streams, 1):

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import recbench
-from recbench.cli import main
-from tests.sweep.lab import synthetic_log
+from recbench.commands.run import main
+from tests.execution.lab import synthetic_log
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +16,7 @@ def _working_folder(tmp_path, monkeypatch):
 
 
 def test_the_public_names():
-    functions = ["compare", "load_model", "load_runs", "make_report", "run"]
+    functions = ["compare", "load_model", "load_runs", "make_report", "run", "sweep"]
     assert recbench.__all__ == ["RecbenchError", "Run", *functions]
     assert all(callable(getattr(recbench, name)) for name in recbench.__all__)
     assert not hasattr(recbench, "make_plan")

@@ -1,4 +1,4 @@
-"""The command as a user meets it. Sweeps under faults are in tests/sweep."""
+"""The command as a user meets it. Sweeps under faults are in tests/execution."""
 
 import io
 import json
@@ -10,13 +10,15 @@ import pytest
 import yaml
 from rich.console import Console
 
-from recbench.cli import main
+from recbench.commands.run import main
 from recbench.config.plan import make_plan
+from recbench.execution.outcome import Outcome
+from recbench.execution.progress import Messages, Monitor
+from recbench.notes import Note
 from recbench.progress import Step
-from recbench.sweep.cell import Cell, Outcome
-from recbench.sweep.progress import Messages, Monitor
-from tests.sweep.conftest import lab  # noqa: F401
-from tests.sweep.lab import synthetic_log
+from recbench.runs.run import Run
+from tests.execution.conftest import lab  # noqa: F401
+from tests.execution.lab import synthetic_log
 
 pytestmark = pytest.mark.usefixtures("lab")
 
@@ -29,7 +31,7 @@ def run(request):
 def test_help_typos_and_configs_answer_without_torch_or_pandas():
     script = """
 import sys
-from recbench.cli import main
+from recbench.commands.run import main
 assert [main(line.split()) for line in ("--help", "model.lrr=1", "-c job")] == [0, 1, 0]
 assert not {"torch", "pandas"} & set(sys.modules)
 """
@@ -120,15 +122,18 @@ def test_a_data_error_fails_only_its_own_cells(run):
 def test_the_live_display_shows_jobs_and_epochs_as_text():
     terminal = io.StringIO()
     console = Console(file=terminal, force_terminal=True, force_interactive=True, width=100)
-    cell = Cell(make_plan([]).jobs[0], Path("a"), "uni100[per=user]", "group")
-    notes = ["Warning: not cached.", "A lesser note."]
-    with Monitor(Messages(console), jobs=2) as monitor:
+    cell = make_plan([]).jobs[0].but(folder=Path("a"), title="uni100[per=user]")
+    notes = [Note.warning("a", "not cached."), Note("b", "A lesser note.")]
+    with Monitor(Messages(console), jobs=3) as monitor:
         monitor.start(cell)
         monitor.step(cell, Step("epoch [3]", 0.3, 3700))
-        monitor.finish(Cell(cell.job, Path("b"), "other", "group"), Outcome("broken", notes=notes))
+        monitor.finish(cell.but(folder=Path("b"), title="other"), Outcome("broken"))
+        monitor.finish(
+            cell.but(folder=Path("c")), Outcome(run=Run(cell.blank_result(), notes=notes))
+        )
     assert "Warning: not cached." in terminal.getvalue()
     assert "lesser" not in terminal.getvalue()
     assert all(
         text in terminal.getvalue()
-        for text in ("uni100[per=user]", "epoch [3]: about 1:01:", "1/2", "other: failed")
+        for text in ("uni100[per=user]", "epoch [3]: about 1:01:", "2/3", "other: failed")
     )

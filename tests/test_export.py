@@ -5,8 +5,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from recbench import cli, export
-from tests.sweep.lab import synthetic_log
+from recbench.commands import export
+from recbench.commands import run as cli
+from tests.execution.lab import synthetic_log
 
 
 @pytest.fixture(autouse=True)

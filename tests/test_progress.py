@@ -8,10 +8,10 @@ import pytest
 from rich.console import Console
 
 from recbench import progress
-from recbench.data.readers import stream
 from recbench.data.settings import Reading
+from recbench.execution.progress import Messages, showing_steps
 from recbench.progress import Step, listening, tracked
-from recbench.sweep.progress import Messages, showing_steps
+from recbench.readers import stream
 from tests.evaluation.cases import blocks_of
 from tests.models import cases
 

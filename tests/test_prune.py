@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from recbench.prune import main
+from recbench.commands.prune import main
 
 
 @pytest.fixture

@@ -15,11 +15,12 @@ import pytest
 
 import recbench
 from recbench import RecbenchError
-from recbench.recommend import main
+from recbench.commands.recommend import main
 from tests.models import cases
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*still improving")
 PLUG_INS = Path(__file__).parents[1] / "examples/plugin"
+CLASSES = [name for name in cases.ALL if "_" not in name]  # the others differ in their loss
 RNG = np.random.default_rng(0)
 LOG = pd.DataFrame(
     [
@@ -42,6 +43,8 @@ def saved(model, save="tested", config_dir=None, **settings):
     """A run, whose folder has moved to `moved` and whose cache is gone."""
     settings = {"save": save, "trainer.max_epochs": 2, "trainer.accelerator": "cpu", **settings}
     keywords = {"filter": "none", "cutoffs": [12], "config_dir": config_dir, "out": "run"}
+    if model in ("cease", "contentknn"):
+        keywords["features"] = LOG.groupby("item")["timestamp"].agg(["min", "max"]) / 15
     run = recbench.run(LOG, model, settings=settings, **keywords)
     shutil.rmtree("multirun")
     Path("run").rename("moved")
@@ -57,7 +60,7 @@ def assert_lists_are_the_tested_ones(run, lists):
 
 
 @pytest.mark.parametrize(
-    ("name", "refit"), [*((name, False) for name in cases.ALL), ("sasrec", True), ("ials", True)]
+    ("name", "refit"), [*((name, False) for name in CLASSES), ("sasrec", True), ("ials", True)]
 )
 def test_the_lists_are_those_that_were_tested(name, refit):
     run = saved(name, refit=refit)

@@ -5,10 +5,11 @@ import pytest
 import yaml
 
 import recbench
-from recbench import cli, tuned
+from recbench.commands import run as cli
+from recbench.commands import tuned
 from recbench.config.plan import make_plan
 from recbench.runs.folder import read_runs
-from tests.sweep.lab import synthetic_log
+from tests.execution.lab import synthetic_log
 
 
 @pytest.fixture(autouse=True)
@@ -31,18 +32,18 @@ def test_a_search_becomes_a_file_that_later_runs_use():
         "searched": ["reg"],
         "space": {"reg": [3.0, 90.0, 9000.0]},
         "protocol": {"data": "demo", "filter": "core5", "split": "to_rs", "stopping": "early"},
-        "data_fingerprint": search.result["provenance"]["data_fingerprint"],
+        "data_fingerprint": search.record.plain()["provenance"]["data_fingerprint"],
         "search": "grid",
         "trials": 3,
         "seed": 0,
         "valid": pytest.approx(search.trials()["valid"].max(), abs=1e-6),
         "note": "a first try",
     }
-    later = run("later").result
+    later = run("later").record.plain()
     assert (later["fit"]["tuning"], later["fit"]["cached"]) == ("tuned", True)
-    assert later["metrics"] == search.result["metrics"]
+    assert later["metrics"] == search.record.plain()["metrics"]
     assert any("tuned on demo" in note for note in later["notes"])
-    plain = run("plain", "tuned=false").result["fit"]
+    plain = run("plain", "tuned=false").record.plain()["fit"]
     assert (plain["tuning"], plain["params"]) == ("default", plain["auto"])
 
 
@@ -50,10 +51,10 @@ def test_a_search_becomes_a_file_that_later_runs_use():
 def test_under_another_protocol_a_file_is_only_the_first_trial(other):
     run("search", "search=grid", "model.space.reg=[3.0]")
     assert tuned.main(["search"]) == 0
-    single = run("single", other).result
+    single = run("single", other).record.plain()
     assert (single["fit"]["tuning"], single["tuned"]) == ("default", {})
     assert any("is not used here" in note for note in single["notes"])
-    assert run("seed", "seed=5").result["fit"]["params"] == {"reg": 3.0}
+    assert run("seed", "seed=5").record.plain()["fit"]["params"] == {"reg": 3.0}
     raced = run("raced", other, "search=race", "search.trials=2").trials()
     assert raced["model.reg"].tolist() == [3.0, single["fit"]["params"]["reg"]]
 
@@ -63,7 +64,11 @@ def test_a_file_takes_the_place_of_the_automatic_search_only_where_it_holds(caps
     assert tuned.main(["search"]) == 0
     line = "-m model=ease,pop split=to_rs,ro_rs search.trials=2 logger=none hydra.sweep.dir=out"
     assert cli.main(line.split()) == 0
-    results = [one.result for one in read_runs([Path("out")]) if one.result["model"] == "ease"]
+    results = [
+        one.record.plain()
+        for one in read_runs([Path("out")])
+        if one.record.plain()["model"] == "ease"
+    ]
     tuning = {r["protocol"]["split"]["name"]: r["fit"]["tuning"] for r in results}
     assert tuning == {"to_rs": "tuned", "ro_rs": "searched"}
 
@@ -76,14 +81,14 @@ def test_tuned_and_untuned_runs_are_two_variants(capsys, no_workers):
     assert "Left out" not in "".join(capsys.readouterr())
     scores = recbench.load_runs("both").set_index("model")["ndcg@10"]
     assert sorted(scores.index) == ["ease", "ease[tuned=false]", "pop"]
-    assert scores["ease"] == read_runs([Path("search")])[0].result["metrics"]["ndcg@10"]
+    assert scores["ease"] == read_runs([Path("search")])[0].record.plain()["metrics"]["ndcg@10"]
     assert scores["ease"] != scores["ease[tuned=false]"]
 
 
 def test_settings_tuned_on_another_file_of_the_same_name_do_not_hold(capsys):
     def fitted(folder, *settings):
         data = ["data=file", f"data.path={folder}/ratings.csv"]
-        return run(f"{folder}/run", *data, *settings).result["fit"]["tuning"]
+        return run(f"{folder}/run", *data, *settings).record.plain()["fit"]["tuning"]
 
     for folder, users in (("a", 40), ("moved", 40), ("b", 50)):
         Path(folder).mkdir()
@@ -109,16 +114,18 @@ def test_renamed_data_does_not_lose_its_tuning_in_silence():
     assert tuned.main(["search"]) == 0
     Path("tuned/broken").mkdir()
     Path("tuned/broken/ease.yaml").write_text("model: [")
-    renamed = run("renamed", "data.name=Shop").result
+    renamed = run("renamed", "data.name=Shop").record.plain()
     assert renamed["fit"]["tuning"] == "default"
     assert any(
         "does not use its tuned file" in note and "tuned/demo" in note for note in renamed["notes"]
     )
 
     synthetic_log(40).to_csv("other.csv", index=False)
-    assert "tuned file" not in str(run("other", "data=file", "data.path=other.csv").result["notes"])
+    assert "tuned file" not in str(
+        run("other", "data=file", "data.path=other.csv").record.plain()["notes"]
+    )
     Path("tuned/demo").rename("tuned/Shop")
-    assert run("mended", "data.name=Shop").result["fit"]["params"] == {"reg": 3.0}
+    assert run("mended", "data.name=Shop").record.plain()["fit"]["params"] == {"reg": 3.0}
 
 
 def test_a_model_keeps_its_tuning_when_its_file_gives_it_a_name():
@@ -165,7 +172,7 @@ def test_a_tuned_file_never_changes_the_loss():
     quick = ["model=bprmf", "trainer.max_epochs=1"]
     run("search", *quick, "model.loss=bce", "model.lr=0.1", "search=grid", "search.trials=1")
     assert tuned.main(["search"]) == 0
-    fit = run("later", *quick).result["fit"]
+    fit = run("later", *quick).record.plain()["fit"]
     assert (fit["params"]["loss"], fit["params"]["lr"], fit["tuning"]) == ("bpr", 0.005, "default")
 
 
@@ -174,11 +181,11 @@ def test_a_search_starts_at_the_defaults_and_says_what_else_a_tuned_file_gives()
     narrow = ["model.dim=4", "model.batch_size=4096", "model.space.lr=[0.07]", "model.reg=0.5"]
     run("first", *quick, *narrow, "search=grid")
     assert tuned.main(["first"]) == 0
-    again = run("again", *quick, "search=tpe", "search.trials=1").result
+    again = run("again", *quick, "search=tpe", "search.trials=1").record.plain()
     params = again["fit"]["params"]
     assert (params["lr"], params["reg"], params["dim"]) == (0.005, 0.01, 4)
     assert "bprmf uses its settings tuned on demo (dim=4 batch_size=4096)." in again["notes"]
-    held = run("held", *quick, "model.lr=0.02").result
+    held = run("held", *quick, "model.lr=0.02").record.plain()
     assert any("(dim=4 reg=0.5 batch_size=4096)" in note for note in held["notes"])
 
 

@@ -8,3 +8,4 @@ path: null
 min_rating: null
 min_timestamp: null
 max_timestamp: null
+repeats: first

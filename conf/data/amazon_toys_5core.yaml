@@ -7,3 +7,4 @@ data:
   min_rating: 3
   min_timestamp: null
   max_timestamp: null
+  repeats: first

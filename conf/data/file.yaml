@@ -5,6 +5,7 @@ path: null # the file
 min_rating: null # keep rows rated this or higher
 min_timestamp: null # keep rows from this time on: a date, or a number in the column's unit
 max_timestamp: null # keep rows up to and including this time
+repeats: first # keep lets a pair have a row for each of its times
 events: null # keep rows of these events, as in [click,purchase]
 incomplete: refuse # drop leaves out rows with no user, item or time
 
@@ -15,7 +16,7 @@ columns:
   rating: null # likewise, or none
   timestamp: null # likewise, or none; row_order if the rows are in time order
   event: null # likewise, or none
-format: null # table, lists, counted, netflix, json, parquet, xlsx
+format: null # table, lists, counted, netflix, json, baskets, parquet, xlsx
 separator: null # comma, semicolon, tab, pipe, space, or the characters themselves
 header: null # true, false
 skip_rows: null # lines above the table
@@ -25,3 +26,13 @@ decimal: null # point, comma
 date_format: null # day_first, month_first, or a strptime pattern
 sheet: null # of a workbook
 member: null # of a zip archive
+
+# A table of items. Any data set may have one.
+features:
+  path: null # a table with a row for each item
+  item: null # its column of ids: a name, or a position from 0
+  tags: null # columns of categories
+  numbers: null # columns of numbers or of vectors
+  text: null # columns of free text
+  encoder: null # a sentence-transformers model's name or folder; null means TF-IDF
+  dim: 256 # what TF-IDF is reduced to

@@ -11,3 +11,4 @@ data:
   min_rating: null
   min_timestamp: null
   max_timestamp: null
+  repeats: first

@@ -10,6 +10,7 @@ data:
   min_rating: null
   min_timestamp: null
   max_timestamp: null
+  repeats: first
 
 trainer:
   patience: 50  # its validation score jitters by more than 20 epochs of learning gain

@@ -5,4 +5,5 @@ path: null
 min_rating: null
 min_timestamp: null
 max_timestamp: null
+repeats: first
 incomplete: drop # a quarter of the rows name no customer

@@ -10,9 +10,12 @@ files: # in that folder; by default found by their names
   train: null
   valid: null
   test: null
+  valid_in: null # the histories of new users, beside their targets
+  test_in: null
 min_rating: null # keep rows rated this or higher
 min_timestamp: null # keep rows from this time on: a date, or a number in the column's unit
 max_timestamp: null # keep rows up to and including this time
+repeats: first # keep lets a pair have a row for each of its times
 events: null # keep rows of these events, as in [click,purchase]
 incomplete: refuse # or drop: rows with no user, item or time
 
@@ -23,7 +26,7 @@ columns: # a name, or a position from 0
   rating: null # or none
   timestamp: null # or none, or row_order
   event: null # or none
-format: null # table, lists, counted, netflix, json, parquet, xlsx
+format: null # table, lists, counted, netflix, json, baskets, parquet, xlsx
 separator: null # comma, semicolon, tab, pipe, space, or the characters themselves
 header: null # true, false
 skip_rows: null # lines above the table

@@ -5,3 +5,4 @@ path: null
 min_rating: null
 min_timestamp: null
 max_timestamp: null
+repeats: first

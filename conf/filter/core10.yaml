@@ -2,3 +2,4 @@
 name: core10
 min_user: 10
 min_item: 10
+rows: all # or train: under one timeline, only the train rows count

@@ -13,3 +13,12 @@ space:
 first_trials:
   - {lr: 0.002, reg: 0.008}
   - {lr: 0.01, reg: 0.02}
+traits:
+  title: BPRMF
+  ranges:
+    dim: size
+    loss: [bpr, bce, softmax]
+    negatives: count_or_null
+    lr: positive
+    reg: non_negative
+    batch_size: count

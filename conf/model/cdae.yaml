@@ -13,3 +13,12 @@ space:
   dropout: [0.2, 0.5, 0.8]
 first_trials:
   - {reg: auto / 3}
+traits:
+  title: CDAE
+  whole_rows: true
+  ranges:
+    dim: size
+    dropout: share
+    lr: positive
+    reg: non_negative
+    batch_size: count

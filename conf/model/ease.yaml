@@ -7,3 +7,8 @@ space:
 first_trials:
   - {reg: auto * 8}
   - {reg: auto / 8}
+traits:
+  title: EASE
+  reads_histories: true
+  ranges:
+    reg: non_negative

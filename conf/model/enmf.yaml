@@ -15,3 +15,12 @@ first_trials:
   - {negative_weight: auto / 2, dropout: 0.1}
   - {dropout: 0.75}
   - {negative_weight: auto * 3, dropout: 0.3}
+traits:
+  title: ENMF
+  whole_rows: true
+  ranges:
+    dim: size
+    negative_weight: positive
+    dropout: share
+    lr: positive
+    batch_size: count

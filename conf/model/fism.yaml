@@ -15,3 +15,13 @@ space:
 first_trials:
   - {alpha: 0.75, reg: auto / 4}
   - {reg: auto / 2}
+traits:
+  title: FISM
+  reads_histories: true
+  ranges:
+    dim: size
+    alpha: non_negative
+    loss: [bpr, bce]
+    lr: positive
+    reg: non_negative
+    batch_size: count

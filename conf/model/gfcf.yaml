@@ -9,3 +9,9 @@ space:
 first_trials:
   - {dim: auto * 1.5, weight: 1.1}
   - {weight: 0.067}
+traits:
+  title: GF-CF
+  reads_histories: true
+  ranges:
+    dim: size
+    weight: non_negative

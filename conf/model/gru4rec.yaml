@@ -14,3 +14,18 @@ auto:
 space:
   lr: [0.001, 0.003, 0.01, 0.02]
   dropout: [0.1, 0.2, 0.35, 0.5]
+traits:
+  title: GRU4Rec
+  reads_histories: true
+  sequential: true
+  slowness: 4
+  ranges:
+    dim: size
+    hidden_dim: size
+    layers: count
+    max_length: count
+    dropout: share
+    loss: [ce, bce, softmax]
+    negatives: count_or_null
+    lr: positive
+    batch_size: count

@@ -12,3 +12,11 @@ space:
 first_trials:
   - {reg: auto * 4, negative_weight: auto / 4}
   - {reg: auto * 2, negative_weight: auto * 1.5}
+traits:
+  title: iALS
+  reads_histories: true
+  ranges:
+    dim: size
+    reg: non_negative
+    negative_weight: positive
+    sweeps: count

@@ -9,3 +9,9 @@ space:
 first_trials:
   - {k: 10, shrink: auto * 1.5}
   - {k: 630, shrink: auto * 8}
+traits:
+  title: ItemKNN
+  reads_histories: true
+  ranges:
+    k: count
+    shrink: non_negative

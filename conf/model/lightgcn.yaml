@@ -18,3 +18,15 @@ first_trials:
   - {layers: 2, reg: 0.002}
 trainer:
   patience: 50  # its score stands still for a while, once it has learnt what is popular
+traits:
+  title: LightGCN
+  slowness: 2
+  ranges:
+    dim: size
+    layers: count
+    draw: [users, null]
+    loss: [bpr, bce, softmax]
+    negatives: count_or_null
+    lr: positive
+    reg: non_negative
+    batch_size: count

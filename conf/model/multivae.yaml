@@ -16,3 +16,15 @@ space:
 first_trials:
   - {kl_weight: auto * 2}
   - {kl_weight: auto / 2}
+traits:
+  title: MultiVAE
+  reads_histories: true
+  whole_rows: true
+  ranges:
+    dim: size
+    hidden_dim: size
+    dropout: share
+    kl_weight: non_negative
+    anneal_steps: whole
+    lr: positive
+    batch_size: count

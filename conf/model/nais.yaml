@@ -18,3 +18,16 @@ space:
 first_trials:
   - {beta: 0.5, reg: auto * 3}
   - {beta: 0.8, reg: auto / 3, layer_reg: 0.0}
+traits:
+  title: NAIS
+  reads_histories: true
+  slowness: 7
+  ranges:
+    dim: size
+    attention_dim: count
+    beta: non_negative
+    loss: [bpr, bce]
+    lr: positive
+    reg: non_negative
+    layer_reg: non_negative
+    batch_size: count

@@ -15,3 +15,14 @@ space:
 first_trials:
   - {lr: 0.0015, reg: 0.02, layer_reg: 0.0}
   - {reg: 0.015}
+traits:
+  title: NCF
+  slowness: 1
+  ranges:
+    dim: size
+    mlp: counts
+    loss: [bpr, bce]
+    lr: positive
+    reg: non_negative
+    layer_reg: non_negative
+    batch_size: count

@@ -19,3 +19,16 @@ first_trials:
   - {reg: 0.004, dropout: 0.0}
 trainer:
   patience: 50  # its score can stand still for long, and then climb again
+traits:
+  title: NGCF
+  slowness: 6
+  ranges:
+    dim: size
+    layers: count
+    dropout: share
+    init: [xavier, null]
+    loss: [bpr, bce, softmax]
+    negatives: count_or_null
+    lr: positive
+    reg: non_negative
+    batch_size: count

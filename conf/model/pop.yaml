@@ -1,1 +1,4 @@
 _target_: recbench.models.pop.Pop
+traits:
+  title: Pop
+  reads_histories: true

@@ -1,1 +1,4 @@
 _target_: recbench.models.random.Random
+traits:
+  title: Random
+  reads_histories: true

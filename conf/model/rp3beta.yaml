@@ -11,3 +11,10 @@ space:
 first_trials:
   - {k: "min(2000, auto * 8)", alpha: 0.35, beta: 0.65}
   - {k: auto / 8, alpha: 0.26, beta: 0.06}
+traits:
+  title: RP3beta
+  reads_histories: true
+  ranges:
+    k: count
+    alpha: non_negative
+    beta: non_negative

@@ -14,3 +14,18 @@ auto:
 space:
   lr: [0.0005, 0.001, 0.003, 0.01]
   dropout: [0.1, 0.2, 0.35, 0.5]
+traits:
+  title: SASRec
+  reads_histories: true
+  sequential: true
+  slowness: 5
+  ranges:
+    dim: size
+    layers: count
+    heads: count
+    max_length: count
+    dropout: share
+    loss: [ce, bce, softmax]
+    negatives: count_or_null
+    lr: positive
+    batch_size: count

@@ -13,3 +13,11 @@ space:
 first_trials:
   - {reg: auto / 2}
   - {reg: auto * 2}
+traits:
+  title: SVD++
+  ranges:
+    dim: size
+    loss: [bpr, bce]
+    lr: positive
+    reg: non_negative
+    batch_size: count

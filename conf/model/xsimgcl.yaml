@@ -20,3 +20,18 @@ space:
 first_trials:
   - {contrast_weight: 0.03}
   - {contrast_weight: 0.2, noise: 0.2, temperature: 0.15}
+traits:
+  title: XSimGCL
+  slowness: 3
+  ranges:
+    dim: size
+    layers: count
+    contrast_layer: count
+    contrast_weight: non_negative
+    noise: non_negative
+    temperature: positive
+    loss: [bpr, bce, softmax]
+    negatives: count_or_null
+    lr: positive
+    reg: non_negative
+    batch_size: count

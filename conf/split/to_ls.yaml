@@ -1,4 +1,5 @@
 # Each user's last interaction to test, the one before to validation.
+_target_: recbench.data.splitters.TemporalLeaveOne
 name: to_ls
 seed: ${seed}
-ties: hash # or file: equal times keep the order of the file's rows
+ties: hash # equal times: file keeps the order of its rows, and together never parts them

@@ -4,5 +4,5 @@ hydra:
   sweeper:
     params:
       split: to_ls,to_rs
-      model: pop,ease,ials,lightgcn,multivae,bprmf_softmax,gfcf,xsimgcl,gru4rec,sasrec,sasrec_bce
+      model: pop,ease,ials,lightgcn,multivae,bprmf_softmax,userknn,slim,gfcf,chebycf,xsimgcl,sr,gru4rec,sasrec,sasrec_bce,bert4rec,contentknn,cease
       seed: 0,1,2

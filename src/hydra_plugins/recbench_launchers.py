@@ -25,8 +25,8 @@ class ParallelLauncher(joblib_launcher.JoblibLauncher):
         self.n_jobs, self.workers_per_gpu = n_jobs, workers_per_gpu
 
     def launch(self, job_overrides: Batch, initial_job_idx: int) -> list[JobReturn]:
-        from recbench.sweep.hardware import local_places
-        from recbench.sweep.workers import run_in_workers
+        from recbench.execution.hardware import local_places
+        from recbench.execution.workers import run_in_workers
 
         accelerator = self.config.trainer.accelerator
         places = local_places(self.n_jobs, self.workers_per_gpu, len(job_overrides), accelerator)
@@ -41,14 +41,14 @@ class SlurmLauncher(submitit_launcher.SlurmLauncher):
     """Adds waves, several fits on a GPU, requeuing at preemption, and cancelling on Ctrl-C."""
 
     def __init__(self, **params: Any) -> None:
-        from recbench.sweep.slurm import require_slurm
+        from recbench.execution.slurm import require_slurm
 
         require_slurm()
         super().__init__(**params)
 
     def launch(self, job_overrides: Batch, initial_job_idx: int) -> list[JobReturn]:
         from recbench.config.launchers import SlurmSettings
-        from recbench.sweep.slurm import run_on_slurm
+        from recbench.execution.slurm import run_on_slurm
 
         state = Singleton.get_state()
         calls = [

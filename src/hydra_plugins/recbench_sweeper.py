@@ -29,7 +29,9 @@ class FitSweeper(Sweeper):
         assert self.config and self.launcher and self.hydra_context
         plan = plan_of_sweep(self.config, arguments)
 
-        from recbench.sweep.multirun import run_sweep  # late, so that typos do not wait for pandas
+        from recbench.execution.multirun import (
+            run_sweep,  # late, so that typos do not wait for pandas
+        )
 
         if status := run_sweep(plan, self.launcher, self.config):
             # Hydra has no other way to give a status, and calls this only if the sweeper returns.

@@ -9,11 +9,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 
-_listener: ContextVar[Callable[[str], None] | None] = ContextVar("device listener", default=None)
+from recbench.notes import Note
+
+_listener: ContextVar[Callable[[Note], None] | None] = ContextVar("device listener", default=None)
 
 
 @contextmanager
-def told_of_devices(listener: Callable[[str], None]) -> Iterator[None]:
+def told_of_devices(listener: Callable[[Note], None]) -> Iterator[None]:
     """The listener gets each line of `announce` once."""
     token = _listener.set(cache(listener))
     try:
@@ -25,9 +27,9 @@ def told_of_devices(listener: Callable[[str], None]) -> Iterator[None]:
 def announce(name: str, unused_card: str | None = None) -> None:
     """Name a fit's device. `unused_card` says why it is not the machine's GPU."""
     if listener := _listener.get():
-        listener(f"Device: {name}.")
+        listener(Note("device", f"Device: {name}."))
         if unused_card:
-            listener(f"Warning: the GPU is not used. {unused_card}")
+            listener(Note.warning("unused_gpu", f"the GPU is not used. {unused_card}"))
     elif unused_card:
         warnings.warn(f"The GPU is not used. {unused_card}", stacklevel=2)
 

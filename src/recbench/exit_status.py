@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import traceback
+from bdb import BdbQuit
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from types import FrameType
 from typing import IO
 
 from recbench.errors import RecbenchError
+from recbench.phrases import printable
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -38,7 +40,8 @@ def exit_status(command: Callable[[], int]) -> int:
         status = stop.code if isinstance(stop.code, int) else 1
     except (RecbenchError, OSError, MemoryError) as error:
         with unless_closed(sys.stderr):
-            print(f"Error: {describe(error)}", file=sys.stderr)
+            lines = describe(error).split("\n")
+            print("Error:", "\n".join(map(printable, lines)), file=sys.stderr)
         status = 1
     finally:
         for number, handler in previous.items():
@@ -67,6 +70,11 @@ def describe(error: BaseException) -> str:
     """Say what went wrong, in a sentence."""
     if isinstance(error, RecbenchError):
         return str(error)
+    if isinstance(error, BdbQuit):
+        return (
+            f"The debugger has ended the run{_in_own_code(error)}. A sweep has no terminal for a "
+            "breakpoint, so debug in a single run."
+        )
     if isinstance(error, MemoryError):
         return "Out of memory. Try a stricter filter, a smaller model or fewer workers."
     if isinstance(error, OSError) and error.errno in _NO_ROOM:

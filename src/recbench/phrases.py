@@ -1,4 +1,4 @@
-"""Lists and counts, as a sentence has them."""
+"""Lists, counts and users' text, as a sentence has them."""
 
 from collections.abc import Sequence
 
@@ -15,3 +15,12 @@ def listed(names: Sequence[str], most: int = 4, separator: str = ", ") -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def printable(text: str) -> str:
+    r"""Spell out control characters, which a terminal would obey and an SVG file cannot hold.
+
+    >>> print(printable("a\x1b[2Jb"))
+    a\x1b[2Jb
+    """
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

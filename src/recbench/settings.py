@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict
 
+MARGIN = 0.02  # a gap below this share of the rival's score does not matter
+
 
 class Settings(BaseModel):
     """Frozen and checked: an unknown key or an out-of-range value is an error."""

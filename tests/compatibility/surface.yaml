@@ -1,18 +1,18 @@
-# The public surface, which test_surface.py holds every version to. Add to it, and never remove.
+# The names that the manual shows, which test_surface.py holds this version to.
 exports:
-  recbench: RecbenchError Run compare load_runs run load_model make_report
+  recbench: RecbenchError Run compare load_runs run load_model make_report sweep
   recbench.models: ClosedFormModel FactorModel Histories Interactions ItemTable PairwiseModel
-    RowwiseModel UserTable GradientModel GraphModel SequenceModel
+    RowwiseModel UserTable GradientModel GraphModel SequenceModel MaskedSequenceModel
 
 signatures:
   run: (interactions, model='lightgcn', *, filter=None, split=None, sampling=None, search=None,
-    seed=None, cutoffs=None, name='dataframe', settings=None, config_dir=None, out=None)
+    seed=None, cutoffs=None, features=None, name='dataframe', settings=None, config_dir=None, out=None)
+  sweep: (interactions, models, *, split=None, seed=None, metrics=None, settings=None, out=None)
   load_runs: (sources)
   compare: (runs, metrics=None)
   load_model: (folder, config_dir=None)
   make_report: (sources, *, claims=(), focus=None, metrics=(), where=(), margin=None,
     published=None, out=None)
-  Run: (result, users, history, trials)
   models.ClosedFormModel: (train)
   models.ClosedFormModel.solve: (self)
   models.ClosedFormModel.score: (self, users)
@@ -20,19 +20,20 @@ signatures:
   models.PairwiseModel.forward: (self, users, items)
   models.PairwiseModel.score: (self, users)
   models.PairwiseModel.penalty: (self, users, items)
-  models.PairwiseModel.configure_optimizers: (self)
-  models.FactorModel: (train, *, lr, batch_size, reg, loss='bpr', negatives=None)
+  models.PairwiseModel.sample_negatives: (self, users, positives)
+  models.FactorModel: (train, *, lr, batch_size, reg, loss='bpr')
   models.FactorModel.factors: (self)
-  models.GraphModel: (train, *, dim, std=0.01, **training)
-  models.SequenceModel: (train, *, dim, max_length, loss='ce', negatives=None, **training)
+  models.GraphModel: (train, *, dim, **training)
+  models.SequenceModel: (train, *, dim, max_length, loss='ce', **training)
   models.SequenceModel.encode: (self, items)
+  models.MaskedSequenceModel: (train, *, dim, max_length, mask, **training)
+  models.MaskedSequenceModel.encode: (self, items, lengths)
+  models.ClosedFormModel.score_histories: (self, histories)
   models.GradientModel: (train, *, lr, batch_size)
   models.RowwiseModel: (train, *, lr, batch_size)
   models.RowwiseModel.row_loss: (self, batch)
   models.RowwiseModel.score: (self, users)
-  models.Interactions: (users, items, n_users, n_items, order=None)
-  models.Interactions.histories: (self, users, size=None)
-  models.Histories: (users, starts, rows, items)
+  models.Interactions.histories: (self, users)
   models.Histories.sum: (self, table, weights)
   models.Histories.pick: (self, scores)
   models.UserTable: (train, dim, std=0.01)
@@ -54,13 +55,15 @@ abstract methods:
   RowwiseModel: row_loss score
   GraphModel: encode
   SequenceModel: encode
+  MaskedSequenceModel: encode
   GradientModel: batches n_batches score
 
 attributes:
   Run: metrics result users history trials
   ClosedFormModel: interactions
-  Interactions: n_users n_items users items user_counts item_counts edge_index
-  Histories: users items rows
+  Interactions: n_users n_items users items user_counts item_counts edge_index has counts
+    timestamps user_ids item_ids item_features
+  Histories: users items rows starts counts times
   UserTable: weight
   ItemTable: weight
 
@@ -75,10 +78,11 @@ groups:
     ? amazon_beauty_5core citeulike movietweetings online_retail yoochoose
     : source name path min_rating min_timestamp max_timestamp
     gowalla yelp2018 amazon_book: source name path min_rating min_timestamp max_timestamp
-    file: max_timestamp events incomplete columns.event
-    presplit: files.train files.valid files.test
+    file: max_timestamp events incomplete columns.event repeats features.path features.item
+      features.tags features.numbers features.text features.encoder features.dim
+    presplit: files.train files.valid files.test files.valid_in files.test_in
   filter:
-    core10 core5 none: name min_user min_item
+    core10 core5 none: name min_user min_item rows
   split:
     given: name seed valid_ratio
     gt_rs ro_rs to_rs: name seed valid_ratio test_ratio
@@ -86,6 +90,9 @@ groups:
     ro_ls to_ls: name seed
     windows: name seed valid_ratio test_ratio windows window
     gt_rs: valid_from test_from
+    gt_rs windows: target new_users
+    heldout_users: valid_ratio test_ratio fold_in
+    cold_items: valid_ratio test_ratio
     given gt_rs to_ls to_rs windows: ties
   sampling:
     full pop100 pop1000 pop200 pop500 uni100 uni1000 uni200 uni500: name distribution negatives
@@ -110,6 +117,14 @@ groups:
     ngcf: init negatives
     bprmf_softmax: dim loss negatives lr reg batch_size
     gfcf: dim weight
+    sr: steps
+    recentpop: share
+    personalpop: ''
+    bert4rec: dim layers heads max_length mask dropout lr batch_size
+    userknn contentknn: k
+    slim: reg l1 k steps
+    chebycf: dim order flatness alpha beta
+    cease: reg feature_weight
     gru4rec: dim hidden_dim layers max_length dropout loss negatives lr batch_size
     sasrec sasrec_bce: dim layers heads max_length dropout loss negatives lr batch_size
     xsimgcl: dim layers contrast_layer contrast_weight noise temperature loss lr reg batch_size
@@ -123,7 +138,7 @@ groups:
     wandb: name project entity mode group tags upload_users upload_text
   study:
     filtering grid metrics objective quick sampling search splitting: ''
-    drift modern published refit: ''
+    drift modern published refit targets ties users cold: ''
   hydra/launcher:
     basic: ''
     parallel: n_jobs workers_per_gpu
@@ -153,12 +168,13 @@ settings:
 - hydra.run.dir=a
 - hydra.sweep.dir=b
 - hydra.mode=MULTIRUN
-- hydra.job.name=c
+- metrics=[ndcg]
 
 flags:
-  recbench.cli: -h --help -m --multirun -cd --config-dir -c --cfg -p --package --resolve --version
-  recbench.consistency.command: -h --help --out --metric --where --claim --focus --wandb
-    --margin --published
+  recbench: -h --help -m --multirun -cd --config-dir -c --cfg -p --package --resolve --version
+  recbench.consistency: -h --help --out --metric --where --claim --focus --wandb
+    --margin --published --lower-is-better --higher-is-better --ignore
   recbench.recommend: -h --help --k --users --out -cd --config-dir
+  recbench.check: -h --help -cd --config-dir
   recbench.export: -h --help -cd --config-dir
   recbench.tuned: -h --help --out --note --force

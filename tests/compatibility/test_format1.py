@@ -17,9 +17,10 @@ import pandas as pd
 import pytest
 
 import recbench
-from recbench import cli, tuned
+from recbench.commands import consistency as analyse
+from recbench.commands import run as cli
+from recbench.commands import tuned
 from recbench.config.plan import make_plan
-from recbench.consistency import command
 from recbench.runs.csv_text import read_csv
 from recbench.runs.folder import read_runs
 
@@ -44,7 +45,10 @@ def copy(tmp_path, monkeypatch):
 @pytest.fixture
 def runs():
     found = read_runs([Path("sweep")])
-    return {(run.result["model"], run.result["protocol"]["split"]["name"]): run for run in found}
+    return {
+        (run.record.plain()["model"], run.record.plain()["protocol"]["split"]["name"]): run
+        for run in found
+    }
 
 
 def assert_holds_stored_table(table, name):
@@ -85,7 +89,7 @@ def test_history(runs):
     history = read_csv(Path("sweep/bprmf-16efdb2ccce6/history.csv")).astype(float)
     assert history["epoch"].tolist() == [1, 2, 3, 4, 5]
     assert history.iloc[-1].tolist() == [5, 0.6797622442245483, 0.10116389250543499]
-    (fit,) = (run.result["fit"] for run in runs.values() if "16efdb2ccce6" in run.source)
+    (fit,) = (run.record.plain()["fit"] for run in runs.values() if "16efdb2ccce6" in run.source)
     assert (fit["best_epoch"], fit["valid"], fit["converged"]) == (5, 0.10116389250543499, False)
 
 
@@ -99,12 +103,12 @@ def test_trials(runs):
 
 def test_the_failed_run(runs):
     failed = runs["diverging", "ro_rs"]
-    assert failed.result["error"]["type"] == "DivergedError"
+    assert failed.record.plain()["error"]["type"] == "DivergedError"
     assert failed.users() is None
 
 
 def test_the_report_uses_every_part():
-    assert command.main(["sweep", "--out", "report", "--claim", "ease>bprmf"]) == 0
+    assert analyse.main(["sweep", "--out", "report", "--claim", "ease>bprmf"]) == 0
     page = Path("report/report.html").read_text(encoding="utf-8")
     assert "The claim holds in 2 of 2 conditions" in page  # takes the per-user results
     assert "k for itemknn" in page  # takes the trials
@@ -115,7 +119,7 @@ def test_the_report_uses_every_part():
 def test_the_exported_split_gives_the_stored_numbers_and_joins_the_stored_runs(runs):
     line = "data=presplit data.path=split model=pop model.name=again logger=none hydra.run.dir=new"
     assert cli.main(line.split()) == 0
-    new, old = json.loads(Path("new/result.json").read_text()), runs["pop", "ro_rs"].result
+    new, old = json.loads(Path("new/result.json").read_text()), runs["pop", "ro_rs"].record.plain()
     assert [new["counts"][part] for part in ("train", "valid", "test")] == [716, 92, 92]
     assert new["provenance"]["split_fingerprint"] == "6d20801a2ad23af49936868180c5ca44"
     assert {name: new["metrics"][name] for name in old["metrics"]} == pytest.approx(old["metrics"])

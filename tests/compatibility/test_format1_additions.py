@@ -19,7 +19,7 @@ import pandas as pd
 import pytest
 
 import recbench
-from recbench import cli
+from recbench.commands import run as cli
 from recbench.config.plan import make_plan
 
 SAMPLES = Path(__file__).with_name("format1_additions")
@@ -84,4 +84,14 @@ def test_the_exported_split_gives_the_stored_refit(copy):
     (old,) = (result for result in stored if result["seed"] == 0)
     assert new["provenance"]["split_fingerprint"] == old["provenance"]["split_fingerprint"]
     assert new["metrics"] == pytest.approx(old["metrics"])
-    assert new["groups"] == {name: pytest.approx(group) for name, group in old["groups"].items()}
+    for name, group in old["groups"].items():
+        assert new["groups"][name] == pytest.approx(group)
+
+
+def test_new_runs_join_the_stored_ones_as_one_model(copy):
+    line = [*SETTINGS, "model=ease", "model.reg=250", "refit=true", "seed=9", "logger=none"]
+    line += ["split=to_ls", "split.ties=file", "trainer.valid_every=1", "hydra.run.dir=new"]
+    assert cli.main(line) == 0
+    table = recbench.load_runs(["sweep", "new"])
+    assert table["model"].value_counts().to_dict() == {"ease": 4, "pop": 3}
+    assert table[["data", "filter", "split", "stopping", "refit"]].drop_duplicates().shape[0] == 1

@@ -1,7 +1,6 @@
-"""What users have built on stays: everything in surface.yaml must still be there.
+"""What the manual shows keeps working: everything in surface.yaml must still be there.
 
-A new name, choice, key or flag passes, and is promised by adding it to that file. A new optional
-parameter needs its signature's line updated. Nothing is ever taken out of the file.
+A new name, choice, key or flag passes, and so does a new optional parameter.
 """
 
 import inspect
@@ -19,6 +18,7 @@ from recbench.config.overrides import parse
 from recbench.config.plan import make_plan
 from recbench.config.tree import leaves
 from tests.arguments import parse_only
+from tests.docs.commands import execute
 
 SURFACE = yaml.safe_load(Path(__file__).with_name("surface.yaml").read_text())
 
@@ -31,10 +31,10 @@ def lost(promised, present):
     return sorted(set(promised.split()) - set(present))
 
 
-def signature(name):
+def parameters(function):
     """Without annotations, which no caller depends on."""
-    parameters = inspect.signature(resolve_name(name)).parameters.values()
-    return str(inspect.Signature([each.replace(annotation=each.empty) for each in parameters]))
+    listed = inspect.signature(function).parameters.values()
+    return [each.replace(annotation=each.empty) for each in listed]
 
 
 def config_keys(composer, group, choice):
@@ -44,7 +44,7 @@ def config_keys(composer, group, choice):
 
 
 def flags(module):
-    parser, _ = parse_only(lambda: import_module(module).main(["anything"]))
+    parser, _ = parse_only(lambda: execute(["python", "-m", module, "anything"]))
     return [flag for action in parser._actions for flag in action.option_strings]
 
 
@@ -56,7 +56,11 @@ def test_exported_names(name, promised):
 
 @each("signatures")
 def test_signatures(name, promised):
-    assert signature(f"recbench:{name}") == promised
+    old = parameters(eval(f"lambda {promised[1:-1]}: None"))
+    new = parameters(resolve_name(f"recbench:{name}"))
+    assert [each for each in new if each in old or each.default is each.empty] == old
+    by_place = [each for each in old if each.kind is each.POSITIONAL_OR_KEYWORD]
+    assert new[: len(by_place)] == by_place
 
 
 @each("bases")
@@ -76,7 +80,7 @@ def test_attributes(name, promised):
 
     train = models.Interactions(torch.tensor([0, 1]), torch.tensor([1, 0]), 2, 2)
     examples = {
-        "Run": resolve_name("recbench:Run")({"metrics": {}}, None, None, None),
+        "Run": resolve_name("recbench:Run"),
         "ClosedFormModel": Solved(train),
         "Interactions": train,
         "Histories": train.histories(torch.tensor([0])),

@@ -6,14 +6,16 @@ from pathlib import Path
 import pytest
 import yaml
 
-from recbench.config.built_in import BUILT_IN
+from recbench.built_in import BUILT_IN
 from recbench.config.plan import make_plan
+from recbench.data.part import Part
 from recbench.data.prepare import prepare
-from recbench.data.split import Part
 from recbench.errors import RecbenchError
+from recbench.execution.execute import execute
 from recbench.experiment import run_experiment
 from recbench.models.formulas import Sizes
 from recbench.training.settings import TrainerSettings
+from tests.notes import said
 
 EXAMPLES = Path(__file__).parents[2] / "examples/plugin"
 
@@ -46,8 +48,10 @@ def mine(tmp_path):
 )
 def test_a_sweep_that_compares_models_tunes_them(line, search):
     found = plan(line)
-    assert {job.header()["protocol"]["search"]["label"] for job in found.jobs} == {search}
-    assert any("search=none turns that off" in note for note in found.notes) == (search == "race")
+    assert {job.blank_result().plain()["protocol"]["search"]["label"] for job in found.jobs} == {
+        search
+    }
+    assert any("search=none turns that off" in note for note in said(found)) == (search == "race")
 
 
 def test_the_automatic_search_takes_a_budget_or_says_that_there_is_none():
@@ -70,7 +74,7 @@ def test_the_automatic_search_takes_a_budget_or_says_that_there_is_none():
 def test_all_models_see_the_same_rows(line, refit):
     found = plan(line, EXAMPLES)
     assert {job.refit for job in found.jobs} == {refit}
-    assert any("refit=false turns that off" in note for note in found.notes) == refit
+    assert any("refit=false turns that off" in note for note in said(found)) == refit
 
 
 def test_an_outside_model_is_never_called_refitted(mine):
@@ -79,7 +83,7 @@ def test_an_outside_model_is_never_called_refitted(mine):
     folder = mine("model/theirs.yaml", "defaults: [external, _self_]\npath: recs.tsv")
     found = plan("model=ease,sasrec,theirs", folder)
     assert [job.refit for job in found.jobs] == [True, True, False]
-    assert any(note.startswith("Warning: external comes from") for note in found.notes)
+    assert any(note.startswith("Warning: external comes from") for note in said(found))
 
 
 @pytest.mark.parametrize(
@@ -98,7 +102,9 @@ def test_a_models_budget_is_its_own_and_gives_way_to_the_user(mine, line, patien
     folder = mine("model/slow.yaml", "defaults: [bprmf, _self_]\ntrainer: {patience: 77}")
     (job,) = plan(f"model=slow {line}", folder).jobs
     assert (job.trainer.patience, job.labels["stopping"]) == (patience, label)
-    assert job.header()["budget"] == ({"patience": patience} if patience in (77, 8) else {})
+    assert job.blank_result().plain()["budget"] == (
+        {"patience": patience} if patience in (77, 8) else {}
+    )
     assert "trainer" not in job.model.params
 
 
@@ -165,7 +171,7 @@ def test_another_test_part_changes_no_default_trial_or_winner(model):
     half = Part(*(column[::2] for column in vars(split.test).values() if column is not None))
     records = [run_experiment(job, one) for one in (split, replace(split, test=half))]
     fits = [{k: r.result["fit"][k] for k in ("params", "auto", "search", "valid")} for r in records]
-    trials = [[row | {"seconds": 0} for row in record.trials] for record in records]
+    trials = [[row | {"seconds": 0} for row in record.trial_rows] for record in records]
     assert (fits[0], trials[0]) == (fits[1], trials[1])
     assert records[0].result["metrics"] != records[1].result["metrics"]
 
@@ -197,5 +203,5 @@ def test_a_validation_part_of_new_users_alone_turns_the_automatic_search_off():
     known = split.train.users > 0
     train = Part(split.train.users[known], split.train.items[known], None)
     valid = Part(split.train.users[~known], split.train.items[~known], None)
-    result = run_experiment(job, replace(split, train=train, valid=valid)).result
+    result = execute(job, replace(split, train=train, valid=valid)).run.result
     assert (result["protocol"]["search"]["label"], result["fit"]["tuning"]) == ("none", "default")

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
-from recbench.config.built_in import BUILT_IN
+from recbench.built_in import BUILT_IN
 from recbench.config.composer import Composer
 from recbench.config.overrides import parse, read_overrides
 from recbench.config.tree import merge

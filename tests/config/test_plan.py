@@ -8,6 +8,7 @@ import pytest
 
 from recbench.config.plan import make_plan
 from recbench.errors import RecbenchError
+from tests.notes import said
 
 TUNED = """\
 model: {{lr: {lr}, dim: 16}}
@@ -71,7 +72,6 @@ def test_cells_that_resolve_to_one_job_run_once():
         ("sampling=uni100 sampling.negatives=50", "sampling", "uni100[negatives=50]"),
         ("sampling=uni100 sampling.negatives=100 sampling.seed=3", "sampling", "uni100"),
         ("split.test_ratio=0.2 split.seed=5", "split", "to_rs[test_ratio=0.2]"),
-        ("split.name=ro_rs", "split", "ro_rs"),
         ("data=ml100k data.min_rating=4.0", "data", "ml100k[min_rating=4]"),
         ("data=file data.path=logs/a.csv data.columns.user=u", "data", "a.csv"),
         ("data=file data.path=a.csv data.name=shop", "data", "shop"),
@@ -121,9 +121,13 @@ def test_a_search_space_is_set_without_a_plus():
         ("refit", 3 * 2 * 8),
         ("drift", 3 * 8),
         ("published", 3 * 7),
-        ("modern", 2 * 11),
+        ("modern", 2 * 18),
+        ("targets", 4 * 7),
+        ("ties", 2 * 6),
+        ("users", 2 * 8),
+        ("cold", 2 * 4),
         ("search", 5 * 3),
-        ("quick", 2 * 4 * 2),
+        ("quick", 2 * 3 * 2),
     ],
 )
 def test_a_study_is_a_sweep(study, count):
@@ -171,12 +175,12 @@ def test_a_shadowed_config_is_refused_if_used_and_else_reported(user_conf):
     message = f"{folder / 'model/ease.yaml'} is shadowed by the built-in"
     with pytest.raises(RecbenchError, match=re.escape(message)):
         jobs("model=pop,ease", folder)
-    (note,) = make_plan(["model=pop"], False, [folder]).notes
+    (note,) = said(make_plan(["model=pop"], False, [folder]))
     assert message in note
 
 
 def test_sampling_keys_under_full_ranking_are_reported():
-    (note,) = make_plan(["sampling.negatives=50"]).notes
+    (note,) = said(make_plan(["sampling.negatives=50"]))
     assert "sampling.negatives has no effect" in note
 
 

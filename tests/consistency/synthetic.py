@@ -1,20 +1,14 @@
 """Synthetic runs with a known truth, in memory or as folders."""
 
-import io
 import itertools
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from recbench.analyse import BASELINES
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.from_runs import rows_from_runs
-from recbench.consistency.rows import gather
-from recbench.runs.folder import write_run
-from recbench.runs.record import TRIALS, USERS, RunRecord
-from recbench.runs.stored import StoredRun
+from recbench.consistency.load.from_runs import rows_from_runs
+from recbench.consistency.load.rows import gather
+from tests.drafts import Draft, write_draft
 
 DEFAULTS = {
     "data": "synthetic",
@@ -56,7 +50,7 @@ def run(model, score=None, *, seed=0, users=None, trials=(), extra=None, **label
         for parent in parents:
             node = node.setdefault(parent, {})
         node[key] = value
-    return RunRecord(result, table, trials=list(trials))
+    return Draft(result, table, trials=list(trials))
 
 
 def board(scores, **arguments):
@@ -79,15 +73,7 @@ def sweep(truth, models, *, seeds=(0,), users=200, seed=0, **axes):
 
 
 def stored(record, source="memory"):
-    def fetch(name):
-        if name == TRIALS and record.trials:
-            return pd.DataFrame(record.trials).to_csv(index=False).encode()
-        if name == USERS and record.users is not None:
-            pq.write_table(record.users, content := io.BytesIO())
-            return content.getvalue()
-        return None
-
-    return StoredRun(source, record.result, fetch)
+    return record.run().stored(source)
 
 
 def collect(records):
@@ -95,11 +81,11 @@ def collect(records):
 
 
 def analyse(records, *arguments, **keywords):
-    return Analysis(collect(records), *arguments, **keywords, baselines=BASELINES)
+    return Analysis(collect(records), *arguments, **keywords)
 
 
 def write(folder, records):
     folders = [folder / str(index) for index in range(len(records))]
     for path, record in zip(folders, records, strict=True):
-        write_run(path, record)
+        write_draft(path, record)
     return folders

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
-from recbench.consistency.agreement import agreement
+from recbench.consistency.stats.agreement import agreement
 
 scores = st.sampled_from([0.0, 0.1, 0.2, 0.3, -1.0, np.nan])
 two_sides = st.lists(st.tuples(scores, scores), min_size=1, max_size=9)

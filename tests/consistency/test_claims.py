@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from recbench.consistency.claims import claims_table, parse_claims
-from recbench.consistency.significance import holm
-from recbench.consistency.users import MAX_UNITS
+from recbench.consistency.stats.claims import claims_table, parse_claims
+from recbench.consistency.stats.significance import holm
+from recbench.consistency.stats.users import MAX_UNITS
 from recbench.errors import RecbenchError
 from tests.consistency.synthetic import analyse, board, run, sweep
 
@@ -225,7 +225,7 @@ def test_a_planted_reversal_is_found_and_blamed_on_the_right_axis():
     ahead, behind = analysis.grid.labels_at("split")[[flip.ahead, flip.behind]]
     assert (flip.axis, ahead != "to_ls", behind) == ("split", True, "to_ls")
     assert (flip.count, flip.pairs) == (8, 12)
-    assert analysis.effects["axis"].iloc[0] == "split"
+    assert analysis.effects.by_axis["axis"].iloc[0] == "split"
 
 
 def test_an_interval_excludes_zero_just_where_the_verdict_is_decided():
@@ -280,7 +280,7 @@ def test_focus_corrects_over_all_of_its_claims():
 def test_claims_as_people_type_them():
     models = ["ease", "lightgcn", "x>y"]
     texts = [" LightGCN > ease", "ease<lightgcn", "x>y>ease"]
-    assert parse_claims(texts, None, models) == [("lightgcn", "ease"), ("x>y", "ease")]
+    assert parse_claims(texts, None, models, {}) == [("lightgcn", "ease"), ("x>y", "ease")]
 
 
 @pytest.mark.parametrize(
@@ -294,4 +294,4 @@ def test_claims_as_people_type_them():
 )
 def test_a_bad_claim_is_refused(text, message):
     with pytest.raises(RecbenchError, match=message):
-        parse_claims([text], None, ["ease", "mf[k=1]", "mf[k=2]"])
+        parse_claims([text], None, ["ease", "mf[k=1]", "mf[k=2]"], {})

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from rich.console import Console
 
-from recbench.analyse import main, report_sweep
+from recbench.commands.consistency import main
+from recbench.publishing import report_sweep
 from recbench.runs.settings import LoggerSettings
 from tests.consistency.synthetic import board, run, stored, sweep, write
 
@@ -60,7 +61,7 @@ def test_a_sweep_of_any_shape_gets_its_report(tmp_path, records, said):
 def test_a_sweep_reads_its_own_folders_and_logs_its_tables(tmp_path, monkeypatch):
     logged = []
     monkeypatch.setattr(
-        "recbench.analyse.log_tables", lambda *given: logged.extend(given) or "No W&B."
+        "recbench.publishing.log_tables", lambda *given: logged.extend(given) or "No W&B."
     )
     folders = write(tmp_path, board([0.1, 0.2, 0.3]))
     logger = LoggerSettings(name="wandb")
@@ -84,8 +85,8 @@ def test_the_margin_decides_what_is_equivalent(tmp_path, flags, verdict):
 def test_the_statistics_import_nothing_of_the_report_or_the_configs():
     code = "import sys, recbench.consistency.analysis; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "recbench.consistency.order" in modules
-    assert not {"recbench.report", "recbench.config.built_in"} & set(modules)
+    assert "recbench.consistency.stats.order" in modules
+    assert not {"recbench.report", "recbench.config"} & set(modules)
 
 
 def test_wandb_is_a_source(tmp_path, monkeypatch):

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from recbench.analyse import main
+from recbench import compare
+from recbench.commands.consistency import main
 from recbench.consistency.grid import build_grid
-from recbench.consistency.tables import compare
 from recbench.errors import RecbenchError
 from tests.consistency.synthetic import collect, run
 

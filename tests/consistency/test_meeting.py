@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from recbench.consistency.selection import select
+from recbench.consistency.load.selection import select
 from recbench.report.findings import scope
 from recbench.report.methods import methods
 from tests.consistency.synthetic import analyse, collect, run
@@ -92,7 +92,7 @@ def test_closed_forms_alone_keep_an_axis_only_where_it_steered_them(other, reg, 
         return fitted(
             "ease",
             0.3,
-            fit={"search": {"space": {"reg": [1, 2]}}, "params": {"reg": reg}},
+            fit={"search": {"trials": 2, "space": {"reg": [1, 2]}}, "params": {"reg": reg}},
             **labels,
         )
 

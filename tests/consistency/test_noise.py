@@ -7,8 +7,9 @@ import pytest
 from scipy.stats import spearmanr
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.from_table import rows_from_table
-from recbench.consistency.rows import gather
+from recbench.consistency.load.from_table import rows_from_table
+from recbench.consistency.load.rows import gather
+from recbench.consistency.load.table_metrics import ColumnRoles
 from tests.consistency.synthetic import analyse, board
 
 SPLITS = ("ro_rs", "to_rs")
@@ -23,7 +24,7 @@ def split_effect(scores):
         for seed, values in enumerate(replicates)
         for record in board(values, split=split, seed=seed)
     ]
-    return analyse(records).effects.iloc[0]
+    return analyse(records).effects.by_axis.iloc[0]
 
 
 def test_floor_and_across_are_means_over_different_replicates():
@@ -86,7 +87,7 @@ def test_axes_are_ordered_by_how_far_they_move_the_ranking():
     for split, core, seed in itertools.product(SPLITS, ["none", "core5"], range(3)):
         scores = (SKILL if split == "to_rs" else SKILL[::-1]) + generator.normal(0, 0.01, 10)
         records += board(scores, split=split, filter=core, seed=seed)
-    effects = analyse(records).effects
+    effects = analyse(records).effects.by_axis
     assert effects[["axis", "verdict"]].to_numpy().tolist() == [
         ["split", "beyond noise"],
         ["filter", "may be noise"],
@@ -97,8 +98,8 @@ def test_each_data_set_counts_once_however_many_protocols_it_has():
     records = [r for split in ("a", "b", "c") for r in board([1, 2, 3], data="large", split=split)]
     records += board([1, 2, 3], data="small", split="a") + board([3, 2, 1], data="small", split="b")
     analysis = analyse(records)
-    assert analysis.effects.set_index("axis").loc["split", "src"] == 0
-    assert analysis.effects_by_data.set_index("data")["src"].to_dict() == {"large": 1, "small": -1}
+    assert analysis.effects.by_axis.set_index("axis").loc["split", "src"] == 0
+    assert analysis.effects.by_data.set_index("data")["src"].to_dict() == {"large": 1, "small": -1}
 
 
 def replicated(key, scores, fingerprints="AAA", noise=0.0, **labels):
@@ -120,9 +121,9 @@ def test_copies_of_one_fit_measure_no_noise(key, as_table):
     analysis = analyse(replicated(key, SKILL) + replicated(key, SKILL[::-1], split="to_ls"))
     if as_table:
         analysis = Analysis(
-            gather(*rows_from_table(analysis.runs.frame(), "a table", [])), baselines=()
+            gather(*rows_from_table(analysis.runs.frame(), "a table", ColumnRoles()))
         )
-    effect = analysis.effects.iloc[0]
+    effect = analysis.effects.by_axis.iloc[0]
     assert effect["verdict"] == "not measured"
     assert effect[["floor", "across", "p"]].isna().all()
     assert "they are one fit" in analysis.warnings[0]
@@ -132,7 +133,7 @@ def test_copies_of_one_fit_measure_no_noise(key, as_table):
 def test_split_seeds_count_where_they_change_the_split_on_both_sides(other, measured):
     records = replicated("split", SKILL, "ABC", noise=0.001, split="ro_rs")
     records += replicated("split", SKILL[::-1], other, noise=0.001 * measured)
-    verdict = analyse(records).effects["verdict"].item()
+    verdict = analyse(records).effects.by_axis["verdict"].item()
     assert verdict == ("beyond noise" if measured else "not measured")
 
 
@@ -140,7 +141,7 @@ def test_split_seeds_count_where_they_change_the_split_on_both_sides(other, meas
 def test_other_draws_of_one_fit_give_a_floor_on_the_sampling_axis_and_no_test(key):
     noise = 0.001 * (key == "sampling")
     records = replicated(key, SKILL) + replicated(key, SKILL[::-1], noise=noise, sampling="uni100")
-    effect = analyse(records).effects.iloc[0]
+    effect = analyse(records).effects.by_axis.iloc[0]
     assert effect["verdict"] == ("untested" if key == "sampling" else "not measured")
     assert np.isnan(effect["floor"]) == (key == "split")
 
@@ -153,4 +154,4 @@ def test_copies_beside_true_replicates_change_nothing():
         records += board(scores[side, seed], split=SPLITS[side], seed=seed, extra=extra)
     measures = ["floor", "across", "p"]
     expected = split_effect(scores)[measures].tolist()
-    assert analyse(records).effects.iloc[0][measures].tolist() == pytest.approx(expected)
+    assert analyse(records).effects.by_axis.iloc[0][measures].tolist() == pytest.approx(expected)

@@ -17,7 +17,7 @@ def effect(scores, axis="split"):
         for seed, values in enumerate(replicates)
         for record in board(values, seed=seed, **{axis: label})
     ]
-    return analyse(records).effects.iloc[0]
+    return analyse(records).effects.by_axis.iloc[0]
 
 
 def test_two_models_get_the_one_sided_test_of_their_weaker_side():
@@ -34,7 +34,7 @@ def test_without_luck_of_training_it_is_the_test_over_users():
         for model, values in zip("ab", side, strict=True)
         for seed in range(3)
     ]
-    found = analyse(records).effects.iloc[0]
+    found = analyse(records).effects.by_axis.iloc[0]
     assert found["p"] == pytest.approx(stats.ttest_rel(*users[1], alternative="less").pvalue)
     assert (found["verdict"], found["basis"]) == ("beyond noise", "replicates")
 
@@ -73,7 +73,7 @@ def test_single_fits_are_never_beyond_noise():
     def truth(model, labels):
         return 0.1 * ((model == "a") == (labels["split"] == "x"))
 
-    found = analyse(sweep(truth, "ab", split=["x", "y"])).effects.iloc[0]
+    found = analyse(sweep(truth, "ab", split=["x", "y"])).effects.by_axis.iloc[0]
     assert (found["verdict"], found["basis"]) == ("these fits only", "single fits")
 
 
@@ -89,4 +89,4 @@ def test_an_axis_is_corrected_for_its_comparisons():
         for seed, values in enumerate(side)
         for record in board(values, seed=seed, split=split)
     ]
-    assert analyse(records).effects["p"].item() == pytest.approx(3 * effect(scores)["p"])
+    assert analyse(records).effects.by_axis["p"].item() == pytest.approx(3 * effect(scores)["p"])

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from recbench.analyse import main
-from recbench.consistency.selection import select
+from recbench.commands.consistency import main
+from recbench.consistency.load.selection import select
 from tests.consistency.synthetic import board, collect, sweep, write
 
 AMENDED = "uni100[correction=rank,per=user]"

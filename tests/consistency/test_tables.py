@@ -8,16 +8,17 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
+import recbench
+from recbench import compare, load_runs
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.sources import read_sources
-from recbench.consistency.tables import compare, load_runs, results_frame
+from recbench.consistency.load.sources import read_sources
 from recbench.errors import RecbenchError
 from recbench.runs.csv_text import write_csv
 from tests.consistency.synthetic import analyse, board, collect, run, write
 
 
 def frame(records):
-    return results_frame([record.result for record in records])
+    return load_runs([record.run() for record in records])
 
 
 def typed(tmp_path, text):
@@ -187,11 +188,30 @@ def test_a_table_typed_from_a_paper(tmp_path):
     assert row[["axis", "a", "b", "models", "src"]].tolist() == ["dim", "64", "128", 3, -1]
 
 
-def test_any_column_can_be_named_a_metric(tmp_path):
+def test_a_columns_direction_is_known_or_asked_for(tmp_path):
+    def best(column, **roles):
+        text = f"model,Year,{column}\nlow,2020,0.8\nhigh,2021,0.9\n"
+        view = recbench.make_report(typed(tmp_path, text), ignore="year", **roles)
+        return view.report.analysis.rivals[0]
+
+    assert [best("RMSE"), best("HR@10"), best("rmse", metrics="RMSE")] == ["low", "high", "low"]
+    assert best("Delay", lower_is_better="delay") == "low"
+    assert best("Tail@10", higher_is_better="tail") == "high"
+    refusals = [
+        ("Delay", {}, "no metric column.*--lower-is-better"),
+        ("Delay", {"metrics": "Delay"}, "--lower-is-better Delay"),
+        ("Tail@10", {}, "--higher-is-better Tail "),
+        ("RMSE", {"higher_is_better": "RMSE"}, "lower is better"),
+        ("RMSE", {"lower_is_better": "RSME"}, "No table has a column 'RSME'"),
+    ]
+    for column, roles, message in refusals:
+        with pytest.raises(RecbenchError, match=message):
+            best(column, **roles)
+
+
+def test_an_axis_keeps_clear_of_the_columns_of_pairs(tmp_path):
     sources = typed(tmp_path, "model,a,HR\nx,1,0.1\ny,1,0.2\nx,2,0.3\ny,2,0.4\n")
     assert compare(sources, ["hr"])[["axis", "src"]].to_numpy().tolist() == [["a.axis", 1]]
-    with pytest.raises(RecbenchError, match=r"no metric column.*--metric"):
-        compare(sources)
 
 
 @pytest.mark.parametrize(
@@ -227,10 +247,10 @@ def test_what_reading_left_out_is_a_python_warning(tmp_path):
 
 
 def test_scores_read_as_an_axis_are_the_first_warning(tmp_path):
-    text = "model,split,HR@10,NDCG@10\na,x,.5,.3\nb,x,.4,.2\na,y,.3,.1\nb,y,.6,.4\n"
+    text = "model,split,Gain,NDCG@10\na,x,.5,.3\nb,x,.4,.2\na,y,.3,.1\nb,y,.6,.4\n"
     sources = typed(tmp_path, text)
-    assert "'HR@10'" in Analysis(read_sources(sources), baselines=()).warnings[0]
-    with pytest.warns(UserWarning, match="'HR@10'"):
+    assert "'Gain'" in Analysis(read_sources(sources)).warnings[0]
+    with pytest.warns(UserWarning, match="'Gain'"):
         compare(pd.read_csv(sources[0]))
 
 
@@ -242,6 +262,6 @@ def test_trailing_separators_make_no_columns(tmp_path):
 @pytest.mark.parametrize("axis", ["gap", "verdict", "rival"])
 def test_an_axis_keeps_clear_of_the_columns_of_claims(tmp_path, axis):
     sources = typed(tmp_path, f"model,{axis},ndcg@10\na,x,.3\nb,x,.2\na,y,.3\nb,y,.1\n")
-    claims = Analysis(read_sources(sources), baselines=()).tables()["claims"]
+    claims = Analysis(read_sources(sources)).tables()["claims"]
     assert claims.columns.is_unique
     assert claims[[f"{axis}.axis", "rival"]].to_numpy().tolist() == [["x", "b"], ["y", "b"]]

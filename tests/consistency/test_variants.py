@@ -17,7 +17,11 @@ def new(defaults=(), tuned=(), explicit=(), searched=(), source="a" * 64, score=
 
 def old(tuning="default", notes=(), space=(), params=None, **labels):
     """As recbench wrote a run before it recorded the source and where each setting came from."""
-    fit = {"params": params, "tuning": tuning, "search": {"space": dict.fromkeys(space)}}
+    fit = {
+        "params": params,
+        "tuning": tuning,
+        "search": {"trials": 2, "space": {key: [] for key in space}},
+    }
     return run("m", 0.1, extra={"fit": fit, "notes": list(notes)}, **labels)
 
 

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import yaml
 
+from recbench.config.split import splitter_of
 from recbench.data.prepare import prepare
-from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
+from recbench.data.settings import DataSettings, FilterSettings
 
 CONF = Path(__file__).parents[2] / "conf"
 
@@ -27,7 +28,7 @@ def filter_settings(name="none", **values):
 
 
 def split_settings(name="to_rs", **values):
-    return SplitSettings(**_node("split", name) | {"seed": 0} | values)
+    return splitter_of(_node("split", name) | {"seed": 0} | values, name, 0)
 
 
 def make_split(source="file", filter="none", split="to_rs", cache_dir=None, **data):

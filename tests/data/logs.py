@@ -5,8 +5,8 @@ import random
 
 import pandas as pd
 
-from recbench.data.frames import prepare_frame
-from recbench.data.readers.logs import read_log
+from recbench.data.frames import FrameRows
+from recbench.readers.logs import read_log
 from tests.data.configs import data_settings, filter_settings, split_settings
 
 COLUMNS = ["user", "item", "timestamp"]
@@ -37,7 +37,9 @@ def write_rows(path, rows, header=COLUMNS, **dialect):
 def split_rows(rows, split="to_rs", filter="none", columns=COLUMNS, **data):
     filter = filter_settings(filter) if isinstance(filter, str) else filter
     split = split_settings(split) if isinstance(split, str) else split
-    return prepare_frame(pd.DataFrame(rows, columns=columns), data_settings(**data), filter, split)
+    return FrameRows(pd.DataFrame(rows, columns=columns)).prepare(
+        data_settings(**data), filter, split
+    )
 
 
 def pairs(split):

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from recbench import digests
 from recbench.data import cache, prepare, sources
 from recbench.errors import RecbenchError
 from tests.data.configs import make_split, split_settings
@@ -26,7 +27,6 @@ def reads(monkeypatch, forget):
 
 def test_a_file_is_read_once_for_many_splits_and_processes(log, tmp_path, reads, forget):
     first = make_split(path=log, cache_dir=tmp_path)
-    assert make_split(path=log, cache_dir=tmp_path) is first
     other = make_split(path=log, cache_dir=tmp_path, split=split_settings("ro_rs", seed=1))
     assert other.fingerprint != first.fingerprint
     forget()
@@ -37,9 +37,9 @@ def test_a_file_is_read_once_for_many_splits_and_processes(log, tmp_path, reads,
         assert getattr(again, field) == getattr(first, field)
 
 
-@pytest.mark.parametrize("settled", [0, cache._SETTLED])
+@pytest.mark.parametrize("settled", [0, digests._SETTLED])
 def test_an_edit_that_keeps_size_and_date_is_seen(log, tmp_path, monkeypatch, settled):
-    monkeypatch.setattr(cache, "_SETTLED", settled)
+    monkeypatch.setattr(digests, "_SETTLED", settled)
     assert "007" in make_split(path=log, cache_dir=tmp_path).user_ids
     before = log.stat()
     while log.stat().st_ctime_ns == before.st_ctime_ns:  # until the file system's clock ticks

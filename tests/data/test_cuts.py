@@ -14,6 +14,7 @@ from recbench.data import cuts
 from recbench.errors import RecbenchError
 from tests.data.configs import filter_settings, make_split, split_settings
 from tests.data.logs import everything, pairs, split_rows
+from tests.notes import said
 
 SPLITS = ["ro_rs", "ro_ls", "to_rs", "to_ls", "gt_rs", "kfold"]
 logs = st.lists(
@@ -170,4 +171,4 @@ def test_demo_split_never_changes():
     """Published results must be reproducible with any later version, on any machine."""
     split = make_split("demo", "core5", "to_rs")
     assert split.fingerprint == "be60fbbb917219f9e9e03f1152d1407a"
-    assert "synthetic" in split.notes[0]
+    assert "synthetic" in said(split)[0]

@@ -20,6 +20,7 @@ from recbench.data.download import find_files
 from recbench.data.named import NAMED_SETS
 from recbench.errors import RecbenchError
 from tests.data.configs import make_split, split_settings
+from tests.notes import said
 
 ROWS = [(user, item, 2 + item % 4, 1_200_000_000 + item) for user in (1, 2) for item in range(8)]
 
@@ -28,11 +29,13 @@ def text(separator, header=""):
     return (header + "".join(separator.join(map(str, row)) + "\n" for row in ROWS)).encode()
 
 
-def zipped(name, content):
+def zipped(name, content, items=None):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as packed:
         packed.writestr("README", "Synthetic.")
         packed.writestr(name, content)
+        for table, line in (items or {}).items():
+            packed.writestr(table, "".join(map(line.format, range(8))).encode("latin-1"))
     return archive.getvalue()
 
 
@@ -55,9 +58,10 @@ def invoices():
 
 REVIEWS = gzip.compress(reviews("reviewerID", "asin", "overall", "unixReviewTime"))
 ALL_ROWS_KEPT = ("lastfm", "amazon_beauty_5core", "movietweetings", "citeulike", "yoochoose")
+U_ITEM, MOVIE = "{}|Café (1995)|||" + "|1" * 19 + "\n", "{}::Café (1995)::Drama|War\n"
 PUBLISHED = {
-    "ml100k": zipped("ml-100k/u.data", text("\t")),
-    "ml1m": zipped("ml-1m/ratings.dat", text("::")),
+    "ml100k": zipped("ml-100k/u.data", text("\t"), {"ml-100k/u.item": U_ITEM}),
+    "ml1m": zipped("ml-1m/ratings.dat", text("::"), {"ml-1m/movies.dat": MOVIE}),
     "ml10m": zipped("ml-10M100K/ratings.dat", text("::")),
     "ml20m": zipped("ml-20m/ratings.csv", text(",", "userId,movieId,rating,timestamp\n")),
     "lastfm": zipped("user_artists.dat", text("\t", "userID\tartistID\tweight\tother\n")),
@@ -110,10 +114,11 @@ def test_a_set_is_fetched_once_into_the_data_folder(server, tmp_path, capsys, fo
         split = make_split(name, split="ro_rs")
         forget()
     assert split.counts["interactions"] == (16 if name in ALL_ROWS_KEPT else 12)
-    assert not any(note.startswith("Warning") for note in split.notes)
+    assert not any(note.startswith("Warning") for note in said(split))
     assert len(server.requests) == 1
     folder = tmp_path / "data" / NAMED_SETS[name].folder
-    assert {path.name for path in folder.iterdir()} - {".lock"} == set(NAMED_SETS[name].files)
+    others = {".lock", "u.item", "movies.dat"}
+    assert {path.name for path in folder.iterdir()} - others == set(NAMED_SETS[name].files)
     printed = capsys.readouterr()
     assert "100%" in printed.err and printed.out == ""
 
@@ -210,7 +215,7 @@ def test_manual_sets_are_read_once_in_place(server, tmp_path, file):
         file(f"{n}:\n7,4,2005-10-27\n8,5,2005-10-26\n", f"data/netflix/combined_data_{n}.txt")
     split = make_split("netflix")
     assert (split.n_items, split.counts["dropped_timestamp"]) == (4, 4)
-    assert any("8 rows here, not the published 16" in note for note in split.notes)
+    assert any("8 rows here, not the published 16" in note for note in said(split))
 
 
 def test_a_fixed_split_is_fetched_whole_and_kept_as_it_is(server, tmp_path):
@@ -227,3 +232,9 @@ def test_a_fixed_split_is_fetched_whole_and_kept_as_it_is(server, tmp_path):
     server.replies = TwoFiles()
     split = make_split("gowalla", split=split_settings("given", valid_ratio=0))
     assert [len(part) for part in split.parts.values()] == [11, 0, 5]
+
+
+@pytest.mark.parametrize(("name", "genres"), [("ml100k", 19), ("ml1m", 2)])
+def test_movielens_brings_its_genres_and_titles(server, name, genres):
+    features = make_split(name, split="ro_rs").features.dense()
+    assert features[0].tolist() == pytest.approx([1] * genres + [0.5**0.5] * 2)

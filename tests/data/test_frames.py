@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recbench.data.frames import prepare_frame
+from recbench.data.frames import FrameRows
 from recbench.errors import RecbenchError
 from tests.data.configs import data_settings, filter_settings, make_split, split_settings
 from tests.data.logs import everything
@@ -14,7 +14,7 @@ DATES = pd.to_datetime(FRAME["time"], unit="s")
 
 
 def prepared(frame):
-    return prepare_frame(frame, data_settings(), filter_settings(), split_settings())
+    return FrameRows(frame).prepare(data_settings(), filter_settings(), split_settings())
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,9 @@ def test_refusals(frame, message):
 
 def test_a_categorical_column_is_read_as_its_values_are():
     frame = FRAME.assign(rating=pd.Categorical(["4,5", "2,5"] * 20))
-    split = prepare_frame(frame, data_settings(min_rating=3), filter_settings(), split_settings())
+    split = FrameRows(frame).prepare(
+        data_settings(min_rating=3), filter_settings(), split_settings()
+    )
     assert split.counts["dropped_rating"] == 20
     with pytest.raises(RecbenchError, match="lost digits"):
         prepared(FRAME.assign(item=pd.Categorical(np.float32(2**24 + FRAME["item"]))))
@@ -64,5 +66,7 @@ def test_a_categorical_column_is_read_as_its_values_are():
 
 def test_a_single_precision_rating_meets_a_threshold_that_it_equals():
     frame = FRAME.assign(rating=np.where(FRAME.index < 30, 3.1, 3).astype(np.float32))
-    split = prepare_frame(frame, data_settings(min_rating=3.1), filter_settings(), split_settings())
+    split = FrameRows(frame).prepare(
+        data_settings(min_rating=3.1), filter_settings(), split_settings()
+    )
     assert split.counts["dropped_rating"] == 10

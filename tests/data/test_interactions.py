@@ -6,6 +6,7 @@ import pytest
 from recbench.errors import RecbenchError
 from tests.data.configs import filter_settings, make_split
 from tests.data.logs import pairs, split_rows, write_rows
+from tests.notes import said
 
 RATED = ["user", "item", "rating", "timestamp"]
 
@@ -52,12 +53,12 @@ def test_density_and_ginis():
 def test_zero_labels_are_never_silently_positives(file, labels):
     rows = [f"u,{item},{label}" for item, label in zip("abcd", labels.split(","), strict=True)]
     path = file("\n".join(["user,item,label", *rows]))
-    [warning] = [n for n in make_split(path=path, split="ro_ls").notes if n.startswith("Warning:")]
+    [warning] = [n for n in said(make_split(path=path, split="ro_ls")) if n.startswith("Warning:")]
     assert "2 of 4 rows" in warning and "data.min_rating=1" in warning
 
     split = make_split(path=path, split="ro_ls", min_rating=1)
     assert set(split.item_ids) == {"b", "c"}
-    assert not any(note.startswith("Warning:") for note in split.notes)
+    assert not any(note.startswith("Warning:") for note in said(split))
 
 
 @pytest.mark.parametrize(
@@ -72,7 +73,7 @@ def test_zero_labels_are_never_silently_positives(file, labels):
 def test_doubtful_logs_are_read_with_a_warning(rows, expected):
     split = split_rows(rows)
     assert split.n_items == 2
-    assert any(note.startswith("Warning:") and expected in note for note in split.notes)
+    assert any(note.startswith("Warning:") and expected in note for note in said(split))
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from recbench.config.plan import make_plan
 from recbench.data.prepare import has_time, prepare
 from tests.data.configs import filter_settings
 from tests.data.logs import pairs
+from tests.notes import said
 
 SPLITS = {
     "amazon_beauty_5core": "to_ls",
@@ -47,4 +48,4 @@ def test_every_pair_of_the_real_file_is_kept(data_dir, name):
     (job,) = make_plan([f"data={name}"]).jobs
     split = prepare(job.data, filter_settings("none"), job.split, None)
     assert set().union(*pairs(split).values()) == plain_pairs(data_dir, name)
-    assert not [note for note in split.notes if note.startswith("Warning")]
+    assert not [note for note in said(split) if note.startswith("Warning")]

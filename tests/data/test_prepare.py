@@ -6,6 +6,7 @@ from recbench.data.prepare import check, has_time
 from recbench.errors import RecbenchError
 from tests.data.configs import CONF, data_settings, filter_settings, make_split, split_settings
 from tests.data.logs import pairs
+from tests.notes import said
 
 COUNTS = {
     "ml100k": [(943, 1574, 82520), (943, 1203, 81697), (939, 1016, 80393)],
@@ -21,7 +22,7 @@ def test_published_counts(data_dir, name):
         if expected:
             split = make_split(name, filter, "ro_rs")
             assert (split.n_users, split.n_items, split.counts["interactions"]) == expected
-            assert not any(note.startswith("Warning") for note in split.notes)
+            assert not any(note.startswith("Warning") for note in said(split))
 
 
 def test_cuts_match_a_split_made_elsewhere(data_dir):

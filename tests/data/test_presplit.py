@@ -10,6 +10,7 @@ from recbench.data.exporting import write_split
 from recbench.errors import RecbenchError
 from tests.data.configs import make_split, split_settings
 from tests.data.logs import everything, pairs, split_rows, write_rows
+from tests.notes import said
 
 
 @pytest.fixture
@@ -74,7 +75,7 @@ def test_validation_is_cut_from_train_where_there_is_none(given_split):
     train = "user,item,time\n" + "".join(f"u,i{t},{t}\n" for t in range(20)) + "v,i0,1\n"
     split = given_split({"books.train.inter": train, "books.test.inter": "user,item,time\nu,z,0"})
     assert pairs(split)["valid"] == {("u", "i18"), ("u", "i19")}
-    assert any("no validation file" in note for note in split.notes)
+    assert any("no validation file" in note for note in said(split))
 
 
 def test_times_of_different_precision_are_aligned(given_split):
@@ -85,12 +86,12 @@ def test_times_of_different_precision_are_aligned(given_split):
 def test_times_in_only_some_files_are_dropped_with_a_warning(given_split):
     split = given_split({"train.csv": "user,item,ts\nu,a,2\n", "test.csv": "user,item\nu,c\n"})
     assert split.train.timestamps is None
-    assert "Warning: no timestamps are used, as test.csv has none." in split.notes
+    assert "Warning: no timestamps are used, as test.csv has none." in said(split)
 
 
 def test_zero_labels_in_only_some_files_are_counted(given_split):
     files = {"train.csv": "user,item\nu,a\n", "test.csv": "user,item,label\nu,b,1\nu,c,0\nu,d,0\n"}
-    notes = given_split(files).notes
+    notes = said(given_split(files))
     assert any("2 of the 3 rows of test.csv" in note and "min_rating" in note for note in notes)
     with pytest.raises(RecbenchError, match=r"train\.csv has no rating column"):
         given_split(files, min_rating=1)
@@ -128,7 +129,7 @@ TRAIN, TEST = "1,a\n1,b\n", "1,c\n"
 def test_files_are_found_by_name_and_the_others_are_named(given_split, train, valid, test, unused):
     split = given_split({train: TRAIN, valid: "1,d\n", test: TEST, unused: "(1,c)\t4\n"})
     assert [len(part) for part in pairs(split).values()] == [2, 1, 1]
-    assert any(note.endswith(f"not used: {unused}.") for note in split.notes)
+    assert any(note.endswith(f"not used: {unused}.") for note in said(split))
 
 
 def test_files_of_other_names_are_asked_for(given_split, tmp_path):
@@ -145,7 +146,7 @@ def test_an_overlap_is_dropped_from_the_later_parts_on_request(given_split, tmp_
     with pytest.raises(RecbenchError, match=r"split\.overlap=drop"):
         given_split({"train": TRAIN, "valid": "1,a\n1,d\n", "test": "1,a\n1,c\n1,d\n"})
     split = given_split({}, split=split_settings("given", overlap="drop"))
-    assert "Of 7 rows, dropped 3 whose pair is in an earlier part." in split.notes
+    assert "Of 7 rows, dropped 3 whose pair is in an earlier part." in said(split)
     assert everything(split) == everything(given_split({"valid": "1,d\n", "test": TEST}))
 
 
@@ -186,6 +187,8 @@ def test_sequential_files_keep_each_users_first_item(given_split):
     ]
 
 
-def test_held_out_users_are_refused_as_such(given_split):
-    with pytest.raises(RecbenchError, match=r"MultiVAE.*does not support"):
-        given_split(dict.fromkeys(["train.csv", "test_tr.csv", "test_te.csv"], "uid,sid\n0,0\n"))
+def test_multivaes_files_are_read_as_they_are(tmp_path):
+    for name, rows in {"train": "0,0\n0,1\n1,1", "test_tr": "2,0", "test_te": "2,1"}.items():
+        (tmp_path / f"{name}.csv").write_text(f"uid,sid\n{rows}\n")
+    split = make_split("presplit", split=split_settings("given", valid_ratio=0), path=tmp_path)
+    assert [split.counts[key] for key in ("train", "test_in", "test", "new_users")] == [3, 1, 1, 1]

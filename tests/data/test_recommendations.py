@@ -26,7 +26,7 @@ PAIRS = {"user": ["007", "007"], "item": ["9", "3"]}
 def test_lists_and_scores_in_file_order(file, content, columns, more):
     table, notes = read_recommendations(file(content), columns)
     assert table.to_pydict() == PAIRS | more
-    assert any("took user from" in note for note in notes)
+    assert any(note.code == "columns" for note in notes)
 
 
 def test_a_top_list_per_line(file):

@@ -5,6 +5,7 @@ import pytest
 from recbench.errors import RecbenchError
 from tests.data.configs import make_split
 from tests.data.logs import pairs
+from tests.notes import said
 
 SHOP = "user,item,event,rating\nu,a,view,\nu,b,buy,5\nu,c,view,\nu,d,cart,4\nu,e,buy,1\nv,a,view,\n"
 
@@ -14,7 +15,7 @@ def items(split):
 
 
 def test_several_events_bring_a_warning_with_their_counts(file):
-    notes = make_split(path=file(SHOP), split="ro_ls").notes
+    notes = said(make_split(path=file(SHOP), split="ro_ls"))
     (warning,) = [note for note in notes if "data.events" in note]
     assert warning.startswith("Warning") and "'view' (3), 'buy' (2), 'cart' (1)" in warning
 
@@ -22,8 +23,8 @@ def test_several_events_bring_a_warning_with_their_counts(file):
 def test_only_the_chosen_events_are_kept_and_need_a_rating(file):
     split = make_split(path=file(SHOP), split="ro_ls", events=["buy", "cart"], min_rating=3)
     assert items(split) == ["b", "d"]
-    assert "Of 6 rows, dropped 3 of other events, 1 rated below 3." in split.notes
-    assert not any(note.startswith("Warning") for note in split.notes)
+    assert "Of 6 rows, dropped 3 of other events, 1 rated below 3." in said(split)
+    assert not any(note.startswith("Warning") for note in said(split))
 
 
 def test_events_may_be_numbers_in_a_column_of_any_name(file):
@@ -46,4 +47,4 @@ def test_an_incomplete_row_is_refused_or_counted(file, row):
         make_split(path=path, min_rating=1)
     split = make_split(path=path, min_rating=1, incomplete="drop")
     assert items(split) == ["NA", "a", "b"]
-    assert "Of 4 rows, dropped 1 with a missing value." in split.notes
+    assert "Of 4 rows, dropped 1 with a missing value." in said(split)

@@ -7,6 +7,7 @@ from recbench.data.time_order import time_order
 from recbench.errors import RecbenchError
 from tests.data.configs import make_split, split_settings
 from tests.data.logs import pairs, split_rows, write_rows
+from tests.notes import said
 
 DAY, NEW_YEAR = 86_400, 1_704_067_200  # 2024-01-01 in UTC
 # Two users take turns over twenty days. The item of day n is called n.
@@ -98,7 +99,7 @@ def test_without_validation_its_rows_are_train(name):
 def test_a_validation_file_is_never_dropped_in_silence(tmp_path):
     for name, rows in ("train", ROWS[:16]), ("valid", ROWS[16:18]), ("test", ROWS[18:]):
         write_rows(tmp_path / f"{name}.csv", rows)
-    with pytest.raises(RecbenchError, match="has a validation file"):
+    with pytest.raises(RecbenchError, match="is a validation file"):
         make_split("presplit", split=split_settings("given", valid_ratio=0), path=tmp_path)
 
 
@@ -108,7 +109,7 @@ def test_ties_can_keep_the_order_of_the_file():
     for ordered, last_two in (rows, "tz"), (rows[::-1], "ew"):
         split = split_rows(ordered, split_settings("to_ls", ties="file"))
         assert (pairs(split)["valid"], pairs(split)["test"]) == tuple({("a", i)} for i in last_two)
-        assert "order of the file's rows" in split.notes[-1]
+        assert "order of the file's rows" in said(split)[-1]
     order = time_order(split.train, split.user_ids, split.item_ids, seed=0)
     assert "".join(split.item_ids[split.train.items[order]]) == "qztr"
 
@@ -132,4 +133,4 @@ def test_calendar_digits_are_not_taken_for_unix_times():
     rows = spelled(lambda time: int(f"{time:%Y%m%d%H%M}"))
     with pytest.raises(RecbenchError, match="Give a number"):
         split_rows(rows, max_timestamp="2024-01-10")
-    assert "no row is from before 20240110" in str(split_rows(ROWS, min_timestamp=20240110).notes)
+    assert "no row is from before 20240110" in str(said(split_rows(ROWS, min_timestamp=20240110)))

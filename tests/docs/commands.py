@@ -5,10 +5,8 @@ import runpy
 import sys
 import tomllib
 import warnings
-from importlib.util import find_spec
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 from tests.arguments import parse_only
@@ -40,13 +38,6 @@ def accepts_arguments(words):
     return parse_only(lambda: execute(words))[1]
 
 
-def write_lists(split, out):
-    """What another tool would hand back for an exported split."""
-    train = pd.read_csv(Path(split, "train.tsv"), sep="\t", dtype=str)
-    scores = train["item"].value_counts().rename("score").reset_index()
-    train[["user"]].drop_duplicates().merge(scores, how="cross").to_csv(out, sep="\t", index=False)
-
-
 def _names_real_extras(words):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     assert words[3] == "install"
@@ -69,22 +60,12 @@ def _logs_in_or_syncs_runs(words):
     assert all(Path(word).exists() for word in words[4:] if not word.startswith("-"))
 
 
-def _runs_if_implicit_is_installed(words):
-    if find_spec("implicit"):
-        execute(words)
-    else:
-        _, script, split, out = words
-        compile(Path(script).read_text(), script, "exec")
-        write_lists(split, out)
-
-
 _RULES = [
     # These need a network, or an account.
     (r"python -m venv ", _makes_the_stand_ins_folder),
     (r"python -m pip ", _names_real_extras),
     (r"python -m wandb ", _logs_in_or_syncs_runs),
     (r"python -m recbench\.consistency .*wandb://", accepts_arguments),
-    (r"python examples/implicit_als\.py ", _runs_if_implicit_is_installed),
     # These take minutes by design.
     (r"python -m (pytest|ruff|mypy)\b", _names_real_paths),
     (r"python benchmarks/", accepts_arguments),

@@ -37,6 +37,7 @@ class Reader:
         inputs = {
             "clicks.csv": _write_log,
             "~/logs/été (2024).csv": lambda path: _write_log(path, user="Customer ID"),
+            "items.csv": _write_items,
             "Books.csv": _write_items_first,
             "my-split": _export,
             "multirun/SWEEP": self._copy_sweep,
@@ -71,11 +72,19 @@ def _save(path, text):
     path.write_text(text, encoding="utf-8")
     if path.suffix == ".yaml" and len(path.parts) == 3:
         folder, group, _ = path.parts
-        assert make_plan([f"{group}={path.stem}"], config_dirs=[folder]).jobs
+        line = f"metrics=[{path.stem}]" if group == "metric" else f"{group}={path.stem}"
+        assert make_plan([line], config_dirs=[folder]).jobs
 
 
 def _write_log(path, **names):
     small_log().rename(columns=names).to_csv(path, index=False)
+
+
+def _write_items(path):
+    items = small_log()[["item"]].drop_duplicates()
+    numbers = items["item"].str[1:].astype(int)
+    genres, titles = numbers.map(lambda n: f"g{n % 3}|all"), numbers.map(lambda n: f"part w{n % 7}")
+    items.assign(genres=genres, title=titles).to_csv(path, index=False)
 
 
 def _write_items_first(path):

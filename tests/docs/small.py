@@ -6,8 +6,8 @@ from hydra.core.utils import env_override
 
 from recbench.config.plan import plan_with
 from recbench.data.named import NAMED_SETS
-from recbench.sweep.slurm import sbatch_parameters
-from tests.sweep.lab import synthetic_log
+from recbench.execution.slurm import sbatch_parameters
+from tests.execution.lab import synthetic_log
 
 _MOST_JOBS = 4  # of a larger sweep, only one job of each model runs, or the first and the last
 _EPOCHS = _TRIALS = 2
@@ -33,12 +33,12 @@ def write_named_sets(folder):
 
 
 def cut_down(patch):
-    for module in ("cli", "config.plan"):
+    for module in ("commands.run", "config.plan"):
         patch.setattr(f"recbench.{module}.plan_with", _small_plan)
     for module in ("launching", "workers"):
-        patch.setattr(f"recbench.sweep.{module}.run_in_workers", _in_process)
-    patch.setattr("recbench.sweep.slurm.require_slurm", lambda: None)
-    patch.setattr("recbench.sweep.slurm.run_on_slurm", _instead_of_slurm)
+        patch.setattr(f"recbench.execution.{module}.run_in_workers", _in_process)
+    patch.setattr("recbench.execution.slurm.require_slurm", lambda: None)
+    patch.setattr("recbench.execution.slurm.run_on_slurm", _instead_of_slurm)
 
 
 def _small_plan(*arguments, **options):
@@ -61,7 +61,7 @@ def _small_job(job):
 
 
 def _in_process(jobs, places):
-    """No worker, which would import torch again. tests/sweep has the real ones."""
+    """No worker, which would import torch again. tests/execution has the real ones."""
     return [job() for job in jobs]
 
 

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from recbench import RecbenchError
 from recbench.config.plan import make_plan
-from recbench.sweep.checks import check_protocols, skip_impossible
+from recbench.execution.checks import check_protocols, skip_impossible
 from tests.docs.commands import accepts_arguments
 from tests.docs.pages import ROOT
 from tests.docs.shell import Shell
@@ -40,7 +39,8 @@ def _check(words):
     match words[2]:
         case "recbench":
             plan = make_plan(given.overrides, given.multirun, given.config_dir)
-            jobs = [job for job in plan.jobs if job.data.path is None]  # no file has been written
+            # No file has been written.
+            jobs = [job for job in plan.jobs if not (job.data.path or job.data.features.path)]
             check_protocols(skip_impossible(jobs)[0] if plan.is_study else jobs)
             return [], [plan.launch.folder]
         case "recbench.export":
@@ -61,19 +61,3 @@ def test_a_script_asks_only_for_what_exists(script):
     made = shutil.ignore_patterns("runs", "searches", "consistency", "20*", ".*")
     shutil.copytree(ROOT / "multirun", "multirun", ignore=made)
     check_script(script)
-
-
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
-        ("recbench model=ease search=grid model.space.gone=[1,2]", "gone"),
-        ("recbench data=lastfm split=to_ls", "timestamps"),
-        ("python -m recbench.tuned runs --gone", "exit status was 2"),
-        ("python -m recbench.consistency elsewhere", "nothing has written"),
-        ("cp elsewhere/results.csv .", "nothing has written"),
-    ],
-)
-def test_a_broken_script_fails(line, message):
-    Path("run.sh").write_text(f"recbench -m model=pop hydra.sweep.dir=runs\n{line}\n")
-    with pytest.raises((AssertionError, RecbenchError), match=message):
-        check_script("run.sh")

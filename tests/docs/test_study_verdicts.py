@@ -5,8 +5,8 @@ import runpy
 import pytest
 from scipy import stats
 
-from recbench.consistency.from_runs import rows_from_runs
-from recbench.consistency.rows import gather
+from recbench.consistency.load.from_runs import rows_from_runs
+from recbench.consistency.load.rows import gather
 from tests.consistency.synthetic import stored, sweep
 from tests.docs.pages import ROOT
 

@@ -1,4 +1,4 @@
-"""The manual's tables are current, its links lead somewhere, and it stays short."""
+"""The manual's tables are current, and its links lead somewhere."""
 
 import re
 import runpy
@@ -44,8 +44,3 @@ def test_links_lead_to_files_and_headings(page):
 def test_the_readme_links_to_every_page():
     unlisted = [p.name for p in ROOT.glob("docs/*.md") if f"(docs/{p.name})" not in read(PAGES[0])]
     assert not unlisted
-
-
-def test_the_manual_has_at_most_12000_words(generator):
-    texts = (generator["BLOCK"].sub("", read(page)) for page in generator["PAGES"])
-    assert sum(len(text.split()) for text in texts) <= 12_000

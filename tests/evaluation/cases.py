@@ -7,11 +7,16 @@ import numpy as np
 import torch
 from hypothesis import strategies as st
 
-from recbench.data.split import Part, Split
+from recbench.data.part import Part
+from recbench.data.split import Split
 from recbench.evaluation import blocks, ordering
 from recbench.evaluation.evaluate import evaluate
+from recbench.evaluation.lists import Lists
+from recbench.evaluation.measurement import Measurement
 from recbench.evaluation.settings import SamplingSettings
 from recbench.evaluation.validation import Validator
+from recbench.metric import built_in_metrics
+from recbench.training.fit_data import FitData
 
 CPU = torch.device("cpu")
 TRAIN, VALID, TEST = 1, 2, 3
@@ -55,10 +60,17 @@ def run(grid, scores, cutoffs=(10,), sampling=FULL, times=None, device=CPU):
     return evaluate(scorer(scores, device), split_of(grid, times), sampling, cutoffs, device)
 
 
+def measurement(key, *batches):
+    """An accuracy metric, of these Hits."""
+    name, _, k = key.partition("@")
+    found = Measurement(built_in_metrics()[name])
+    for hits in batches:
+        found.update(Lists(int(k), hits, None, np.arange(len(hits.held_out))))
+    return float(found.compute())
+
+
 def validator(grid, sample=None, seed=0, device=CPU, metric="ndcg@10"):
-    split = split_of(grid)
-    sizes = split.n_users, split.n_items
-    return Validator(split.train, split.valid, *sizes, device, sample, seed, metric)
+    return Validator(FitData.of(split_of(grid)).validation, device, sample, seed, metric)
 
 
 @contextmanager

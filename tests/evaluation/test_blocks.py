@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import torch
 
-from recbench.data.split import Part, Split
+from recbench.data.part import Part
+from recbench.data.split import Split
 from recbench.evaluation.blocks import block_size
 from recbench.evaluation.evaluate import evaluate
 from recbench.evaluation.ordering import best, place, ranks_within

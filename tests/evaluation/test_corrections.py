@@ -5,10 +5,10 @@ import pytest
 from scipy.stats import hypergeom
 
 from recbench.evaluation import corrections
-from recbench.evaluation.metrics import NDCG, Recall
 from recbench.evaluation.ranks import Ranking
 from tests.evaluation import oracle
-from tests.evaluation.cases import noise, random_grid, run, scheme
+from tests.evaluation.cases import measurement, noise, random_grid, run, scheme
+from tests.notes import said
 
 
 def sampled_ranking(ahead, drawn):
@@ -16,11 +16,6 @@ def sampled_ranking(ahead, drawn):
     ones = np.ones_like(ahead)
     top = np.empty((len(ahead), 0), dtype=np.int32)
     return Ranking(np.arange(len(ahead)), ones, ahead + 1, ahead, 0 * ones, ones, drawn * ones, top)
-
-
-def measure(metric, hits):
-    metric.update(hits)
-    return float(metric.compute())
 
 
 @pytest.mark.parametrize("mean", [30, 100])
@@ -32,10 +27,10 @@ def test_mle_recovers_a_planted_distribution_of_ranks(mean):
     ranking = sampled_ranking(rng.hypergeometric(truth, available - truth, 100), 100)
     hits = corrections.expected_hits(ranking, np.full(size, available), 1000)
     for k in 10, 30, 100, 300, 1000:
-        assert measure(Recall(k), hits) == pytest.approx(np.mean(truth < k), rel=0.12)
+        assert measurement(f"recall@{k}", hits) == pytest.approx(np.mean(truth < k), rel=0.12)
     ndcg = np.mean((truth < 10) / np.log2(truth + 2))
-    assert measure(NDCG(10), hits) == pytest.approx(ndcg, rel=0.15)
-    assert measure(NDCG(10), ranking.hits()) > 3 * ndcg
+    assert measurement("ndcg@10", hits) == pytest.approx(ndcg, rel=0.15)
+    assert measurement("ndcg@10", ranking.hits()) > 3 * ndcg
 
 
 def test_mle_agrees_with_plain_em_where_the_grid_is_exact():
@@ -82,7 +77,7 @@ def test_the_rank_correction_scales_only_the_negatives():
 
 def test_the_rank_correction_warns_with_popularity_sampling():
     grid, scores = random_grid(5, 40), noise((5, 40))
-    (note,) = run(grid, scores, sampling=scheme(3, "popularity", correction="rank")).notes
+    (note,) = said(run(grid, scores, sampling=scheme(3, "popularity", correction="rank")))
     assert note.startswith("Warning:") and "biased" in note
-    assert run(grid, scores, sampling=scheme(3, correction="rank")).notes == ()
-    assert run(grid, scores, sampling=scheme(3, "popularity")).notes == ()
+    assert said(run(grid, scores, sampling=scheme(3, correction="rank"))) == []
+    assert said(run(grid, scores, sampling=scheme(3, "popularity"))) == []

@@ -10,6 +10,7 @@ from recbench.errors import DivergedError, RecbenchError
 from recbench.evaluation.evaluate import evaluate
 from tests.evaluation import cases, oracle
 from tests.evaluation.cases import CPU, FULL, TEST, TRAIN, VALID, noise, random_grid, run, scheme
+from tests.notes import said
 
 SCHEMES = [
     FULL,
@@ -19,7 +20,7 @@ SCHEMES = [
     scheme(9, "popularity", per="user"),
 ]
 
-_BY_GROUP = ("group", "items_head.", "items_tail.")  # test_groups.py checks these columns
+_BY_GROUP = ("group", "items_")  # test_groups.py checks these columns
 
 
 @pytest.mark.parametrize("code", [nullcontext, cases.gpu_code])
@@ -106,7 +107,7 @@ def test_a_short_list_is_not_padded():
     assert result.users["top"].to_pylist() == [["i2"]]
     assert result.metrics["precision@5"] == pytest.approx(0.2)
     assert "auc" not in result.metrics
-    assert "no user has a negative" in result.notes[0]
+    assert "no user has a negative" in said(result)[0]
 
 
 @pytest.mark.parametrize("sampling", SCHEMES)

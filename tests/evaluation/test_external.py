@@ -4,9 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recbench.errors import RecbenchError
-from recbench.evaluation.external import evaluate_external
+from recbench.evaluation.external import ranked_outside
+from recbench.evaluation.results import measure
 from tests.evaluation import cases, oracle
 from tests.evaluation.cases import FULL, TEST, TRAIN, VALID, noise, random_grid, run, scheme
+from tests.notes import said
 
 COLUMNS = dict.fromkeys(["user", "item", "score", "rank"])
 GRID = [[TRAIN, VALID, TEST, 0, 0], [TRAIN, 0, 0, TEST, 0], [TRAIN, 0, 0, 0, 0]]
@@ -19,7 +21,8 @@ def judge(tmp_path_factory):
     def judge(lines, grid=GRID, cutoffs=(1,), sampling=FULL, times=None, **columns):
         path.write_text("\n".join(lines.split() if isinstance(lines, str) else lines) + "\n")
         params = {"path": str(path), "columns": COLUMNS | columns}
-        return evaluate_external(params, cases.split_of(grid, times), sampling, cutoffs)
+        tested = ranked_outside(params, cases.split_of(grid, times), sampling, max(cutoffs))
+        return measure(tested, cutoffs)
 
     return judge
 
@@ -30,7 +33,7 @@ def all_scores(scores):
 
 
 def notes_with(result, text):
-    return [note for note in result.notes if text in note]
+    return [note for note in said(result) if text in note]
 
 
 @given(cases.worlds(), cases.cutoff_lists, st.randoms(use_true_random=True))

@@ -43,6 +43,8 @@ def by_loops(grid, times, scores, k):
     }
     groups["items_head"] = measured(users, by_count[:head], False)
     groups["items_tail"] = measured(users, by_count[head:], False)
+    cold = [item for item in items if not any(row[item] == TRAIN for row in grid)]
+    groups["items_cold"] = measured(users, cold, False)
     return {name: means for name, means in groups.items() if means}
 
 

@@ -4,9 +4,8 @@ import torch
 from sklearn.metrics import ndcg_score, roc_auc_score
 from torch_geometric import metrics as pyg
 
-from recbench.evaluation.metrics import ACCURACY
 from recbench.evaluation.ranks import Hits
-from tests.evaluation.cases import TEST, TRAIN, VALID, noise, random_grid, run
+from tests.evaluation.cases import TEST, TRAIN, VALID, measurement, noise, random_grid, run
 
 GRID = random_grid(40, 160)
 GRID[:, :2] = TRAIN, TEST
@@ -59,7 +58,6 @@ def test_invalid_and_unreleased_on_a_worked_example():
 
 
 def test_a_metric_accumulates_over_updates():
-    hit = ACCURACY["hit"](1)
-    hit.update(Hits.at(np.array([0, 1]), np.array([1, 1]), np.array([1, 1])))
-    hit.update(Hits.at(np.array([0]), np.array([2]), np.array([1])))
-    assert float(hit.compute()) == pytest.approx(2 / 3)
+    first = Hits.at(np.array([0, 1]), np.array([1, 1]), np.array([1, 1]))
+    second = Hits.at(np.array([0]), np.array([2]), np.array([1]))
+    assert measurement("hit@1", first, second) == pytest.approx(2 / 3)

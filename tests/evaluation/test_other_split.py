@@ -5,7 +5,6 @@ import pyarrow as pa
 import pytest
 
 from recbench.errors import RecbenchError
-from recbench.evaluation.evaluate import users_under_test
 from recbench.evaluation.outside_lists import match_lists
 from tests.evaluation.cases import TEST, TRAIN, VALID, split_of
 
@@ -45,7 +44,7 @@ def judge(split, scores, k):
     top = np.argsort(-scores, kind="stable")[:, :k]
     kept = np.isfinite(np.take_along_axis(scores, top, axis=1))
     table = pa.table({"user": split.user_ids[kept.nonzero()[0]], "item": split.item_ids[top[kept]]})
-    users, seen, _ = users_under_test(split)
+    users, seen = split.test_cases.users, split.test_cases.left_out()
     return match_lists(table, split, users, seen)
 
 

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 
 from recbench.errors import RecbenchError
-from recbench.evaluation.evaluate import users_under_test
-from recbench.evaluation.sampling import NegativeSampler
+from recbench.evaluation.sampling import CandidateSampler
 from recbench.evaluation.settings import SamplingSettings
 from tests.evaluation import cases, oracle
 from tests.evaluation.cases import FULL, TEST, TRAIN, VALID, noise, random_grid, run, scheme
@@ -22,8 +21,7 @@ CONF = Path(__file__).parents[2] / "conf" / "sampling"
 
 def draws(grid, sampling):
     split = cases.split_of(grid)
-    users, _, held_out = users_under_test(split)
-    return NegativeSampler(split, users, held_out.sizes, sampling).draw(slice(0, len(users)))
+    return CandidateSampler(split, split.test_cases, sampling).draw(slice(0, len(split.test_cases)))
 
 
 def crowd(counts, held_out=1, size=3000):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from recbench.errors import DivergedError
 from recbench.evaluation import screening
 from recbench.models.bprmf import BPRMF
-from recbench.training.fitting import FitData
+from recbench.training.fit_data import FitData
 from tests.evaluation import cases, oracle
 from tests.evaluation.cases import CPU, TRAIN, VALID, noise, scorer, validator
 from tests.models import cases as models

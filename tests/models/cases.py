@@ -6,10 +6,13 @@ import numpy as np
 import torch
 import yaml
 
-from recbench.data.split import Part, Split
+from recbench.data.features import ItemFeatures
+from recbench.data.part import Part
+from recbench.data.split import Split
 from recbench.models.formulas import Sizes
 from recbench.models.settings import BLOCKS, EXTERNAL, ModelSettings
-from recbench.training.fitting import FitData, fit, new_model
+from recbench.training.fit_data import FitData
+from recbench.training.fitting import fit, new_model
 from recbench.training.settings import TrainerSettings
 
 CONFIGS = Path(__file__).parents[2] / "conf" / "model"
@@ -31,7 +34,8 @@ def settings(name, **changes):
     config = read_config(name)
     blocks = {key: config.pop(key) for key in BLOCKS if key in config}
     target = config.pop("_target_")
-    config = {key: value for key, value in config.items() if value is not None}
+    searched = blocks.get("space", {})
+    config = {key: value for key, value in config.items() if value is not None or key in searched}
     model = ModelSettings(name=name, target=target, params=config | changes, **blocks)
     return model.with_numbers(Sizes(users=943, items=1203, rows=66_000))
 
@@ -57,7 +61,13 @@ def part(pairs):
 
 def split_of(n_users, n_items, train, valid=(), test=()):
     ids = [np.array([str(i) for i in range(n)], dtype=object) for n in (n_users, n_items)]
-    return Split(*ids, part(train), part(valid), part(test))
+    return Split(*ids, part(train), part(valid), part(test), features=features(n_items))
+
+
+def features(n_items):
+    """Each item's parity as a tag, and some noise."""
+    noise = np.random.default_rng(0).normal(0, 0.2, (n_items, 3)).astype(np.float32)
+    return ItemFeatures(np.arange(n_items + 1), np.arange(n_items) % 2, 2, noise, "parity", "0")
 
 
 def two_tastes():

@@ -1,6 +1,6 @@
 import torch
 
-from recbench.models.blocks import order_by_user
+from recbench.models.kernels.blocks import order_by_user
 
 
 def test_short_histories_stay_whole_and_a_long_one_is_spread_over_the_epoch():

@@ -23,9 +23,10 @@ def assert_scores(model, expected):
 @pytest.fixture(params=[0, 10**9], ids=["sparse", "dense"])
 def both_ways(request, monkeypatch, both_branches):
     """Of fitting and of scoring neighbours, the sparse way in many small parts."""
-    for cost in ("_FIT_ENTRY_COST", "_SCORE_ENTRY_COST"):
-        monkeypatch.setattr(f"recbench.models.neighbours.{cost}", request.param)
-    monkeypatch.setattr("recbench.models.neighbours.tile_rows", lambda *_: 3000)
+    for cost in ("neighbours._ENTRY_COST", "item_weights._SCORE_ENTRY_COST"):
+        monkeypatch.setattr(f"recbench.models.bases.{cost}", request.param)
+    for module in ("neighbours", "item_weights"):
+        monkeypatch.setattr(f"recbench.models.bases.{module}.tile_rows", lambda *_: 3000)
 
 
 def pruned(weights, k):
@@ -71,8 +72,8 @@ def test_rp3beta(k, alpha, beta, both_ways):
 def test_the_sparse_way_and_the_dense_way_agree_to_the_bit(name, monkeypatch):
     scores = []
     for cost in (0, 10**9):
-        monkeypatch.setattr("recbench.models.neighbours._FIT_ENTRY_COST", cost)
-        monkeypatch.setattr("recbench.models.neighbours._SCORE_ENTRY_COST", cost)
+        monkeypatch.setattr("recbench.models.bases.neighbours._ENTRY_COST", cost)
+        monkeypatch.setattr("recbench.models.bases.item_weights._SCORE_ENTRY_COST", cost)
         scores.append(cases.scores(fitted(name, k=7)))
     assert torch.equal(*scores)
 
@@ -96,7 +97,7 @@ def test_ease_refuses_a_singular_matrix():
 
 
 def test_ease_on_too_many_items_is_refused_with_the_size(monkeypatch):
-    monkeypatch.setattr("recbench.models.memory.free_bytes", lambda _: 2**37)
+    monkeypatch.setattr("recbench.models.kernels.memory.free_bytes", lambda _: 2**37)
     split = cases.split_of(1, 200_000, [(0, 0)])
     with pytest.raises(RecbenchError, match=r"200,000 x 200,000 items, needs 298\.0 GiB"):
         cases.fitted(cases.settings("ease"), split)

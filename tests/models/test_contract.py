@@ -26,13 +26,14 @@ def on_ragged(name):
 def test_finds_planted_tastes(name, changes):
     split = cases.two_tastes()
     quick = {"lr": 0.03, "batch_size": 160} if name in cases.GRADIENT else {}
-    if name in ("enmf", "cdae", "multivae"):
+    if name in ("enmf", "cdae", "multivae", "bert4rec"):
         quick["batch_size"] = 16
     found = cases.fitted(cases.small(name, **quick | changes), split, max_epochs=25, patience=8)
     scores = cases.scores(found.model).masked_fill(cases.dense(split).bool(), -torch.inf)
     top = scores.topk(2).indices.numpy()
     hits = (top == split.test.items[:, None]).any(1).mean()  # chance is 1 in 7
-    assert hits < 0.4 if name in ("pop", "random") else hits > 0.9
+    impersonal = "pop", "random", "recentpop", "personalpop"
+    assert hits < 0.4 if name in impersonal else hits > 0.9
 
 
 @every_model

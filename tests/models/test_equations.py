@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch_geometric.nn import LGConv
 
 from recbench.models import nais as nais_module
-from recbench.models.rowwise import UserBatch
+from recbench.models.bases.rowwise import UserBatch
 from tests.models import cases
 
 pytestmark = pytest.mark.usefixtures("both_branches")
@@ -177,8 +177,8 @@ BY_TARGET, BY_USER = 0, 10**9  # values of _PAIRS_PER_CELL that force each form 
 @pytest.mark.parametrize("form", [BY_TARGET, BY_USER])
 def test_both_forms_of_nais_in_many_tiles(form, loss, monkeypatch):
     monkeypatch.setattr(nais_module, "_PAIRS_PER_CELL", form)
-    monkeypatch.setattr("recbench.models.attention.tile_rows", lambda *_: 2)
-    monkeypatch.setattr("recbench.models.blocks._SPREAD", 100)  # pads short histories
+    monkeypatch.setattr("recbench.models.kernels.attention.tile_rows", lambda *_: 2)
+    monkeypatch.setattr("recbench.models.kernels.blocks._SPREAD", 100)  # pads short histories
     check_pairwise("nais", loss, 100)
 
 
@@ -207,7 +207,7 @@ def test_nais_gives_any_users_logits_in_any_order(form, monkeypatch):
 
 @pytest.mark.parametrize("name", ["bprmf", "ncf"])
 def test_many_tiles(name, monkeypatch):
-    for module in ("sparse", "ncf"):
+    for module in ("kernels.sparse", "ncf"):
         monkeypatch.setattr(f"recbench.models.{module}.tile_rows", lambda *_: 2)
     check_pairwise(name, "bpr", 100)
     test_pairwise_scores(name)

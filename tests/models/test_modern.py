@@ -5,14 +5,15 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from recbench.models import FactorModel, ItemTable, UserTable, losses
+from recbench.models import FactorModel, ItemTable, UserTable
+from recbench.models.kernels import losses
 from tests.models import cases
 
 
 @pytest.mark.parametrize("dim", [3, 20, 500])
 @pytest.mark.parametrize("at_once", [1, 256])  # with few, the vectors are found by iteration
 def test_gfcf(dim, at_once, monkeypatch):
-    monkeypatch.setattr("recbench.models.gfcf._AT_ONCE", at_once)
+    monkeypatch.setattr("recbench.models.bases.spectral._AT_ONCE", at_once)
     rng = np.random.default_rng(0)
     split = cases.split_of(150, 120, map(tuple, np.argwhere(rng.random((149, 119)) < 0.04)))
     x = cases.dense(split).numpy()

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from recbench.models.negatives import NegativeSampler
-from recbench.training.fitting import FitData
+from recbench.models.kernels.negatives import NegativeSampler
+from recbench.training.fit_data import FitData
 from tests.models import cases
 
 

@@ -4,7 +4,7 @@ import pytest
 import torch
 from pytorch_lightning import Trainer
 
-from recbench.models import sparse
+from recbench.models.kernels import sparse
 from recbench.models.tables import UserTable
 from recbench.training import runtime
 from tests.models import cases

@@ -3,7 +3,8 @@
 import pytest
 
 from recbench.data.prepare import prepare
-from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
+from recbench.data.settings import DataSettings, FilterSettings
+from recbench.data.splitters import built_in_splitter
 from recbench.evaluation.evaluate import evaluate
 from recbench.evaluation.settings import SamplingSettings
 from tests.models import cases
@@ -18,7 +19,7 @@ def metrics_of(model, folder):
     split = prepare(
         DataSettings(source="presplit", path=folder),
         FilterSettings(name="none", min_user=0, min_item=0),
-        SplitSettings(name="given", seed=0, valid_ratio=0.1),
+        built_in_splitter("given"),
         None,
     )
     full = SamplingSettings(name="full", distribution="full", seed=0)

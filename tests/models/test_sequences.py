@@ -7,10 +7,11 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from recbench.data.split import Part
+from recbench.data.part import Part
 from recbench.evaluation.evaluate import evaluate
 from recbench.training.cache import Fitter
-from recbench.training.fitting import FitData, scoring_after
+from recbench.training.fit_data import FitData
+from recbench.training.scoring import scoring_after
 from tests.data.logs import split_rows
 from tests.evaluation.cases import FULL
 from tests.models import cases
@@ -113,4 +114,5 @@ def test_only_a_sequential_fit_depends_on_the_order():
     backwards = replace(split, train=replace(split.train, timestamps=-split.train.timestamps))
     one, other = (Fitter(FitData.of(s), cases.trainer(), 0, None) for s in (split, backwards))
     assert one.key(cases.small("sasrec")) != other.key(cases.small("sasrec"))
+    assert one.key(cases.small("recentpop")) != other.key(cases.small("recentpop"))
     assert one.key(cases.small("bprmf")) == other.key(cases.small("bprmf"))

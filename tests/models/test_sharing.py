@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from recbench.models import gfcf, neighbours
+from recbench.models.bases import neighbours, spectral
 from recbench.models.interactions import Interactions
 from recbench.models.sharing import sharing
 from tests.models import cases
@@ -18,11 +18,11 @@ DENSE, SPARSE = (Interactions, "_count_strips"), (neighbours.NeighbourModel, "_s
         ("itemknn", [{"k": 3, "shrink": 2}, {"k": 9, "shrink": 0}], DENSE),
         ("itemknn", [{"k": 3, "shrink": 2}, {"k": 9, "shrink": 0}], SPARSE),
         ("rp3beta", [{"k": 3, "beta": 0.1}, {"k": 9, "beta": 0.7}], SPARSE),
-        ("gfcf", [{"dim": 3}, {"dim": 8, "weight": 2.0}], (gfcf, "leading_eigenvectors")),
+        ("gfcf", [{"dim": 3}, {"dim": 8, "weight": 2.0}], (spectral, "leading_eigenvectors")),
     ],
 )
 def test_one_step_serves_all_trials(name, trials, step, monkeypatch):
-    monkeypatch.setattr(neighbours, "_FIT_ENTRY_COST", 0 if step is SPARSE else 10**9)
+    monkeypatch.setattr(neighbours, "_ENTRY_COST", 0 if step is SPARSE else 10**9)
     split, plain, calls = cases.ragged(), getattr(*step), []
 
     def scores():

@@ -15,7 +15,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.print_page_options import PrintOptions
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
-from recbench.analyse import main
+from recbench.commands.consistency import main
 from recbench.report.document import compose, write_report
 from tests.consistency.synthetic import analyse, board
 from tests.report.names import ODD_NAMES

@@ -1,6 +1,7 @@
 import pytest
 from matplotlib.figure import Figure
 
+from recbench.consistency.studies.sampling import sampled_against_full
 from recbench.report.agreement_charts import sampling_charts
 from recbench.report.labels import short_labels
 from recbench.report.rank_charts import rank_charts
@@ -13,7 +14,10 @@ def test_the_error_axis_has_enough_ticks_to_be_read(errors):
     records = board(scores)
     for scheme, error in zip(["uni100", "uni1000"], errors, strict=True):
         records += board([score * (1 + error) for score in scores], sampling=scheme)
-    (chart,) = sampling_charts(analyse(records))
+    analysis = analyse(records)
+    (chart,) = sampling_charts(
+        analysis, sampled_against_full(analysis.grid, analysis.effects.pairs)
+    )
     chart.draw(figure := Figure(figsize=(1, 1)))
     (plot,) = [plot for plot in figure.axes if plot.get_title() == "error of the score"]
     low, high = plot.get_ylim()

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from recbench.report.document import compose
 from recbench.report.methods import methods
-from recbench.report.terminal import print_summary
+from recbench.report.render.terminal import print_summary
 from recbench.report.verdicts import answer, explain
 from tests.consistency.synthetic import analyse
 from tests.consistency.test_meeting import fitted, outside
@@ -69,7 +69,7 @@ def test_unequal_histories_settle_no_claim_and_ask_for_no_more_seeds():
 
 def test_unequal_histories_show_no_change_of_order_or_of_winner():
     analysis = analyse(mixed(0.1) + mixed(-0.1, split="to_ls"), claims=["sasrec>ease"])
-    assert analysis.effects["p"].isna().all()
+    assert analysis.effects.by_axis["p"].isna().all()
     assert not analysis.winners.differ
     assert analysis.claims[0].flips == []
     fair = analyse(mixed(0.1, refit="true") + mixed(-0.1, split="to_ls", refit="true"))

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from recbench.report.document import compose
-from recbench.report.head_to_head import claims_summary
 from recbench.report.methods import methods
+from recbench.report.sections.head_to_head import claims_summary
 from recbench.report.text import decimal
 from tests.consistency.synthetic import analyse, board, run, sweep
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from recbench.report.boards import board_table
-from recbench.report.latex import tabular
+from recbench.report.render.latex import tabular
 from recbench.report.table import Cell, Table
 from tests.consistency.synthetic import analyse, run
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from recbench.analyse import main
+from recbench.commands.consistency import main
 from recbench.report.document import compose, write_report
 from tests.consistency.synthetic import analyse, board
 from tests.report.names import ODD_NAMES

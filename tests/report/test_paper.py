@@ -3,12 +3,15 @@
 import numpy as np
 import pytest
 
-from recbench.consistency.sources import read_table
+from recbench.consistency.load.sources import published_rows
+from recbench.consistency.load.table_metrics import ColumnRoles
+from recbench.consistency.published import beside_published
+from recbench.consistency.studies.groups import by_group, group_tests
 from recbench.errors import RecbenchError
-from recbench.report import latex
 from recbench.report.document import compose
 from recbench.report.methods import methods
-from tests.consistency.synthetic import analyse, run, sweep
+from recbench.report.render import latex
+from tests.consistency.synthetic import analyse, collect, run, sweep
 
 
 def section(analysis, name):
@@ -45,6 +48,10 @@ def test_the_main_table():
     assert "* significantly better than every other model" in table.caption
 
 
+def published(path):
+    return published_rows(path, collect([]), ColumnRoles())
+
+
 def test_published_scores_are_shown_and_change_no_table(tmp_path):
     records = [
         run(m, s + seed / 100, seed=seed, data="ml1m")
@@ -53,7 +60,7 @@ def test_published_scores_are_shown_and_change_no_table(tmp_path):
     ]
     path = tmp_path / "theirs.csv"
     path.write_text("Model,Data,NDCG@10,paper\nSVD++,ML-1M,25%,Ann\nBERT4Rec,ML-1M,.3,Ann\n")
-    analysis = analyse(records, published=read_table(path)[0])
+    analysis = analyse(records, published=published(path))
     found = section(analysis, "published")
     assert texts(found.tables[0])[0][1:] == [
         *("SVD++", "NDCG@10", "Ann", "0.2500", "0.2100", "0.0100", "3", "-0.0400", "-16%")
@@ -63,7 +70,7 @@ def test_published_scores_are_shown_and_change_no_table(tmp_path):
         assert table.equals(analysis.tables()[name])
     path.write_text("model,ndcg@10\nsvdpp,25.0\n")
     with pytest.raises(RecbenchError, match="with a % sign"):
-        compose(analyse(records, published=read_table(path)[0]))
+        compose(analyse(records, published=published(path)))
 
 
 def variant(reg, seed, sampling="full", own=5):
@@ -109,7 +116,8 @@ def test_a_winner_differs_by_group_only_where_it_truly_does():
         pairs = [("a", lift), ("b", 0), ("c", 0)]
         return analyse([grouped(m, seed, x, generator) for m, x in pairs for seed in range(3)])
 
-    assert sum(analysis(0).group_tests[0].winners.differ for _ in range(60)) <= 4
+    alike = (analysis(0) for _ in range(60))
+    assert sum(group_tests(one, by_group(one))[0].winners.differ for one in alike) <= 4
     real = analysis(0.08)
     (finding,) = section(real, "groups").findings
     assert finding.headline == "The best model differs by user group."
@@ -155,6 +163,9 @@ def test_no_part_of_a_report_forgets_the_looks_of_a_settled_claim():
 
 def test_a_published_score_of_another_data_set_matches_nothing(tmp_path):
     (tmp_path / "t.csv").write_text("model,Dataset,NDCG@10\na,Gowalla,.1\nb,ML-1M,.1\n")
-    records, rows = [run(m, 0.2, data="ml1m") for m in "ab"], read_table(tmp_path / "t.csv")[0]
-    assert analyse(records, published=rows).published["replicates"].tolist() == [0, 1]
+    records, rows = (
+        [run(m, 0.2, data="ml1m") for m in "ab"],
+        published(tmp_path / "t.csv"),
+    )
+    assert beside_published(analyse(records).grid, rows, False)["replicates"].tolist() == [0, 1]
     assert section(analyse(records, published=rows[1:]), "published").findings[0].text == ""

@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 from rich.console import Console
 
-from recbench.analyse import BASELINES
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.selection import select
-from recbench.consistency.sources import read_sources
+from recbench.consistency.load.selection import select
+from recbench.consistency.load.sources import read_sources
 from recbench.report.document import compose
-from recbench.report.terminal import LINES, print_summary
+from recbench.report.render.terminal import LINES, print_summary
 from tests.consistency.synthetic import analyse, board, sweep
 from tests.report.names import ODD_NAMES
 
@@ -83,7 +82,7 @@ def test_one_protocols_board_has_a_plain_title():
 @pytest.mark.parametrize("width", [60, 80, 100])
 def test_a_narrow_screen_never_breaks_a_number(width, tmp_path):
     table = Path(__file__).parents[2] / "multirun/splitting/results.csv"
-    analysis = Analysis(select(read_sources([table]), ["data=ml100k"]), baselines=BASELINES)
+    analysis = Analysis(select(read_sources([table]), ["data=ml100k"]))
     console = Console(file=io.StringIO(), width=width)
     print_summary(compose(analysis), tmp_path, console)
     agreement = console.file.getvalue().partition("Agreement by")[2].partition("\n\n")[0]

@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from recbench.runs.record import RunRecord
-from recbench.runs.tracking import JobRun
+from recbench.runs.tracking import WandbRun
+from tests.drafts import Draft
 
 SKILL = {"pop": 0.1, "ease": 0.3, "=mine": 0.2}
 
@@ -27,7 +27,7 @@ def sample_record(model="ease", split="ro_rs", seed=0, failed=False, epochs=3, u
     }
     if failed:
         error = {"type": "DivergedError", "message": "The loss is not finite."}
-        return RunRecord({**header, "status": "failed", "error": error, "notes": []})
+        return Draft({**header, "status": "failed", "error": error, "notes": []})
     generator = np.random.default_rng([seed, *f"{model}{split}".encode()])
     ndcg = SKILL[model] + generator.uniform(0, 0.3, users)
     result = {
@@ -70,8 +70,10 @@ def sample_record(model="ease", split="ro_rs", seed=0, failed=False, epochs=3, u
         dict(zip(names, [0, "ok", 0.25, 3, 1.5, False, True, 250.0], strict=True)),
         dict(zip(names, [1, "diverged", None, 0, 0.5, False, False, 1e-05], strict=True)),
     ]
-    return RunRecord(result, table, history, trials)
+    return Draft(result, table, history, trials)
 
 
 def log_run(folder, record, logger, group):
-    return JobRun(folder, record.result, logger, group).finish(record)
+    run = record.run()
+    warning = WandbRun(folder, run.record, logger, group).finish(run)
+    return warning and str(warning)

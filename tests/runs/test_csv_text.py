@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recbench.consistency.sources import read_table
+from recbench.consistency.load.sources import read_sources
 from recbench.errors import RecbenchError
 from recbench.runs.csv_text import read_csv, write_csv
 
@@ -36,14 +36,14 @@ def test_formulas_are_guarded_and_numbers_are_not(tmp_path):
 def test_reads_what_spreadsheets_save(tmp_path, encoding, separator):
     text = "model|ndcg@10\r\né|0.5\r\n\r\npop|\r\n".replace("|", separator)
     (tmp_path / "t.csv").write_bytes(text.encode(encoding))
-    rows, _ = read_table(tmp_path / "t.csv")
+    rows = read_sources([tmp_path / "t.csv"]).rows[::-1]
     assert [(row.model, row.metrics) for row in rows] == [("é", {"ndcg@10": 0.5}), ("pop", {})]
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (None, "no file"),
+        (None, "does not exist"),
         (b"", "is empty"),
         (b"model,auc\na,.2\nb,.2,.3\n", "line 3"),
         (b'model,auc\na,".2\n', "line 2"),
@@ -55,14 +55,15 @@ def test_refusals(tmp_path, content, message):
     if content is not None:
         (tmp_path / "t.csv").write_bytes(content)
     with pytest.raises(RecbenchError, match=message):
-        read_table(tmp_path / "t.csv")
+        read_sources([tmp_path / "t.csv"])
 
 
 def test_a_total_is_no_model_and_names_that_look_alike_are_one_or_are_pointed_out(tmp_path):
     wide = "".join(chr(ord(letter) + 0xFEE0) for letter in "ease")
     text = f"model,split,auc\nease,random,.5\n{wide},Random,.6\nTotal,,1.1\n"
     (tmp_path / "t.csv").write_text(text, encoding="utf-8")
-    rows, (total, alike) = read_table(tmp_path / "t.csv")
+    runs = read_sources([tmp_path / "t.csv"])
+    rows, (total, alike) = runs.rows, runs.notes
     assert [row.model for row in rows] == ["ease", "ease"]
     assert "'Total' is taken for a summary" in total
     assert "'Random' and 'random'" in alike

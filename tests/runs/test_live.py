@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from recbench.cli import main
+from recbench.commands.run import main
 from recbench.models.bprmf import BPRMF
 from recbench.runs import client
+from tests.execution.lab import wait_for
 from tests.runs.offline import offline_runs
-from tests.sweep.lab import wait_for
 
 
 class Waits(BPRMF):

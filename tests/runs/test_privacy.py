@@ -13,17 +13,17 @@ import pytest
 import wandb
 
 import recbench
-from recbench import analyse
-from recbench.cli import main
+from recbench.commands import consistency as analyse
+from recbench.commands.run import main
 from recbench.models.bprmf import BPRMF
 from recbench.runs import client
-from recbench.runs.folder import write_run
 from recbench.runs.settings import LoggerSettings
 from recbench.runs.tracking import log_tables
 from recbench.runs.uploads import upload_runs
+from tests.drafts import write_draft
+from tests.execution.lab import synthetic_log
 from tests.runs.offline import everything
 from tests.runs.samples import log_run, sample_record
-from tests.sweep.lab import synthetic_log
 
 SECRET = "s3cret"
 NOTICE = "W&B receives settings, curves and scores"
@@ -129,13 +129,16 @@ def test_an_unknown_key_stays_here(server, tmp_path):
     record = sample_record()
     record.result["fit"]["later"] = record.result["later"] = SECRET
     record.result["protocol"]["split"] |= {"later": SECRET, "label": f"ro_rs[later={SECRET}]"}
-    assert log_run(tmp_path, write_run(tmp_path, record), LoggerSettings(name="wandb"), "") is None
+    record.result["protocol"]["split"] |= {"params": {}, "description": SECRET}
+    assert (
+        log_run(tmp_path, write_draft(tmp_path, record), LoggerSettings(name="wandb"), "") is None
+    )
     assert everything(tmp_path) and leaks(everything(tmp_path), tmp_path) == []
 
 
 def test_an_earlier_run_with_ids_does_not_go_up_with_a_later_command(server, login, tmp_path):
     logger = LoggerSettings(name="wandb", mode="offline", upload_users=True)
-    log_run(tmp_path, write_run(tmp_path, sample_record()), logger, "sweep")
+    log_run(tmp_path, write_draft(tmp_path, sample_record()), logger, "sweep")
     assert upload_runs({tmp_path: LoggerSettings(name="wandb")}) is None
     assert server.requests == []
 

@@ -9,11 +9,12 @@ import pytest
 
 from recbench.errors import RecbenchError
 from recbench.runs import remote
-from recbench.runs.folder import read_runs, write_run
+from recbench.runs.folder import read_runs
 from recbench.runs.remote import read_wandb
 from recbench.runs.settings import LoggerSettings
 from recbench.runs.tracking import log_tables
 from recbench.runs.uploads import upload_runs
+from tests.drafts import write_draft
 from tests.runs.samples import SKILL, log_run, sample_record
 
 URL = "wandb://lab/recbench"
@@ -35,7 +36,7 @@ def sweeps(server, login, uploaded, tmp_path_factory):
         jobs += [("other/one", "pop", "gt_rs", True)]
         for group, model, split, failed in jobs:
             folder = root / group / f"{model}-{split}"
-            record = write_run(folder, sample_record(model, split, failed=failed))
+            record = write_draft(folder, sample_record(model, split, failed=failed))
             assert log_run(folder, record, LOGGER, group) is None
             if failed:  # before a second attempt takes its place
                 assert upload_runs({folder: LOGGER}) is None
@@ -56,7 +57,7 @@ def as_text(result):
 
 
 def in_order(runs):
-    return sorted(runs, key=lambda run: run.result["finished"])
+    return sorted(runs, key=lambda run: run.record.plain()["finished"])
 
 
 def test_pages_of_runs_equal_the_folders(server, sweeps, capfd):
@@ -64,7 +65,7 @@ def test_pages_of_runs_equal_the_folders(server, sweeps, capfd):
     assert server.requests.count("Runs") == 5
     assert len(server.requests) < 8  # no request per run
     for run, local in zip(runs, in_order(read_runs([sweeps])), strict=True):
-        assert as_text(run.result) == as_text(local.result)  # 1.0 against 1, too
+        assert as_text(run.record.plain()) == as_text(local.record.plain())  # 1.0 against 1, too
         assert run.users(["user", "ndcg@10"]) == local.users(["user", "ndcg@10"])
         assert run.users() == local.users()
         assert str(run.trials()) == str(local.trials())
@@ -74,8 +75,8 @@ def test_pages_of_runs_equal_the_folders(server, sweeps, capfd):
 
 def test_one_group_even_in_offline_mode(sweeps, monkeypatch):
     monkeypatch.setenv("WANDB_MODE", "offline")
-    assert [run.result["status"] for run in read_wandb(f"{URL}/main/")] == ["ok"] * 6
-    assert [run.result["status"] for run in read_wandb(f"{URL}/other/one")] == ["failed"]
+    assert [run.record.plain()["status"] for run in read_wandb(f"{URL}/main/")] == ["ok"] * 6
+    assert [run.record.plain()["status"] for run in read_wandb(f"{URL}/other/one")] == ["failed"]
 
 
 def test_the_command_writes_the_same_tables_as_for_the_folders(sweeps, tmp_path):
@@ -147,9 +148,12 @@ def test_a_run_stays_while_no_later_one_has_its_metrics(server, login, tmp_path)
         record = sample_record()
         record.result["metrics"] = metrics
         folder = tmp_path / str(number)
-        assert log_run(folder, write_run(folder, record), LOGGER, "main") is None
+        assert log_run(folder, write_draft(folder, record), LOGGER, "main") is None
     assert upload_runs(dict.fromkeys(tmp_path.glob("[0-9]"), LOGGER)) is None
-    assert [run.result["metrics"] for run in read_wandb(URL)] == [{"hit@10": 0.1}, {"hit@20": 0.3}]
+    assert [run.record.plain()["metrics"] for run in read_wandb(URL)] == [
+        {"hit@10": 0.1},
+        {"hit@20": 0.3},
+    ]
 
 
 def test_runs_of_one_group_with_other_settings_are_other_jobs(server, login, tmp_path):
@@ -158,6 +162,6 @@ def test_runs_of_one_group_with_other_settings_are_other_jobs(server, login, tmp
     for number, origin in enumerate(origins):
         record, folder = sample_record(), tmp_path / str(number)
         record.result.update(origin)
-        assert log_run(folder, write_run(folder, record), LOGGER, "main") is None
+        assert log_run(folder, write_draft(folder, record), LOGGER, "main") is None
     assert upload_runs(dict.fromkeys(tmp_path.glob("[0-9]"), LOGGER)) is None
     assert len(read_wandb(URL)) == len(origins)

@@ -10,9 +10,9 @@ import pytest
 import yaml
 
 import recbench
-from recbench.cli import main
+from recbench.commands.run import main
 from recbench.exit_status import Interrupted
-from tests.sweep.lab import synthetic_log
+from tests.execution.lab import synthetic_log
 
 COMMON = "data=file data.path=log.csv logger=none"
 KEPT = f"{COMMON} hydra.run.dir=kept"
@@ -48,8 +48,8 @@ def raising(error):
         ("save=all data.columns.user=typo", None, "keeps its earlier run"),
         ("save=all model=bprmf model.lr=1e30", None, "keeps its earlier run"),
         ("model=ease", None, "holds a saved model"),
-        ("save=all model=ease", ("experiment.evaluate", Interrupted), ""),
-        ("save=all model=ease", ("runs.folder.pq.write_table", Interrupted), ""),
+        ("save=all model=ease", ("experiment.ranked", Interrupted), ""),
+        ("save=all model=ease", ("runs.run.pq.write_table", Interrupted), ""),
         ("save=all model=ease", ("saving.layout.np.savez", OSError(errno.ENOSPC, "")), "is full"),
     ],
 )
@@ -119,7 +119,7 @@ def test_a_sweep_keeps_its_earlier_runs_and_reports_only_its_own(monkeypatch, ca
     assert "holds a saved model" in "".join(capfd.readouterr())
 
     with monkeypatch.context() as broken:
-        broken.setattr("recbench.experiment.evaluate", raising(ValueError("broken")))
+        broken.setattr("recbench.experiment.ranked", raising(ValueError("broken")))
         assert run(f"{SWEEP} save=all") == 1
     assert jobs() == before
     assert list(pd.read_csv("out/consistency/results.csv")["status"]) == ["failed"] * 2

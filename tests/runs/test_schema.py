@@ -53,7 +53,7 @@ def test_each_value_of_another_type_is_refused(folder):
 def test_the_refusal_names_the_key_and_unknown_keys_pass():
     result = json.loads((FILES[0] / "result.json").read_text())
     result["fit"]["new"] = result["fit"]["search"]["later"] = result["provenance"]["x"] = [{}]
-    assert parse_result(json.dumps(result), "here") == result
+    assert parse_result(json.dumps(result), "here").plain()["fit"] == result["fit"]
     result["fit"]["search"]["trials"] = "2"
     with pytest.raises(RecbenchError, match=r"'fit\.search\.trials' is missing or of the wrong"):
         parse_result(json.dumps(result), "here")

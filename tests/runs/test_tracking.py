@@ -6,18 +6,20 @@ import pytest
 import wandb
 
 from recbench.runs import tracking, uploads
-from recbench.runs.folder import read_runs, write_run
+from recbench.runs.folder import read_runs
 from recbench.runs.settings import LoggerSettings
 from recbench.runs.tracking import log_tables
 from recbench.runs.uploads import upload_runs
+from tests.drafts import write_draft
 from tests.runs.offline import offline_runs
 from tests.runs.samples import log_run, sample_record
 
 
 def log(folder, record=None, **settings):
-    record = write_run(folder, record or sample_record())
+    record = write_draft(folder, record or sample_record())
     logger = LoggerSettings(**{"name": "wandb", **settings})
-    return log_run(folder, record, logger, "sweep") or upload_runs({folder: logger})
+    warning = log_run(folder, record, logger, "sweep") or upload_runs({folder: logger})
+    return warning and str(warning)
 
 
 def test_without_a_login_each_job_is_one_closed_quiet_offline_run(server, tmp_path, capfd):
@@ -26,8 +28,8 @@ def test_without_a_login_each_job_is_one_closed_quiet_offline_run(server, tmp_pa
     assert log(tmp_path / "b", sample_record("pop", failed=True), **everything) is None
     good, failed = runs = offline_runs(tmp_path)
     for run, stored in zip(runs, read_runs([tmp_path]), strict=True):
-        assert {key: run.config[key] for key in stored.result} == stored.result
-        assert {key: run.summary[key] for key in stored.result} == stored.result
+        assert {key: run.config[key] for key in stored.record.plain()} == stored.record.plain()
+        assert {key: run.summary[key] for key in stored.record.plain()} == stored.record.plain()
         assert (run.info.project, run.info.run_group) == ("recbench", "sweep")
         assert not run.kinds & {"stats", "environment", "output_raw"}
         assert not run.info.git.commit
@@ -82,7 +84,7 @@ def test_with_a_stored_login_runs_reach_the_server(server, tmp_path, capfd):
 
 
 def test_a_job_that_does_not_train_never_asks_the_server(server, login, tmp_path):
-    record = write_run(tmp_path, sample_record())
+    record = write_draft(tmp_path, sample_record())
     assert log_run(tmp_path, record, LoggerSettings(name="wandb"), "sweep") is None
     assert [run.exit_code for run in offline_runs(tmp_path)] == [0]
     assert server.requests == []
@@ -102,7 +104,7 @@ def test_a_refused_run_is_reported_and_does_not_block_the_others(server, login, 
     server.fault = lambda _, variables: 403 if variables.get("project") == "closed" else None
     log(tmp_path / "a", project="closed", mode="offline")
     log(tmp_path / "b", mode="offline")
-    warning = upload_runs({tmp_path / name: LoggerSettings(name="wandb") for name in "ab"})
+    warning = upload_runs({tmp_path / name: LoggerSettings(name="wandb") for name in "ab"}).text
     assert "1 W&B run(s) could not be uploaded (planted fault)" in warning
     assert [run["project"] for run in server.runs.values()] == ["recbench"]
 
@@ -111,7 +113,7 @@ def test_a_fault_in_the_client_is_a_warning_and_closes_the_run(server, tmp_path,
     monkeypatch.setattr(wandb.Run, "save", lambda *_, **__: 1 / 0)
     assert "division by zero" in log(tmp_path)
     assert [run.exit_code for run in offline_runs(tmp_path)] == [1]
-    assert read_runs([tmp_path])[0].result["status"] == "ok"
+    assert read_runs([tmp_path])[0].record.plain()["status"] == "ok"
 
 
 @pytest.mark.parametrize(

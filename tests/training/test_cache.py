@@ -12,9 +12,10 @@ import pytest
 import torch
 
 from recbench.errors import DivergedError
-from recbench.training import cache, inputs, sources
+from recbench.plugins import inputs
+from recbench.training import cache, sources
 from recbench.training.cache import Fitter, PrunedError
-from recbench.training.fitting import FitData
+from recbench.training.fit_data import FitData
 from recbench.training.loading import model_class
 from tests.models import cases
 
@@ -79,7 +80,7 @@ def test_a_cache_that_cannot_be_written_costs_no_fit(tmp_path):
     (tmp_path / "file").touch()
     fits = fitter(tmp_path / "file")
     assert fits(MODEL, lambda _: None).record.epochs == 3
-    assert "could not be cached" in "".join(fits.warnings)
+    assert "could not be cached" in "".join(map(str, fits.warnings))
 
 
 def test_divergence_is_remembered(tmp_path):
@@ -132,7 +133,7 @@ def test_a_model_that_would_not_survive_saving_is_never_served_broken(plug_in, t
     for _ in range(2):
         fits = fitter(tmp_path)
         assert not fits(plug_in(kept_as=".numpy()"), lambda _: None).cached
-        assert "was not cached" in "".join(fits.warnings)
+        assert "was not cached" in "".join(map(str, fits.warnings))
 
 
 def test_code_edited_after_its_import_is_cached_for_no_other_process(plug_in, tmp_path):
@@ -141,7 +142,7 @@ def test_code_edited_after_its_import_is_cached_for_no_other_process(plug_in, tm
     (tmp_path / "mine.py").write_text(PLUG_IN.format(kept_as=".neg()"))
     fits = fitter(tmp_path)
     before = fits(model, lambda _: None)
-    assert "edited" in "".join(fits.warnings)
+    assert "edited" in "".join(map(str, fits.warnings))
     after = run(tmp_path, plug_in(kept_as=".neg()"))
     assert torch.equal(cases.scores(after.model), -cases.scores(before.model))
 
@@ -246,7 +247,7 @@ def project(tmp_path, monkeypatch):
 USES = {
     "a nested target": (
         "helper.py",
-        {"solve": "hydra.utils.instantiate(self.given)", "given": {"_target_": "helper.w"}},
+        {"solve": "self.given", "given": {"_target_": "helper.w"}},
     ),
     "the package": ("own/__init__.py", {"solve": "__import__('sys').modules['own'].W"}),
     "a relative import": ("own/part.py", {"top": "from . import part", "solve": "part.W"}),

@@ -7,7 +7,8 @@ from recbench.errors import DivergedError, RecbenchError
 from recbench.evaluation.validation import Validator
 from recbench.models import PairwiseModel
 from recbench.models.bprmf import BPRMF
-from recbench.training.fitting import FitData, fit
+from recbench.training.fit_data import FitData
+from recbench.training.fitting import fit
 from recbench.training.loading import check_model
 from recbench.training.runtime import memory_faults_explained, pick_device
 from tests.models import cases
@@ -22,9 +23,7 @@ def test_stops_after_its_patience_and_keeps_the_best_weights():
     assert record.best_epoch == curve.index(max(curve)) + 1 == record.epochs - 4
     assert record.valid == max(curve) > curve[-1]
     with found.model.scoring() as score:
-        assert (
-            Validator(SPLIT.train, SPLIT.valid, 48, 24, cases.CPU, None, 0)(score) == record.valid
-        )
+        assert Validator(FitData.of(SPLIT).validation, cases.CPU, None, 0)(score) == record.valid
 
 
 def test_rarer_validation_samples_the_same_curve_and_stops_by_it():
@@ -111,7 +110,7 @@ def test_a_failed_allocation_is_a_refusal():
     ("changes", "message"),
     [
         ({"target": "no_such_module.Model"}, "cannot be imported.*--config-dir"),
-        ({"target": "Model"}, "module.Class"),
+        ({"target": "Model"}, "module.name"),
         ({"target": "json.Model"}, "json defines no Model"),
         ({"target": "json.JSONDecoder"}, "must subclass"),
         ({"target": "recbench.models.FactorModel"}, "must define factors"),

@@ -9,7 +9,7 @@ from recbench.models.settings import ModelSettings
 from recbench.training.laggards import give_up_at
 from recbench.training.race import open_edges, race
 
-ALLOWS = ModelSettings(name="mine", target="mine.Model", params={}).allows
+ALLOWS = ModelSettings(name="mine", target="mine.Model", params={}).traits.lets_search_try
 
 
 def visited(space, score, first, trials=8):

@@ -7,7 +7,8 @@ import pytest
 import torch
 
 from recbench.training.cache import Fitter
-from recbench.training.fitting import FitData, fit
+from recbench.training.fit_data import FitData
+from recbench.training.fitting import fit
 from recbench.training.selection import fit_or_search
 from recbench.training.settings import SearchSettings
 from tests.models import cases
@@ -27,22 +28,22 @@ def test_ease_is_solved_on_train_and_validation_with_the_searched_setting():
     model = cases.settings("ease").model_copy(update={"space": {"reg": [1e4, 3.0]}})
     found, summary = refitted(model, "grid")
     x = cases.dense(POOLED).numpy()
-    p = np.linalg.inv(x.T @ x + summary.fit["params"]["reg"] * np.eye(24))
+    p = np.linalg.inv(x.T @ x + summary.fit.params["reg"] * np.eye(24))
     assert np.allclose(cases.scores(found), x @ (np.eye(24) - p / p.diagonal()), atol=1e-4)
-    assert summary.fit["fits"] == 3
+    assert summary.fit.fits == 3
 
 
 def test_a_trained_model_starts_afresh_and_runs_to_the_best_epoch(tmp_path):
     model = cases.small("bprmf", lr=0.003)
     found, summary = refitted(model, folder=tmp_path)
-    best = summary.fit["best_epoch"]
-    assert 1 < best == summary.fit["refit"]["epochs"] < summary.fit["epochs"]
+    best = summary.fit.best_epoch
+    assert 1 < best == summary.fit.refit.epochs < summary.fit.epochs
     plain = fit(model, FitData.of(POOLED, validates=False), cases.trainer(max_epochs=best), 0)
     assert torch.equal(cases.scores(found), cases.scores(plain.model))
 
     other_test = replace(SPLIT, test=cases.part([(0, 1), (1, 0)]))
     assert torch.equal(cases.scores(refitted(model, split=other_test)[0]), cases.scores(found))
-    assert refitted(model, folder=tmp_path)[1].fit["fits"] == 0
+    assert refitted(model, folder=tmp_path)[1].fit.fits == 0
 
 
 @pytest.mark.parametrize("name", ["lightgcn", "multivae", "sasrec"])

@@ -6,7 +6,8 @@ from pytorch_lightning import Callback
 
 from recbench.models.bprmf import BPRMF
 from recbench.training import replay
-from recbench.training.fitting import FitData, fit
+from recbench.training.fit_data import FitData
+from recbench.training.fitting import fit
 from recbench.training.recording import ReplayError
 from tests.models import cases
 

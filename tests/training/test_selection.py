@@ -12,10 +12,11 @@ from recbench.models.ease import EASE
 from recbench.progress import listening
 from recbench.training import storage
 from recbench.training.cache import Fitter
-from recbench.training.fitting import FitData
+from recbench.training.fit_data import FitData
 from recbench.training.selection import fit_or_search
 from recbench.training.settings import SearchSettings
 from tests.models import cases
+from tests.notes import said
 
 SPLIT = cases.two_tastes()
 RACE = {"name": "race", "trials": 5}
@@ -43,14 +44,14 @@ def test_a_search_keeps_its_best_ignores_test_rows_and_resumes(search, tmp_path)
     model = enmf({"lr": [1e-4, 0.01, 0.1]})
     first = selected(model, search, tmp_path)
     (best,) = [row for row in first.trials if row["best"]]
-    assert best["valid"] == max(row["valid"] for row in first.trials) == first.fit["valid"]
-    assert first.fit["params"]["lr"] == best["model.lr"]
-    assert (first.fit["tuning"], first.fit["fits"]) == ("searched", len(first.trials))
+    assert best["valid"] == max(row["valid"] for row in first.trials) == first.fit.valid
+    assert first.fit.params["lr"] == best["model.lr"]
+    assert (first.fit.tuning, first.fit.fits) == ("searched", len(first.trials))
 
     other_test = replace(SPLIT, test=cases.part([(0, 1), (1, 0)]))
     assert decisions(selected(model, search, split=other_test)) == decisions(first)
     again = selected(model, search, tmp_path)
-    assert (again.fit["fits"], decisions(again)) == (0, decisions(first))
+    assert (again.fit.fits, decisions(again)) == (0, decisions(first))
 
 
 @pytest.mark.parametrize("valid_every", [1, 7])
@@ -61,11 +62,11 @@ def test_pruned_trials_resume_and_never_pass_for_whole_fits(tmp_path, valid_ever
     pruned = [row for row in first.trials if row["status"] == "pruned"]
     assert pruned
     assert all(0 <= row["valid"] <= 1 for row in pruned)
-    assert (again.fit["fits"], decisions(again)) == (0, decisions(first))
+    assert (again.fit.fits, decisions(again)) == (0, decisions(first))
     whole = selected(
         cases.small("enmf", lr=pruned[0]["model.lr"]), {"name": "none"}, tmp_path, **stopping
     )
-    assert whole.fit["fits"] == 1
+    assert whole.fit.fits == 1
     assert decisions(selected(model, search, tmp_path, **stopping)) == decisions(first)
 
 
@@ -78,7 +79,7 @@ def test_pruning_most_trials_is_reported_and_can_be_turned_off(monkeypatch):
         search = {"name": "tpe", "trials": 4, "prune": prune}
         outcome = selected(enmf({"lr": [1e-5, 0.1]}), search, max_epochs=6)
         assert [row["status"] for row in outcome.trials].count("pruned") == count
-        assert any("3 of enmf's 4 trials were pruned" in note for note in outcome.notes) == prune
+        assert any("3 of enmf's 4 trials were pruned" in note for note in said(outcome)) == prune
 
 
 def test_a_search_survives_a_diverged_trial_but_not_all():
@@ -92,26 +93,26 @@ def test_a_value_from_the_command_line_is_held_fixed():
     model = enmf({"lr": [0.1, 0.2], "dropout": [0.1, 0.2]}, explicit=("lr",))
     outcome = selected(model, {"name": "grid"})
     assert len(outcome.trials) == 2
-    assert outcome.fit["params"]["lr"] == model.params["lr"]
+    assert outcome.fit.params["lr"] == model.params["lr"]
 
 
 @pytest.mark.parametrize(("rates", "edges"), [([1e-6, 1e-5, 0.1], ["lr"]), ([1e-6, 0.1, 1e30], [])])
 def test_a_best_value_on_the_edge_is_reported(rates, edges):
     outcome = selected(enmf({"lr": rates}), {"name": "grid"}, max_epochs=8)
-    assert outcome.fit["search"]["edges"] == edges
-    assert any("Widen model.space.lr" in note for note in outcome.notes) == bool(edges)
+    assert outcome.fit.search.edges == edges
+    assert any("Widen model.space.lr" in note for note in said(outcome)) == bool(edges)
 
 
 def test_a_winning_default_of_zero_is_no_edge():
     model = cases.settings("itemknn", shrink=0).model_copy(update={"space": {"shrink": [5, 50]}})
     outcome = selected(model, {"name": "tpe", "trials": 1})
-    assert (outcome.fit["params"]["shrink"], outcome.fit["search"]["edges"]) == (0, [])
+    assert (outcome.fit.params["shrink"], outcome.fit.search.edges) == (0, [])
 
 
 def test_a_fit_whose_best_epoch_is_its_last_is_flagged():
     outcome = selected(cases.small("bprmf"), {"name": "none"}, max_epochs=1)
-    assert not outcome.fit["converged"]
-    assert "Raise trainer.max_epochs" in outcome.notes[0]
+    assert not outcome.fit.converged
+    assert "Raise trainer.max_epochs" in said(outcome)[0]
 
 
 def test_losing_trials_keep_their_scores_but_not_their_weights(tmp_path):
@@ -121,14 +122,14 @@ def test_losing_trials_keep_their_scores_but_not_their_weights(tmp_path):
     # In a narrower search, one of the losers wins. It alone is fitted again, to the same score.
     narrow = selected(enmf({"lr": [1e-4, 1e-3]}), {"name": "grid"}, tmp_path)
     scores = {row["model.lr"]: row["valid"] for row in first.trials}
-    assert (narrow.fit["fits"], narrow.fit["valid"]) == (1, max(scores[1e-4], scores[1e-3]))
+    assert (narrow.fit.fits, narrow.fit.valid) == (1, max(scores[1e-4], scores[1e-3]))
 
 
 def test_a_loser_is_never_written_to_the_disk(tmp_path, monkeypatch):
     saved, save = [], storage.save
     monkeypatch.setattr(storage, "save", lambda state, at: saved.append(state) or save(state, at))
     outcome = selected(enmf({"lr": [0.1, 1e-4, 2e-4]}), {"name": "grid"}, tmp_path)
-    assert outcome.fit["params"]["lr"] == 0.1
+    assert outcome.fit.params["lr"] == 0.1
     assert sum("weights" in state for state in saved) == 1
 
 
@@ -137,8 +138,8 @@ def test_a_race_stops_laggards_alike_whatever_is_cached(tmp_path):
     first, again = (selected(model, RACE, tmp_path, max_epochs=25) for _ in range(2))
     pruned = [row for row in first.trials if row["status"] == "pruned"]
     assert pruned
-    assert all(row["valid"] < first.fit["valid"] for row in pruned)
-    assert (again.fit["fits"], decisions(again)) == (0, decisions(first))
+    assert all(row["valid"] < first.fit.valid for row in pruned)
+    assert (again.fit.fits, decisions(again)) == (0, decisions(first))
     patient = selected(model, RACE | {"prune": False}, tmp_path, max_epochs=25)
     assert {row["status"] for row in patient.trials} == {"ok"}
     assert decisions(selected(model, RACE, tmp_path, max_epochs=25)) == decisions(first)
@@ -203,4 +204,4 @@ def test_a_number_between_the_listed_ones_may_be_refused_and_the_run_says_so():
     model = cases.small("sasrec").model_copy(update={"space": {"heads": [1, 2, 4]}})
     found = selected(model, {"name": "race", "trials": 8}, max_epochs=1)
     assert {row["model.heads"]: row["status"] for row in found.trials}[3] == "failed"
-    assert any("multiple of model.heads" in note for note in found.notes)
+    assert any("multiple of model.heads" in note for note in said(found))

@@ -10,13 +10,13 @@ from torch_geometric import metrics as link_metrics
 
 from recbench.config.plan import make_plan
 from recbench.errors import RecbenchError
-from recbench.evaluation.metrics import ACCURACY
+from recbench.execution.checks import check_models
 from recbench.models.bprmf import BPRMF
-from recbench.sweep.checks import check_models
 from recbench.training import sources
 from recbench.training.cache import Fitter
-from recbench.training.fitting import FitData, fit
-from recbench.training.settings import MONITORED, TrainerSettings
+from recbench.training.fit_data import FitData
+from recbench.training.fitting import fit
+from recbench.training.settings import TrainerSettings
 from recbench.training.trainer import Outputs
 from tests.models import cases
 
@@ -141,10 +141,6 @@ def test_the_monitored_metric_is_the_validation_score(model, monitor, metric):
     assert found.record.valid == pytest.approx(oracle(found.model, metric))
 
 
-def test_every_accuracy_metric_can_be_monitored():
-    assert set(MONITORED) == set(ACCURACY)
-
-
 def test_stock_callbacks_work_beside_ours_and_write_into_the_jobs_folder(tmp_path):
     callbacks = {
         "rate": {"_target_": f"{STOCK}.LearningRateMonitor"},
@@ -263,7 +259,7 @@ def test_the_config_file_and_the_settings_have_the_same_defaults():
 )
 def test_a_key_that_changes_results_joins_the_protocol_and_the_cache_key(argument, label):
     plain, changed = job(), job(argument)
-    assert changed.header()["protocol"]["stopping"]["label"] == f"early[{label}]"
+    assert changed.blank_result().plain()["protocol"]["stopping"]["label"] == f"early[{label}]"
     assert changed.identity != plain.identity
     assert key(changed) != key(plain)
 
@@ -272,7 +268,7 @@ def test_other_keys_and_defaults_leave_a_job_as_it_was_released():
     keys = "precision=32 gradient_clip_val=0 limit_train_batches=1.0 devices=auto profiler=simple"
     same = job(*(f"trainer.{one}" for one in keys.split()))
     assert (same.identity, key(same)) == (job().identity, key(job()))
-    assert same.header()["protocol"]["stopping"] == {
+    assert same.blank_result().plain()["protocol"]["stopping"] == {
         "name": "early",
         "label": "early",
         "metric": "ndcg@10",
@@ -315,4 +311,4 @@ def test_editing_a_callback_changes_the_cache_key(tmp_path, monkeypatch):
 )
 def test_what_cannot_be_honoured_is_refused_before_any_job(argument, message):
     with pytest.raises(RecbenchError, match=message):
-        check_models([job(argument)], [])
+        check_models([job(argument)])

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 from recbench.config.composer import Composed
-from recbench.config.search_path import find_plug_ins
 from recbench.config.tree import leaves
 from recbench.errors import RecbenchError
 from recbench.imports import importing_torch
 from recbench.job import Job
-from recbench.models.settings import EXTERNAL, SEQUENTIAL, ModelSettings
+from recbench.models.settings import EXTERNAL, ModelSettings
+from recbench.notes import Note
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Automatic:
     refit: bool = False
 
     @classmethod
-    def of(cls, configs: Sequence[Composed], config_dirs: Sequence[Path]) -> "Automatic":
+    def of(cls, configs: Sequence[Composed]) -> "Automatic":
         targets = {
             config.choices.get("model"): config.values.get("model", {}).get("_target_")
             for config in configs
@@ -31,7 +31,6 @@ class Automatic:
             return cls()
         kinds = set()
         if any(config.values.get("refit") == "auto" for config in configs):
-            find_plug_ins(config_dirs)
             kinds = {
                 reads_order(ModelSettings(name=str(name), target=target, params={}))
                 for name, target in targets.items()
@@ -40,23 +39,32 @@ class Automatic:
         return cls(search=not _varies_a_model_key(configs), refit=len(kinds) == 2)
 
 
-def decisions(built: Sequence[tuple[Composed, Job]]) -> Iterator[str]:
+def decisions(built: Sequence[tuple[Composed, Job]]) -> Iterator[Note]:
     """A line for each thing that `auto` has turned on, with the key that turns it off."""
     jobs = [job for _, job in built]
     if racing := [job for job in jobs if job.automatic_search and job.searches]:
         yield (
-            f"This sweep compares models, so each is tuned by {racing[0].search.trials} trials on "
-            "validation, within each split and seed. search=none turns that off."
+            Note(
+                "automatic_search",
+                f"This sweep compares models, so each is tuned by {racing[0].search.trials} trials "
+                "on validation, within each split and seed. search=none turns that off.",
+            )
         )
     if any(job.refit and config.values["refit"] == "auto" for config, job in built):
         yield (
-            "Sequential models read the validation items, so all models are fitted again with "
-            "those before the test. refit=false turns that off."
+            Note(
+                "automatic_refit",
+                "Sequential models read the validation items, so all models are fitted again with "
+                "those before the test. refit=false turns that off.",
+            )
         )
         for name in dict.fromkeys(job.model.name for job in jobs if job.model.target == EXTERNAL):
             yield (
-                f"Warning: {name} comes from another tool, and cannot be fitted again. For a fair "
-                "comparison, train it on the train and validation parts."
+                Note.warning(
+                    "outside_not_refitted",
+                    f"{name} comes from another tool, and cannot be fitted again. For a fair "
+                    "comparison, train it on the train and validation parts.",
+                )
             )
     typed = [key for key in built[0][0].assigned if key.startswith("search.")]
     if typed and all(job.search.name == "none" for job in jobs):
@@ -76,8 +84,23 @@ def _varies_a_model_key(configs: Sequence[Composed]) -> bool:
 def reads_order(model: ModelSettings) -> bool:
     """Whether it is sequential. Only a plug-in has to be imported for that."""
     if model.built_in or model.target == EXTERNAL:
-        return model.class_name in SEQUENTIAL
+        return model.traits.sequential
+    return bool(_class_of(model).reads_order)
+
+
+def needs_time(model: ModelSettings) -> bool:
+    return model.traits.needs_time or reads_order(model)
+
+
+def serves_new_users(model: ModelSettings) -> bool:
+    """Another tool's lists may be for anyone."""
+    if model.built_in:
+        return model.traits.reads_histories
+    return model.target == EXTERNAL or bool(_class_of(model).reads_histories())
+
+
+def _class_of(model: ModelSettings) -> Any:
     with importing_torch():
         from recbench.training import loading
 
-    return loading.reads_order(model)
+    return loading.model_class(model)

@@ -24,7 +24,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from recbench.config.built_in import BUILT_IN
+from recbench.built_in import BUILT_IN
 from recbench.config.limits import CheckedSource, check_yaml
 from recbench.config.messages import no_such_config, shown
 from recbench.config.overrides import parse, quote, typed_path
@@ -90,6 +90,14 @@ class Composer:
         """What one of a cell's `files` holds, as it is written."""
         return self._file(name)[0]
 
+    def alone(self, name: str) -> Tree:
+        """What a file of a group comes to, with the files that it extends."""
+        content, is_plain = self._file(name)
+        if is_plain:
+            return content
+        tree: Any = OmegaConf.to_container(self.by_hydra([], name), enum_to_str=True)
+        return tree.get(name.partition("/")[0], {})
+
     def by_hydra(self, lines: Sequence[str], config_name: str | None = None) -> DictConfig:
         with explained():
             name = config_name or self.config_name
@@ -109,6 +117,9 @@ class Composer:
 
     def _choice_line(self, override: Override) -> str:
         group, value, line = override.key_or_group, override.value(), str(override.input_line)
+        if group == "metric":
+            names = line.partition("=")[2].strip("[]")
+            raise RecbenchError(f"A run has several metrics. Type: 'metrics=[{names}]'")
         if not (BUILT_IN / group).is_dir() or override.is_delete():
             return line
         if not isinstance(value, str) and not override.is_sweep_override():

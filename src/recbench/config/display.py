@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import yaml
 
 from recbench.config.automatic import Automatic
-from recbench.config.axes import expand, first_cell
 from recbench.config.composer import Composer
+from recbench.config.expansion import expand, first_cell
 from recbench.config.jobs import build_job
 from recbench.config.overrides import read_overrides
 from recbench.config.tree import Tree, leaves
@@ -24,6 +24,7 @@ Examples:
   recbench -m split=ro_rs,to_ls model=lightgcn,enmf               a sweep, then its report
   recbench study=quick data=file data.path=clicks.csv             a first look at your data
   recbench study=sampling data=ml1m hydra/launcher=slurm          a study on a cluster
+  python -m recbench.check --config-dir mine model=cosine         test a model of your own
   python -m recbench.export data=ml1m split=to_ls out=DIR         a split, for another tool
   python -m recbench.consistency SWEEP_DIR                        a report of earlier runs
   python -m recbench.tuned SWEEP_DIR                              keep what a search found
@@ -35,7 +36,7 @@ Choices, with the default in brackets:
 Common keys:
   seed=0  cutoffs=[10]  cache=true  tuned=true  trainer.max_epochs  trainer.patience
   refit=auto  save=none  "settle.claim=a>b"
-  data.path  data.min_rating  data.columns.user  model.lr  model.dim  model.reg
+  data.path  data.min_rating  data.columns.user  data.features.path  model.lr  model.dim
   hydra.run.dir=DIR  hydra.sweep.dir=DIR  hydra.launcher.n_jobs=N
 
 Options:

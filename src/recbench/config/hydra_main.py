@@ -14,7 +14,7 @@ from hydra.core.utils import env_override
 from hydra.errors import HydraException
 from omegaconf import DictConfig
 
-from recbench.config.built_in import BUILT_IN
+from recbench.built_in import BUILT_IN
 from recbench.config.composer import VERSION_BASE, Composer
 from recbench.config.launch import Launch
 from recbench.config.overrides import literal
@@ -50,7 +50,7 @@ def hydra_node() -> DictConfig:
 def settled(lines: Sequence[str], launch: Launch, folder: Path) -> list[str]:
     """The overrides, with the mode and the folder that recbench has worked out."""
     mode, node = ("MULTIRUN", "sweep") if launch.is_sweep else ("RUN", "run")
-    ours = {f"hydra.{node}.dir": literal(folder), "hydra.mode": mode, "hydra/sweeper": "fits"}
+    ours = {f"hydra.{node}.dir": literal(folder), "hydra.mode": mode}
     kept = [line for line in lines if line.lstrip("+").partition("=")[0] not in ours]
     return [*kept, *(f"{key}={value}" for key, value in ours.items())]
 

@@ -10,10 +10,12 @@ from recbench.config.automatic import Automatic
 from recbench.config.composer import PRIMARY, Composed, Composer
 from recbench.config.labels import protocol_labels
 from recbench.config.messages import checked, did_you_mean
+from recbench.config.metrics import more_metrics
 from recbench.config.model import model_settings
+from recbench.config.split import splitter_of
 from recbench.config.tree import JOB_REFERENCE, Tree, leaves, map_text
 from recbench.config.tuned_files import TunedFiles
-from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
+from recbench.data.settings import DataSettings, FilterSettings
 from recbench.errors import RecbenchError
 from recbench.evaluation.settings import SamplingSettings
 from recbench.job import Job
@@ -25,29 +27,41 @@ from recbench.training.settings import SearchSettings, TrainerSettings
 _GROUPS: dict[str, type[Settings]] = {
     "data": DataSettings,
     "filter": FilterSettings,
-    "split": SplitSettings,
     "sampling": SamplingSettings,
     "trainer": TrainerSettings,
     "logger": LoggerSettings,
 }
-_KEYS = (*_GROUPS, "search", "model", "seed", "cutoffs", "cache", "tuned")
-_OPTIONAL_KEYS = ("refit", "save", "settle")  # a user's own primary config need not have them
+_KEYS = (
+    *_GROUPS,
+    "split",
+    "search",
+    "model",
+    "seed",
+    "cutoffs",
+    "metrics",
+    "refit",
+    "cache",
+    "save",
+    "tuned",
+    "settle",
+)
 
 
 class _Switches(Settings):
     cache: bool
     tuned: bool
-    refit: bool | Literal["auto"] = False
+    refit: bool | Literal["auto"]
 
 
 def build_job(composer: Composer, config: Composed, automatic: Automatic, files: TunedFiles) -> Job:
     values = config.values
     _check_keys(values)
-    switches = checked(_Switches, {k: values[k] for k in _Switches.model_fields if k in values})
+    switches = checked(_Switches, {k: values[k] for k in _Switches.model_fields})
     seed = values["seed"]
     if type(seed) is not int or seed < 0:  # or it would be blamed on the split.seed that copies it
         raise RecbenchError(f"seed={seed} is not allowed: it should be a whole number from 0.")
     groups: Tree = {key: checked(kind, values[key], key) for key, kind in _GROUPS.items()}
+    groups["split"] = splitter_of(values["split"], config.choices.get("split"), seed)
     validates = groups["split"].validates
     is_auto = isinstance(values["search"], dict) and values["search"].get("name") == "auto"
     search = values["search"]
@@ -62,7 +76,7 @@ def build_job(composer: Composer, config: Composed, automatic: Automatic, files:
         composer,
         config,
         groups["data"].label,
-        labels,
+        labels | {"features": groups["data"].features.label},
         files if switches.tuned else None,
         searching=not is_auto and groups["search"].name != "none",
         racing=groups["search"].name == "race",
@@ -74,10 +88,12 @@ def build_job(composer: Composer, config: Composed, automatic: Automatic, files:
         "model": model,
         "seed": seed,
         "cutoffs": values["cutoffs"],
+        "metrics": more_metrics(composer, values["metrics"], values),
         "cache_dir": cache_folder() if switches.cache else None,
         "refit": refit,
         "automatic_search": is_auto and groups["search"].name != "none",
-        **{key: values[key] for key in ("save", "settle") if key in values},
+        "save": values["save"],
+        "settle": values["settle"],
         "labels": labels,
     }
     return checked(Job, fields)
@@ -121,8 +137,8 @@ def _check_keys(values: Tree) -> None:
     if "study" in values:
         raise RecbenchError("A study's file must start with the line `# @package _global_`.")
     for key in values:
-        if key not in (known := _KEYS + _OPTIONAL_KEYS):
-            raise RecbenchError(f"Unknown key {key}.{did_you_mean(key, known)}")
+        if key not in _KEYS:
+            raise RecbenchError(f"Unknown key {key}.{did_you_mean(key, _KEYS)}")
     missing = [key for key in _KEYS if key not in values]
     missing += [key for key, value in leaves(values).items() if value == MISSING]
     if missing:

@@ -45,10 +45,11 @@ def read_launch(composer: Composer, config: Composed, multirun: bool) -> Launch:
         raise RecbenchError(f"hydra.mode={mode} is neither RUN nor MULTIRUN.")
     if "hydra.searchpath" in config.assigned:
         raise RecbenchError("recbench does not read hydra.searchpath. Use --config-dir instead.")
-    if (sweeper := config.choices["hydra/sweeper"]) not in ("fits", "basic"):
+    if (sweeper := config.choices["hydra/sweeper"]) != "fits":
         raise RecbenchError(
             f"hydra/sweeper={sweeper} would neither share fits nor write the report. Leave it "
-            "out. To search hyperparameters, use search=tpe."
+            "out, and start a primary config of your own with `defaults: [config, _self_]`. "
+            "To search hyperparameters, use search=tpe."
         )
 
     is_sweep = bool(

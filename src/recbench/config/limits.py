@@ -8,6 +8,7 @@ import yaml
 from hydra.core.object_type import ObjectType
 from hydra.plugins.config_source import ConfigResult, ConfigSource
 
+from recbench.built_in import BUILT_IN
 from recbench.errors import RecbenchError
 
 MAX_DEPTH = 20
@@ -66,7 +67,8 @@ class CheckedSource(ConfigSource):
         return "file"
 
     def load_config(self, config_path: str) -> ConfigResult:
-        check_yaml(Path(self.path, f"{config_path.removesuffix('.yaml')}.yaml").resolve())
+        if Path(self.path) != BUILT_IN:
+            check_yaml(Path(self.path, f"{config_path.removesuffix('.yaml')}.yaml").resolve())
         return self._folder.load_config(config_path)
 
     def is_group(self, config_path: str) -> bool:

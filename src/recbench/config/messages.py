@@ -44,7 +44,9 @@ def unknown_key(key: str, tree: Tree, choices: Mapping[str, Any]) -> RecbenchErr
     scope = ".".join(path)
     prefix = f"{scope}." if scope else ""
     names = [name for name in {**node, **({} if scope else choices)} if not name.startswith("_")]
+    names = [name for name in names if f"{prefix}{name}" != "model.traits"]
     elsewhere = [name for name in leaves(tree) if name.split(".")[-1] == key.split(".")[-1]]
+    elsewhere = [name for name in elsewhere if not name.startswith("model.traits.")]
     if scope == "hydra.launcher" and choices.get("hydra/launcher") == "basic":
         hint = " First choose hydra/launcher=parallel or hydra/launcher=slurm."
     elif elsewhere:

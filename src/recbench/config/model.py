@@ -3,17 +3,21 @@
 import re
 from collections.abc import Mapping
 
-from recbench.config.built_in import BUILT_IN
+from recbench.built_in import BUILT_IN
 from recbench.config.composer import Composed, Composer
 from recbench.config.messages import checked
 from recbench.config.overrides import typed_path
-from recbench.config.tree import Tree
+from recbench.config.tree import Tree, merge
 from recbench.config.tuned_files import TunedFiles
 from recbench.errors import RecbenchError
 from recbench.models.settings import BLOCKS, EXTERNAL, ModelSettings
+from recbench.models.traits import Traits, traits_of_class
+from recbench.plugins.targets import is_built_in
 
-_NOT_PARAMS = ("_target_", "name", *BLOCKS)
+_NOT_PARAMS = ("_target_", "_recursive_", "name", *BLOCKS)
 _REFERENCE = re.compile(r"\$\{(hydra:)?[\w.]+\}")  # to another key, unlike ${oc.env:NAME}
+
+_OWN_TRAITS = {"ranges", "slowness", "needs_features", "needs_time"}
 
 
 def model_settings(
@@ -39,6 +43,11 @@ def model_settings(
     name = node.get("name") or own_name
     values: Tree = {block: node[block] for block in BLOCKS if node.get(block)}
     space = values["space"] if isinstance(values.get("space"), dict) else {}
+    if not is_built_in(
+        str(node["_target_"])
+    ):  # a key that only its space lists starts in the middle
+        listed = {key: own for key, own in space.items() if own and isinstance(own, list)}
+        params |= {key: own[len(own) // 2] for key, own in listed.items() if key not in params}
     if racing and (held := _held_by_its_file(composer, config)):
         values["space"] = space = {key: space[key] for key in space if key not in held}
 
@@ -63,12 +72,34 @@ def model_settings(
     values |= {
         "name": name,
         "target": node["_target_"],
+        "traits": _traits(composer, config, str(node["_target_"])),
+        "config": choice,
+        "recursive": node.get("_recursive_", True),
         "params": params,
         "explicit": [key for key in explicit if key in params],
         "replaced": {key: (own | tuned).get(key) for key in explicit},
         "references": {k: v for k, v in config.raw["model"].items() if _REFERENCE.search(str(v))},
     }
     return checked(ModelSettings, values, "model")
+
+
+def _traits(composer: Composer, config: Composed, target: str) -> Traits:
+    """A plug-in does not inherit those of a built-in file, which are of another class."""
+    if typed := [key for key in config.assigned if key.startswith("model.traits")]:
+        raise RecbenchError(f"{typed[0]} says what the model is, so only its file can set it.")
+    own: Tree = {}
+    for name in config.files:
+        if name.startswith("model/") and not (BUILT_IN / f"{name}.yaml").is_file():
+            own = merge(own, {"traits": composer.content(name).get("traits") or {}})
+    if not own.get("traits"):
+        return traits_of_class(target)
+    if not isinstance(own["traits"], dict) or own["traits"].keys() - _OWN_TRAITS:
+        raise RecbenchError(
+            "The `traits` of your own model may have `ranges`, `slowness`, `needs_features` and "
+            "`needs_time`. Its `name` is what tables print, and its base class says the rest."
+        )
+    values = merge(traits_of_class(target).model_dump(), own["traits"])
+    return checked(Traits, values, "model.traits")
 
 
 def _held_by_its_file(composer: Composer, config: Composed) -> set[str]:

@@ -20,11 +20,12 @@ MAX_VALUES = 10_000  # on one axis of a sweep
 
 # Keys whose values are text. In the first, even a comma is; in the second it makes a sweep.
 _ONE_TEXT = re.compile(
-    r"hydra\.(run\.dir|sweep\.dir|launcher\.submitit_folder)|data\.(separator|date_format)"
+    r"hydra\.(run\.dir|sweep\.dir|launcher\.submitit_folder)|data\.((features\.)?separator|date_format)"
     r"|settle\.claim"
 )
 _TEXT = re.compile(
-    r"(data|model)\.(path|name|sheet|member|columns\.\w+)|logger\.(project|entity|group)|hydra\.job\.name"
+    r"(data|data\.features|model)\.(path|name|sheet|member|encoder|columns\.\w+)"
+    r"|logger\.(project|entity|group)|hydra\.job\.name"
 )
 _ASSIGNMENT = re.compile(r"(\+{0,2}|~)([\w./@$-]+)=(.*)", re.ASCII | re.DOTALL)
 

@@ -12,6 +12,7 @@ from recbench.errors import RecbenchError
 
 # Nodes whose keys are the user's to name.
 _OPEN = (
+    "data.features.",  # though its settings refuse an unknown one
     "hydra.callbacks.",
     "hydra.job.env_set.",
     "hydra.launcher.additional_parameters.",
@@ -22,6 +23,7 @@ _OPEN = (
     "model.trainer.",
     "trainer.callbacks.",
 )
+ALWAYS_THERE = ("model.name", "split.seed")  # though a file may leave them out
 _ABSENT = object()
 
 
@@ -40,7 +42,7 @@ def apply_value(override: Override, tree: Tree, choices: dict[str, Any]) -> Tree
     # Only Hydra and its plug-ins know which keys they take.
     is_added = override.is_hydra_override() and (override.is_add() or override.is_force_add())
     for name in leaves(update):
-        if name in known or name == "model.name" or is_added or f"{name}.".startswith(_OPEN):
+        if name in known or name in ALWAYS_THERE or is_added or f"{name}.".startswith(_OPEN):
             continue
         if below := [other for other in known if other.startswith(f"{name}.")]:
             raise RecbenchError(f"{name} holds several keys. Set one of them, such as {below[0]}.")

@@ -1,5 +1,5 @@
 import sys
 
-from recbench.analyse import main
+from recbench.commands.consistency import main
 
 sys.exit(main())

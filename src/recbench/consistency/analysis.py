@@ -1,20 +1,24 @@
 """All that the report says about a set of runs. Each part is worked out when first needed."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import combinations, permutations
-from statistics import harmonic_mean
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
 
-from recbench.consistency import leaderboards
-from recbench.consistency.claims import (
-    MARGIN,
+from recbench.consistency.fits import fits_table
+from recbench.consistency.grid import build_grid
+from recbench.consistency.groups import groups_table
+from recbench.consistency.limitations import limitations
+from recbench.consistency.load.row import Row
+from recbench.consistency.load.rows import Runs
+from recbench.consistency.names import plain_name
+from recbench.consistency.stats import leaderboards
+from recbench.consistency.stats.claims import (
     Claim,
     Judge,
-    Outcome,
+    Judgement,
     check_margin,
     claims_table,
     find_model,
@@ -22,51 +26,31 @@ from recbench.consistency.claims import (
     settled_claims,
     with_shares,
 )
-from recbench.consistency.effects import (
-    axis_effects,
-    clearest_swaps,
+from recbench.consistency.stats.effects import (
+    Effects,
     leading_pairs,
     with_order_tests,
 )
-from recbench.consistency.evidence import read_evidence
-from recbench.consistency.fits import fits_table
-from recbench.consistency.gaps import Gaps, measure_gaps
-from recbench.consistency.grid import build_grid
-from recbench.consistency.groups import KINDS, groups_table, runs_by_group
-from recbench.consistency.leaderboards import Board
-from recbench.consistency.limitations import limitations
-from recbench.consistency.names import METRIC, is_accuracy, plain_name
-from recbench.consistency.pairs import compare_conditions, pairs_table
-from recbench.consistency.published import beside_published
-from recbench.consistency.row import Row
-from recbench.consistency.rows import Runs
-from recbench.consistency.sensitivity import Variants, find_variants
-from recbench.consistency.standings import Standings, measure_standings
-from recbench.consistency.studies import filtering, metrics, objective, sampling, search, splitting
-from recbench.consistency.survival import Survival, count_survivors
-from recbench.consistency.winners import Winners, find_winners
+from recbench.consistency.stats.evidence import read_evidence
+from recbench.consistency.stats.gaps import Gaps, measure_gaps
+from recbench.consistency.stats.leaderboards import Board
+from recbench.consistency.stats.pairs import compare_conditions, pairs_table
+from recbench.consistency.stats.standings import Standings, measure_standings
+from recbench.consistency.stats.winners import Winners, find_winners
+from recbench.metric import family, with_standard
+from recbench.models.traits import built_in_traits
+from recbench.settings import MARGIN
 
 TABLES = ("results", "pairs", "effects", "claims", "groups", "fits")
 _MOST_RIVALS = 50  # every two of so many models are judged, asked for or not
-_CHOICE = ["axis", "data", "a", "b"]
 _USUAL_METRIC = "ndcg@10"
 _USUAL_RIVAL = "lightgcn"
-
-
-@dataclass(frozen=True)
-class GroupTest:
-    """Whether the best model differs between the user groups, or the item groups, of a protocol."""
-
-    kind: str
-    conditions: list[int]  # of `Analysis.by_group`
-    winners: Winners
-    is_reference: bool
 
 
 class Analysis:
     """Without a result to rank by, `lead` is "" and only `tables` and `warnings` mean anything.
 
-    A model that is none of the `baselines` is taken for the reader's own.
+    A model that is not built in is taken for the reader's own.
     """
 
     def __init__(
@@ -77,23 +61,22 @@ class Analysis:
         focus: str | None = None,
         margin: float | None = None,
         *,
-        baselines: Collection[str],
         published: Sequence[Row] | None = None,
     ) -> None:
-        self.runs, self._baselines = runs, baselines
+        self.runs = runs
         self.grid = grid = build_grid(runs, named_metrics)
         self.settling = settled_claims(grid)
         usual_margin = min((plan.margin for plan in self.settling.values()), default=MARGIN)
         self.margin = check_margin(usual_margin if margin is None else margin)
-        self.asked = parse_claims(claims, focus, grid.models)
-        self.focus = None if focus is None else find_model(focus, grid.models)
+        self.asked = parse_claims(claims, focus, grid.models, grid.aliases)
+        self.focus = None if focus is None else find_model(focus, grid.models, grid.aliases)
         self.asked = self.asked or list(self.settling)
-        self._published, self._named_metrics = published, bool(named_metrics)
+        self.published, self.named_metrics = published, bool(named_metrics)
         usual = not named_metrics and _USUAL_METRIC in grid.metrics
         self.lead = _USUAL_METRIC if usual else next(iter(grid.metrics), "")
         self.judged = grid.metrics if named_metrics else [self.lead]
         # Novelty and its like are meant to disagree with accuracy, and would drown every axis.
-        self.compared = [m for m in grid.metrics if named_metrics or is_accuracy(m)]
+        self.compared = [m for m in grid.metrics if named_metrics or grid.traits_of(m).accuracy]
         self.pairs = compare_conditions(grid)
         # A misread source is often the cause of the other warnings, so its notes lead.
         self.warnings = runs.notes + limitations(grid, self.pairs, self.lead or None)
@@ -102,8 +85,8 @@ class Analysis:
         """The tables that are written as CSV files and logged to W&B."""
         effects, outcomes = pd.DataFrame(columns=["axis"]), []
         if self.lead:
-            effects = pd.concat([self.effects.assign(data=""), self.effects_by_data])
-            effects = effects[self.effects_by_data.columns].reset_index(drop=True)
+            effects = pd.concat([self.effects.by_axis.assign(data=""), self.effects.by_data])
+            effects = effects[self.effects.by_data.columns].reset_index(drop=True)
             outcomes = self.claims or self.opening
         claims = claims_table(self.grid, outcomes)
         tables = [self.runs.frame(), pairs_table(self.pairs), effects, claims]
@@ -159,9 +142,10 @@ class Analysis:
         return [leaderboards.build_board(self.grid, part, self._gaps) for part in columns]
 
     @cached_property
-    def leading(self) -> pd.DataFrame:
+    def effects(self) -> Effects:
         pairs = leading_pairs(self.grid, self.pairs, self.lead, self.compared)
-        return with_order_tests(pairs, self._standings)
+        tested = with_order_tests(pairs, self._standings)
+        return Effects(self.grid, tested, list(self.data_sets), len(self.order))
 
     @cached_property
     def winners(self) -> Winners:
@@ -175,52 +159,13 @@ class Analysis:
             for data, conditions in self.data_sets.items()
         }
 
-    @cached_property
-    def compared_models(self) -> float:
-        """The n of OR@k's chance level, k / n. Where it varies, that is the mean chance level."""
-        counts = self.leading["models"].tolist() or [len(self.order)]
-        return round(harmonic_mean(counts), 9)
-
-    @cached_property
-    def effects(self) -> pd.DataFrame:
-        """A row per axis, from the one that moves the ranking most."""
-        return axis_effects(self.grid, self.leading, ["axis"]).sort_values("src", kind="stable")
-
-    @cached_property
-    def effects_by_data(self) -> pd.DataFrame:
-        within = self.leading[self.leading["data"] != ""]
-        return axis_effects(self.grid, within, ["axis", "data"])
-
-    @cached_property
-    def effects_within(self) -> dict[str, pd.DataFrame]:
-        """`effects`, for each data set alone."""
-        effects = self.effects_by_data if any(self.data_sets) else self.effects.assign(data="")
-        return {
-            data: effects[effects["data"] == data].sort_values("src", kind="stable")
-            for data in self.data_sets
-        }
-
-    @cached_property
-    def choice_count(self) -> int:
-        """How many rows `choices` has."""
-        return len(self.leading[self.leading["axis"] != METRIC].drop_duplicates(_CHOICE))
-
-    @cached_property
-    def choices(self) -> pd.DataFrame:
-        """A row per data set and two labels of one axis, the metric apart."""
-        return axis_effects(self.grid, self.leading[self.leading["axis"] != METRIC], _CHOICE)
-
-    @cached_property
-    def swaps(self) -> pd.DataFrame:
-        return clearest_swaps(self.grid, self.leading)
-
     def judged_on(self, data: str | None) -> list[int]:
         """The conditions in which claims are judged, on one data set or on all."""
         labels = self.grid.labels_at("data")
         return [c for c in self.grid.conditions_of(self.judged) if data in (None, labels[c])]
 
     @cached_property
-    def claims(self) -> list[Outcome]:
+    def claims(self) -> list[Judgement]:
         """Those that were asked for, against the strongest rival first."""
         if not self.lead:
             return []
@@ -229,21 +174,21 @@ class Analysis:
             sorted(self.asked, key=lambda claim: place.get(claim[1], len(place)))
         )
 
-    def _judge_asked(self, claims: Sequence[Claim]) -> list[Outcome]:
+    def _judge_asked(self, claims: Sequence[Claim]) -> list[Judgement]:
         """As one family. A settled claim was a family of its own in its sweep, and stays one."""
         alone = [c for c in claims if c in self.settling or c[::-1] in self.settling]
         rest = [claim for claim in claims if claim not in alone]
-        outcomes = dict(zip(rest, self._judge(rest), strict=True))
-        return [self._judge([c])[0] if c in alone else outcomes[c] for c in claims]
+        outcomes = dict(zip(rest, self.judge(rest), strict=True))
+        return [self.judge([c])[0] if c in alone else outcomes[c] for c in claims]
 
     @cached_property
     def rivals(self) -> list[str]:
         return [self.grid.models[model] for model in self.order[:_MOST_RIVALS]]
 
     @cached_property
-    def duels(self) -> dict[Claim, Outcome]:
+    def duels(self) -> dict[Claim, Judgement]:
         """Every claim among the best models, each judged as if it alone had been asked for."""
-        duels = {claim: self._judge([claim])[0] for claim in permutations(self.rivals, 2)}
+        duels = {claim: self.judge([claim])[0] for claim in permutations(self.rivals, 2)}
         # A page must not give one claim two verdicts, so those asked for keep their family.
         for outcome in (
             self._judge_asked([(rival, model) for model, rival in self.asked]) + self.claims
@@ -252,18 +197,11 @@ class Analysis:
         return duels
 
     @cached_property
-    def survivors(self) -> dict[str, Survival]:
-        """By data set."""
-        duels = [self.duels[pair] for pair in combinations(self.rivals, 2)]
-        labels = self.grid.labels_at("data")
-        return {data: count_survivors(duels, labels == data) for data in self.data_sets}
-
-    @cached_property
     def own_models(self) -> list[str]:
-        return [name for name in self.rivals if plain_name(name) not in self._baselines]
+        return [name for name in self.rivals if plain_name(name) not in built_in_traits()]
 
     @cached_property
-    def opening(self) -> list[Outcome]:
+    def opening(self) -> list[Judgement]:
         """The claim that a reader most likely came with, where none was asked for.
 
         That is their own model against LightGCN, or else the best against the runner-up.
@@ -277,110 +215,36 @@ class Analysis:
         return [self.duels[model, (usual or others)[0]]]
 
     @cached_property
-    def metric_groups(self) -> dict[str, list[metrics.MetricGroup]]:
-        """By data set."""
-        pairs = self.pairs[(self.pairs["axis"] == METRIC) & (self.pairs["models"] >= 2)]
-        by_data = pairs.groupby("data", sort=False)
-        return {data: metrics.group_metrics(part, self.lead) for data, part in by_data}
-
-    @cached_property
-    def sampled(self) -> pd.DataFrame:
-        return sampling.sampled_against_full(self.grid, self.leading)
-
-    @cached_property
-    def split_halves(self) -> pd.DataFrame:
-        return splitting.order_against_cut(self.grid, self.leading)
-
-    @cached_property
-    def split_traits(self) -> pd.DataFrame:
-        return splitting.split_traits(self.grid)
-
-    @cached_property
-    def data_traits(self) -> pd.DataFrame:
-        return filtering.data_traits(self.grid, self.leading)
-
-    @cached_property
-    def losses(self) -> pd.DataFrame:
-        return objective.swap_losses(self.grid, self._judge, self.lead, "bce")
-
-    @cached_property
-    def softmax(self) -> pd.DataFrame:
-        return objective.swap_losses(self.grid, self._judge, self.lead, "softmax")
-
-    @cached_property
-    def objectives(self) -> pd.DataFrame:
-        return objective.best_by_objective(self.grid, self.references)
-
-    @cached_property
-    def searches(self) -> pd.DataFrame:
-        varies = "search" in self.grid.varying
-        return search.compare_searches(self.grid, self.lead) if varies else pd.DataFrame()
-
-    @cached_property
-    def importance(self) -> pd.DataFrame:
-        return search.parameter_importance(self.grid)
-
-    @cached_property
-    def settled(self) -> dict[Claim, Outcome]:
+    def settled(self) -> dict[Claim, Judgement]:
         """The claims that a sweep added seeds for."""
-        return {claim: self._judge([claim])[0] for claim in self.settling} if self.lead else {}
+        return {claim: self.judge([claim])[0] for claim in self.settling} if self.lead else {}
 
     @cached_property
     def main_conditions(self) -> list[list[int]]:
-        """The columns of the main table, by data set: the named metrics, or else two usual ones."""
+        """The columns of the main table, by data set: the named metrics, or else the usual ones."""
         grid, cutoff = self.grid, self.lead.partition("@")[2]
         usual = [name for name in (f"recall@{cutoff}", self.lead) if name in grid.metrics]
-        names = grid.metrics if self._named_metrics else list(dict.fromkeys(usual))
+        standard = {metric.name for metric in with_standard()}
+        added = [
+            m
+            for m in grid.metrics
+            if family(m) not in standard and m.partition("@")[2] in (cutoff, "")
+        ]
+        names = grid.metrics if self.named_metrics else list(dict.fromkeys(usual + added))
         protocols = map(grid.protocol_of, self.references)
         return [grid.with_results([grid.condition(p, name) for name in names]) for p in protocols]
 
     def board_of(self, conditions: list[int]) -> Board:
         return leaderboards.build_board(self.grid, conditions, self._gaps)
 
-    def judge_in(self, condition: int, claims: Sequence[Claim]) -> list[Outcome]:
+    def judge_in(self, condition: int, claims: Sequence[Claim]) -> list[Judgement]:
         return Judge(self.grid, [condition], self._gaps, self.margin)(claims)
-
-    @cached_property
-    def variants(self) -> list[Variants]:
-        return [one for c in self.references for one in find_variants(self.grid, c, self.focus)]
-
-    @cached_property
-    def published(self) -> pd.DataFrame | None:
-        if self._published is None:
-            return None
-        return beside_published(self.grid, self._published, self._named_metrics)
 
     @property
     def many_protocols(self) -> bool:
         return len(self.conditions) > leaderboards.MAX_COLUMNS
 
-    @cached_property
-    def by_group(self) -> "Analysis | None":
-        """The leading metric again, with the group as one more axis."""
-        conditions = self.references if self.many_protocols else self.conditions
-        places = self.grid.row_at[list(map(self.grid.protocol_of, conditions))]
-        runs = runs_by_group(self.runs, [self.grid.rows[at] for at in places[places >= 0]])
-        if len({row.model for row in runs.rows if self.lead in row.metrics}) < 2:
-            return None
-        return Analysis(runs, [self.lead], baselines=self._baselines)
-
-    @cached_property
-    def group_tests(self) -> list[GroupTest]:
-        """All of them share the 5% level, by Bonferroni's correction."""
-        if (inner := self.by_group) is None:
-            return []
-        families: dict[tuple[tuple[str, ...], str], list[int]] = {}
-        for condition in inner.conditions:
-            *labels, group = inner.grid.protocols[inner.grid.protocol_of(condition)]
-            kind = next(kind for kind, groups in KINDS.items() if group in groups)
-            families.setdefault((tuple(labels), kind), []).append(condition)
-        references = {self.grid.protocols[self.grid.protocol_of(c)] for c in self.references}
-        return [
-            GroupTest(kind, some, inner._winners_among(some, len(families)), labels in references)
-            for (labels, kind), some in families.items()
-        ]
-
-    def _winners_among(self, conditions: list[int], families: int) -> Winners:
+    def winners_among(self, conditions: list[int], families: int) -> Winners:
         boards = [self.board_of(conditions)]
         return find_winners(self.grid, conditions, boards, self._standings, families)
 
@@ -408,5 +272,5 @@ class Analysis:
         return gaps, standings
 
     @cached_property
-    def _judge(self) -> Judge:
+    def judge(self) -> Judge:
         return Judge(self.grid, self.grid.conditions_of(self.judged), self._gaps, self.margin)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from recbench.axes import split_label
 from recbench.consistency.grid import Grid
-from recbench.consistency.names import split_label
-from recbench.consistency.row import Row
+from recbench.consistency.load.row import Row
 from recbench.phrases import counted, listed
 
 EQUAL_HISTORIES = "Run them with refit=true, so that all of them learn from those items."
@@ -22,13 +22,13 @@ def runs_of(grid: Grid, protocol: int) -> list[Row]:
 def untuned_runs(grid: Grid, protocol: int) -> list[Row]:
     """Those that kept their hyperparameters' defaults, where others were searched or tuned."""
     rows = runs_of(grid, protocol)
-    if all(row.recorded("fit", "tuning") in (None, "default") for row in rows):
+    if all(row.record.fit.tuning in (None, "default") for row in rows):
         return []
     return [
         row
         for row in rows
-        if row.recorded("fit", "tuning") == "default"
-        and row.recorded("fit", "params")  # one such as pop has nothing to tune
+        if row.record.fit.tuning == "default"
+        and row.record.fit.params  # one such as pop has nothing to tune
         and not row.outside
         and split_label(row.model)[1].get("tuned") != "false"  # its name says so already
     ]
@@ -39,7 +39,7 @@ def untuned_marks(grid: Grid, conditions: Sequence[int]) -> dict[str, str]:
     protocols = set(map(grid.protocol_of, conditions))
     untuned = {row.model for protocol in protocols for row in untuned_runs(grid, protocol)}
     rows = [row for protocol in protocols for row in runs_of(grid, protocol)]
-    tuned = {row.model for row in rows if row.recorded("fit", "tuning") != "default"}
+    tuned = {row.model for row in rows if row.record.fit.tuning != "default"}
     marks = {model: " (partly untuned)" if model in tuned else " (untuned)" for model in untuned}
     return defaultdict(str, marks)
 
@@ -61,11 +61,11 @@ def unequal_budgets(grid: Grid) -> str | None:
     budgets = set()
     for protocol in range(len(grid.protocols)):
         rows = runs_of(grid, protocol)
-        searched = [row for row in rows if row.recorded("fit", "search")]
-        allowed = {row.recorded("protocol", "search", "trials") for row in searched} - {None}
-        spent = {row.recorded("fit", "search", "trials") for row in searched}
+        searched = [row for row in rows if row.record.fit.search]
+        allowed = {row.record.protocol.search.trials or 0 for row in searched} - {0}
+        spent = {row.record.fit.trials for row in searched}
         for row in rows if allowed else ():
-            trials = row.recorded("fit", "tuned_by", "trials")
+            trials = (tuned_by := row.record.fit.tuned_by) and tuned_by.trials
             if trials and trials not in allowed | spent:
                 files[f"{row.model} ({counted(trials, 'trial')})"] = None
                 budgets |= allowed

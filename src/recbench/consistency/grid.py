@@ -8,11 +8,14 @@ from itertools import combinations
 
 import numpy as np
 
+from recbench.axes import METRIC
 from recbench.consistency.limits import check_size
-from recbench.consistency.names import METRIC, SPLIT_KEYS, direction, known_metric, ordered_labels
-from recbench.consistency.row import Row
-from recbench.consistency.rows import Runs
+from recbench.consistency.load.row import Row
+from recbench.consistency.load.rows import Runs
+from recbench.consistency.names import SPLIT_KEYS, known_metric, ordered_labels
 from recbench.errors import RecbenchError
+from recbench.metric import family
+from recbench.runs.result import MetricRecord
 
 _DECIMALS = 12  # means that differ by rounding alone are ties
 
@@ -25,6 +28,7 @@ class Grid:
     axes: list[str]
     protocols: list[tuple[str, ...]]  # a label per axis
     metrics: list[str]
+    traits: dict[str, MetricRecord]  # as in Runs
     models: list[str]
     replicates: list[tuple[str, ...]]
     scores: np.ndarray  # [conditions, models, replicates], NaN where there is none
@@ -38,6 +42,20 @@ class Grid:
 
     def metric_of(self, condition: int) -> str:
         return self.metrics[condition % len(self.metrics)]
+
+    def traits_of(self, metric: str) -> MetricRecord:
+        if (traits := self.traits.get(family(metric))) is None:
+            raise RecbenchError(f"No run says whether a higher {metric} is better. Run them again.")
+        return traits
+
+    def direction(self, metric: str) -> int:
+        """1 where higher is better, and -1 where lower is."""
+        return 1 if self.traits_of(metric).higher_is_better else -1
+
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """The name of each model whose file has another one, by the file's."""
+        return {row.record.config: row.record.model for row in self.rows if row.record.config}
 
     def label(self, protocol: int, axis: str) -> str:
         return self.protocols[protocol][self.axes.index(axis)] if axis in self.axes else ""
@@ -69,7 +87,7 @@ class Grid:
     def mean_count(self, protocol: int, name: str) -> float:
         """One of the counts that runs record, averaged over a protocol's runs."""
         rows = self.row_at[protocol]
-        counts = [self.rows[row].recorded("counts", name) for row in rows[rows >= 0]]
+        counts = [self.rows[row].record.counts.get(name) for row in rows[rows >= 0]]
         known = [count for count in counts if count is not None]
         return sum(known) / len(known) if known else np.nan
 
@@ -84,7 +102,7 @@ class Grid:
     @cached_property
     def signs(self) -> np.ndarray:
         """[conditions]: what a score is multiplied by so that higher is better."""
-        return np.tile([direction(metric) for metric in self.metrics], len(self.protocols))
+        return np.tile([self.direction(metric) for metric in self.metrics], len(self.protocols))
 
     @cached_property
     def means(self) -> np.ndarray:
@@ -110,7 +128,7 @@ class Grid:
         keys = np.array(self.replicates)
         seed = _equal(keys[:, 0])
         named = np.all([_equal(keys[:, key]) for key in SPLIT_KEYS], axis=0)
-        recorded = [row.recorded("provenance", "split_fingerprint") or "" for row in self.rows]
+        recorded = [row.record.provenance.split_fingerprint or "" for row in self.rows]
         fingerprints = np.array([*recorded, ""], dtype=object)[self.row_at].max(axis=1)
         by_protocol = self.scores.reshape(len(self.protocols), -1, len(self.replicates))
         same = []
@@ -205,7 +223,8 @@ def build_grid(runs: Runs, named_metrics: Sequence[str] = ()) -> Grid:
     table = [[row.metrics.get(metric, np.nan) for metric in metrics] for row in runs.rows]
     table.append([np.nan] * len(metrics))  # what row -1 reads
     scores = np.concatenate(np.moveaxis(np.array(table, dtype=float)[row_at], 3, 1))
-    return Grid(runs.rows, runs.axes, list(protocols), metrics, models, replicates, scores, row_at)
+    labelled = runs.axes, list(protocols), metrics, runs.traits, models, replicates
+    return Grid(runs.rows, *labelled, scores, row_at)
 
 
 def _find_metric(name: str, runs: Runs) -> str:

@@ -7,13 +7,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recbench.consistency.row import Row
-from recbench.consistency.rows import Runs
-from recbench.runs.record import ITEM_GROUPS, USER_GROUP, USER_GROUPS, group_column
+from recbench.consistency.load.row import Row
+from recbench.consistency.load.rows import Runs
+from recbench.runs.layout import (
+    COLD_GROUP,
+    HEAD_GROUPS,
+    REPEAT_GROUPS,
+    USER_GROUP,
+    USER_GROUPS,
+    group_column,
+)
 from recbench.runs.stored import StoredRun
 
 GROUP = "group"  # the axis
-KINDS = {"user": USER_GROUPS, "item": ITEM_GROUPS}
+KINDS = {"user": USER_GROUPS, "item": (*HEAD_GROUPS, COLD_GROUP), "target": REPEAT_GROUPS}
 
 
 def groups_table(runs: Runs) -> pd.DataFrame:
@@ -30,13 +37,13 @@ def groups_table(runs: Runs) -> pd.DataFrame:
 def runs_by_group(runs: Runs, rows: Sequence[Row]) -> Runs:
     """These rows again, with the group as one more axis."""
     found = [row for whole in rows for row in _by_group(whole)]
-    return Runs(found, [*(axis for axis in runs.axes if axis != GROUP), GROUP], runs.metrics)
+    return replace(runs, rows=found, axes=[*(a for a in runs.axes if a != GROUP), GROUP], notes=[])
 
 
 def _by_group(row: Row) -> Iterator[Row]:
-    for group, metrics in (row.recorded("groups") or {}).items() if row.ok else ():
+    for group, metrics in row.record.groups.items() if row.ok else ():
         assert row.run is not None
-        run = _GroupRun(row.source, row.run.result, row.run.fetch, row.run, group)
+        run = _GroupRun(row.source, row.record, row.run.fetch, row.run, group)
         scores = {name: value for name, value in metrics.items() if value is not None}
         yield replace(row, labels=row.labels | {GROUP: group}, metrics=scores, run=run)
 

@@ -6,13 +6,13 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from recbench.consistency.fairness import unequal_budgets, unequal_histories, untuned_runs
+from recbench.axes import METRIC
+from recbench.consistency.fairness import runs_of, unequal_budgets, unequal_histories, untuned_runs
 from recbench.consistency.grid import Grid
-from recbench.consistency.names import METRIC
-from recbench.consistency.noise import without_copies
-from recbench.consistency.pairs import SIDES
-from recbench.consistency.row import Row
-from recbench.consistency.rows import each_run_once
+from recbench.consistency.load.row import Row
+from recbench.consistency.load.rows import each_run_once
+from recbench.consistency.stats.noise import without_copies
+from recbench.consistency.stats.pairs import SIDES
 from recbench.consistency.studies.sampling import sampling_settings
 from recbench.phrases import counted, listed
 
@@ -29,19 +29,20 @@ def limitations(grid: Grid, pairs: pd.DataFrame, lead: str | None) -> list[str]:
         _unmatched(grid, pairs, lead),
         _of_models(
             grid,
-            lambda row: row.recorded("fit", "converged") is False,
+            lambda row: not row.record.fit.converged,
             "had its best epoch last, so it may be undertrained",
             "Raise trainer.max_epochs.",
         ),
         _of_models(
             grid,
-            lambda row: row.recorded("fit", "tuning") == "transferred",
+            lambda row: row.record.fit.tuning == "transferred",
             "used settings transferred from another protocol or loss",
             "A search=... tunes within each protocol.",
         ),
         _untuned_among_tuned(grid),
         unequal_budgets(grid),
         unequal_histories(grid),
+        _as_learned(grid),
         _users_withheld(grid),
         _biased_correction(grid),
         _few_models(grid, lead),
@@ -56,7 +57,7 @@ def left_out(grid: Grid) -> pd.DataFrame:
     rows = []
     for protocol, model, replicate in np.argwhere(failed):
         row = grid.rows[grid.row_at[protocol, model, replicate]]
-        cause = ": ".join(filter(None, ["failed", row.recorded("error", "message")]))
+        cause = ": ".join(filter(None, ["failed", row.record.error.message]))
         rows.append([grid.describe(protocol), row.model, row.replicate[0], cause])
     for (protocol, index), metrics in _blanks(grid).items():
         row = grid.rows[index]
@@ -88,7 +89,9 @@ def _holes(grid: Grid) -> np.ndarray:
     # A model with as many replicates as any other lacks none, even if its seeds are others.
     short = ran.sum(axis=2) < ran.sum(axis=2).max(axis=1, keepdims=True)
     # Seeds that were added to settle a claim were never meant for the other models.
-    planned = np.array([not row.recorded("settle", "added") for row in grid.rows] + [False])
+    planned = np.array(
+        [not (row.record.settle and row.record.settle.added) for row in grid.rows] + [False]
+    )
     return np.asarray(planned[grid.row_at].any(axis=1, keepdims=True) & ~ran & short[:, :, None])
 
 
@@ -104,8 +107,12 @@ def _missing(grid: Grid) -> str | None:
     missing = Counter({model: int(n) for model, n in zip(grid.models, holes, strict=True) if n})
     if not missing:
         return None
+    gapped = np.flatnonzero(_holes(grid).any(axis=(1, 2))).tolist()
+    cause = ""
+    if any(row.record.counts.get("new_users") for one in gapped for row in runs_of(grid, one)):
+        cause = "Where the tested users are new, only a model that reads histories can run. "
     return (
-        f"{counted(missing.total(), 'run is', 'runs are')} missing, of {_tally(missing)}. "
+        f"{counted(missing.total(), 'run is', 'runs are')} missing, of {_tally(missing)}. {cause}"
         "Each comparison uses only the models and replicates that both of its sides finished."
     )
 
@@ -163,8 +170,18 @@ def _untuned_among_tuned(grid: Grid) -> str | None:
     )
 
 
+def _as_learned(grid: Grid) -> str | None:
+    models = list(dict.fromkeys(row.model for row in grid.rows if row.record.fit.as_learned))
+    if not models:
+        return None
+    return (
+        f"{listed(models)} cannot read a history. Where split.target gives a user newer rows, such "
+        "a model scored the user as it had learned them, so a gap may come from those rows alone."
+    )
+
+
 def _users_withheld(grid: Grid) -> str | None:
-    count = sum(bool(row.recorded("users_withheld")) for row in each_run_once(grid.rows))
+    count = sum(row.record.users_withheld for row in each_run_once(grid.rows))
     if not count:
         return None
     return (

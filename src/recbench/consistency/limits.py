@@ -1,6 +1,6 @@
 """How large an analysis may be. It compares every two models, labels and replicates."""
 
-from recbench.consistency.rows import Runs
+from recbench.consistency.load.rows import Runs
 from recbench.errors import RecbenchError
 
 MAX_LABELS = 120  # on one axis, and among a table's metrics
@@ -23,8 +23,9 @@ def check_size(runs: Runs, metrics: int) -> None:
     sizes = {axis: len({row.labels.get(axis, "") for row in runs.rows}) for axis in runs.axes}
     for axis, size in sizes.items():
         fix = (
-            f"{_NARROW.format(axis)} If a table's column holds scores, name it with --metric, "
-            "and if it counts repeated runs, call it seed."
+            f"{_NARROW.format(axis)} If a table's column holds scores, name it with "
+            "--higher-is-better or --lower-is-better. If it counts repeated runs, call it seed, "
+            "and else leave it out with --ignore."
         )
         _at_most(size, MAX_LABELS, f"values stand in the column {axis!r}", fix)
     replicates = len({row.replicate for row in runs.rows})

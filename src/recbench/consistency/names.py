@@ -1,23 +1,21 @@
-"""The analysis' vocabulary: axes, replicate keys and metrics, and the order they are shown in."""
+"""The analysis' vocabulary: replicate keys, metrics and labels, and the order they are shown in."""
 
 import re
 from collections.abc import Iterable
 
-AXES = ("data", "filter", "split", "sampling", "search", "stopping", "refit")
+from recbench.axes import METRIC
+from recbench.data.splitters import usual_order
+from recbench.metric import built_in_metrics
+
 REPLICATE_KEYS = ("seed", "split.seed", "sampling.seed", "split.fold")
 SPLIT_KEYS = [REPLICATE_KEYS.index(key) for key in ("split.seed", "split.fold")]
-METRIC = "metric"  # the metric is one more axis
 ALPHA = 0.05  # of every test and interval
 DEPTHS = (1, 3, 5)  # the k of OR@k
 OVERLAPS = tuple(f"or@{k}" for k in DEPTHS)
 PAIR_COLUMNS = ("data", "axis", "a", "b", METRIC, "models", "src", *OVERLAPS)
 
-_ACCURACY = ("ndcg", "recall", "precision", "f1", "hit", "mrr", "map", "auc", "gauc")
-_LOWER_IS_BETTER = ("invalid", "unreleased")
-_METRICS = (*_ACCURACY, "novelty", "coverage", *_LOWER_IS_BETTER)
-_METRIC_NAME = re.compile(rf"({'|'.join(_METRICS)})(?:@(\d{{1,9}}))?")
+_METRIC_NAME = re.compile(r"(.+?)(?:@(\d{1,9}))?", re.DOTALL)
 _PLAIN = ("full", "none", "early", "grid")  # what an axis' other labels are read against
-_SPLITS = ("ro_rs", "ro_ls", "to_rs", "to_ls", "gt_rs", "windows")
 
 
 def known_metric(name: str) -> str | None:
@@ -27,20 +25,7 @@ def known_metric(name: str) -> str | None:
     ('ndcg@10', None)
     """
     spelled = name.lower().replace(" ", "")
-    return spelled if _METRIC_NAME.fullmatch(spelled) else None
-
-
-def family(metric: str) -> str:
-    return metric.partition("@")[0]
-
-
-def direction(metric: str) -> int:
-    """1 where higher is better, and -1 where lower is."""
-    return -1 if family(metric) in _LOWER_IS_BETTER else 1
-
-
-def is_accuracy(metric: str) -> bool:
-    return family(metric) in _ACCURACY
+    return spelled if _name_and_cutoff(spelled)[0] in built_in_metrics() else None
 
 
 def split_loss(name: str) -> tuple[str, str | None]:
@@ -63,13 +48,18 @@ def plain_name(model: str) -> str:
 
 
 def ordered_metrics(metrics: Iterable[str]) -> list[str]:
-    def key(metric: str) -> tuple[int, int, str]:
-        match = _METRIC_NAME.fullmatch(metric)
-        if match is None:
-            return len(_METRICS), 0, metric
-        return _METRICS.index(match[1]), int(match[2] or 0), metric
+    known = list(built_in_metrics())
+
+    def key(metric: str) -> tuple[int, str, int, str]:
+        name, cutoff = _name_and_cutoff(metric)
+        return known.index(name) if name in known else len(known), name, cutoff, metric
 
     return sorted(set(metrics), key=key)
+
+
+def _name_and_cutoff(metric: str) -> tuple[str, int]:
+    match = _METRIC_NAME.fullmatch(metric)
+    return (match[1], int(match[2] or 0)) if match else ("", 0)
 
 
 def ordered_labels(labels: Iterable[str]) -> list[str]:
@@ -78,7 +68,7 @@ def ordered_labels(labels: Iterable[str]) -> list[str]:
     >>> ordered_labels(["uni1000", "uni200[per=user]", "uni200", "full"])
     ['full', 'uni200', 'uni200[per=user]', 'uni1000']
     """
-    first = (*_PLAIN, *_SPLITS)
+    first = (*_PLAIN, *usual_order())
 
     def key(label: str) -> tuple[int, list[str], str]:
         name = label.partition("[")[0]
@@ -86,13 +76,3 @@ def ordered_labels(labels: Iterable[str]) -> list[str]:
         return first.index(name) if name in first else len(first), padded, label
 
     return sorted(set(labels), key=key)
-
-
-def split_label(label: str) -> tuple[str, dict[str, str]]:
-    """Take a label apart into its name and its changed parameters.
-
-    >>> split_label("uni100[correction=rank,per=user]")
-    ('uni100', {'correction': 'rank', 'per': 'user'})
-    """
-    name, _, rest = label.partition("[")
-    return name, dict(re.findall(r"([\w.]+)=((?:\[[^\]]*\]|[^,\[\]])*)", rest))

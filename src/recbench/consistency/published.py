@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from recbench.consistency.grid import Grid, spread
-from recbench.consistency.leaderboards import reference_conditions
-from recbench.consistency.names import is_accuracy
-from recbench.consistency.row import Row
+from recbench.consistency.load.row import Row
+from recbench.consistency.names import known_metric
+from recbench.consistency.stats.leaderboards import reference_conditions
 from recbench.errors import RecbenchError
+from recbench.metric import family
 from recbench.phrases import listed
 
 _COLUMNS = ["data", "model", "metric", "source", "published", "ours", "spread", "replicates"]
@@ -31,7 +32,7 @@ def beside_published(grid: Grid, rows: Sequence[Row], only_named: bool) -> pd.Da
         for metric, score in row.metrics.items():
             if only_named and metric not in grid.metrics:
                 continue
-            if is_accuracy(metric) and score > 1:
+            if known_metric(metric) and row.traits[family(metric)].accuracy and score > 1:
                 raise RecbenchError(
                     f"{metric} is {score:g} in {row.source}, but it cannot exceed 1. If that is a "
                     "percentage, write it with a % sign."

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from recbench.consistency.grid import Grid
-from recbench.consistency.names import split_label
+from recbench.axes import split_label
+from recbench.consistency.grid import Grid, mean_where
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,11 @@ def find_variants(grid: Grid, condition: int, focus: str | None) -> list[Variant
     for model in np.flatnonzero(~np.isnan(grid.means[condition])):
         row = next(grid.rows[at] for at in row_at[model] if at >= 0 and grid.rows[at].ok)
         name, changed = split_label(grid.models[model])
-        families[row.recorded("model") or name].append((model, row, changed))
+        families[row.record.model or name].append((model, row, changed))
     found = []
     for name, members in families.items():
-        settings = [row.recorded("fit", "params") or changed for _, row, changed in members]
-        typed = dict.fromkeys(k for _, row, c in members for k in row.recorded("explicit") or c)
+        settings = [row.record.fit.params or changed for _, row, changed in members]
+        typed = dict.fromkeys(k for _, row, c in members for k in row.record.explicit or c)
         keys = [key for key in typed if len({repr(one.get(key)) for one in settings}) > 1]
         if not keys:
             continue
@@ -45,20 +45,17 @@ def find_variants(grid: Grid, condition: int, focus: str | None) -> list[Variant
         values = [tuple(one.get(key) for key in keys) for one in settings]
         valid = np.array(
             [
-                [
-                    grid.rows[at].recorded("fit", "valid") if at >= 0 else None
-                    for at in row_at[model]
-                ]
+                [grid.rows[at].record.fit.valid if at >= 0 else None for at in row_at[model]]
                 for model in models
             ],
             dtype=float,
         )
         names, first = [grid.models[model] for model in models], members[0][1]
-        usual = settings[0] | (first.recorded("replaced") or {})
-        is_known = first.recorded("replaced") is not None
+        usual = settings[0] | (first.record.replaced or {})
+        is_known = first.record.replaced is not None
         own = tuple(usual.get(key) for key in keys) if is_known else None
         full, why = _full_model(names, values, valid, own, focus)
-        monitor = first.recorded("protocol", "stopping", "metric") or ""
+        monitor = first.record.protocol.stopping.metric
         test = grid.scores[condition][models]
         found.append(
             Variants(name, condition, keys, names, values, test, valid, monitor, full, why)
@@ -78,8 +75,6 @@ def _full_model(
         return names.index(focus), "the one that --focus names"
     if own in values:
         return values.index(own), "the one with the model's own settings"
-    known = ~np.isnan(valid)
-    if known.any():
-        means = np.where(known, valid, 0).sum(axis=1) / known.sum(axis=1).clip(min=1)
-        return int(means.argmax()), "the best on validation"
+    if (known := ~np.isnan(valid)).any():
+        return int(np.nanargmax(mean_where(valid, known))), "the best on validation"
     return 0, "the first"

@@ -3,50 +3,27 @@
 import hashlib
 import json
 import os
-import time
-from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache, lru_cache
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from recbench.data.split import PART_NAMES, Part, Split
-from recbench.errors import RecbenchError
+from recbench.data.cases import CaseRule
+from recbench.data.features import ItemFeatures
+from recbench.data.part import Part
+from recbench.data.split import PART_NAMES, Split
+from recbench.digests import files_digest
 from recbench.files import atomic
-
-_SETTLED = 2 * 10**9  # nanoseconds: file times are coarse, so a younger file may change unseen
-
-
-def files_digest(files: Iterable[Path]) -> str:
-    """A hash of the files' names and contents."""
-    digest = hashlib.sha256()
-    for path in files:
-        try:
-            status = path.stat()
-            young = time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) < _SETTLED
-            stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-            content = _content(path) if young else _remembered(path.absolute(), stamp)
-        except OSError as error:
-            raise RecbenchError(f"Cannot read {path}: {error.strerror}.") from None
-        digest.update(os.fsencode(path.name) + content)
-    return digest.hexdigest()
-
-
-def _content(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "blake2b").digest()
-
-
-@lru_cache(maxsize=64)
-def _remembered(path: Path, stamp: tuple[int, ...]) -> bytes:
-    return _content(path)
+from recbench.notes import Note
 
 
 @cache
 def _code_digest() -> str:
-    return files_digest(sorted(Path(__file__).parent.rglob("*.py")))
+    folders = (Path(__file__).parents[1] / name for name in ("data", "readers"))
+    return files_digest(sorted(file for folder in folders for file in folder.glob("*.py")))
 
 
 def entry(cache_dir: Path, *ingredients: object) -> Path:
@@ -62,22 +39,29 @@ def store(path: Path, split: Split) -> None:
 
 def write(path: Path, split: Split) -> None:
     text = {
-        "key": path.stem,
         "user_ids": split.user_ids.tolist(),
         "item_ids": split.item_ids.tolist(),
         "counts": split.counts,
         "notes": split.notes,
         "fingerprints": (split.data_fingerprint, split.fingerprint),
+        "description": split.description,
+        "code": split.code,
+        "rule": split.rule,
     }
-    arrays: dict[str, Any] = {"text": np.frombuffer(json.dumps(text).encode(), np.uint8)}
+    arrays = split.features.to_arrays() if split.features else {}
     for name, part in split.parts.items():
         arrays |= {f"{name}_{key}": array for key, array in vars(part).items() if array is not None}
-    listing = np.array(sorted(arrays))
+    write_arrays(path, text, arrays)
+
+
+def write_arrays(path: Path, text: dict[str, Any], arrays: dict[str, Any]) -> None:
+    encoded = json.dumps(text | {"key": path.stem}).encode()
+    arrays = arrays | {"text": np.frombuffer(encoded, np.uint8)}
     with atomic(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, listing=listing, **arrays)
+        np.savez(file, listing=np.array(sorted(arrays)), **arrays)
 
 
-def fetch(path: Path) -> Split | None:
+def fetch_arrays(path: Path) -> tuple[dict[str, Any], dict[str, Any]] | None:
     """None if the entry is absent or damaged."""
     try:
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
@@ -92,10 +76,19 @@ def fetch(path: Path) -> Split | None:
         return None
     with suppress(OSError):
         os.utime(path)  # pruning goes by the last use
+    return text, arrays
+
+
+def fetch(path: Path) -> Split | None:
+    if (stored := fetch_arrays(path)) is None:
+        return None
+    text, arrays = stored
     train, valid, test = (
         Part(**{key.partition("_")[2]: arrays[key] for key in arrays if key.startswith(name)})
         for name in PART_NAMES
     )
     users, items = (np.array(text[key], object) for key in ("user_ids", "item_ids"))
-    notes = tuple(text["notes"])
-    return Split(users, items, train, valid, test, text["counts"], notes, *text["fingerprints"])
+    notes = tuple(Note(*note) for note in text["notes"])
+    origin = *text["fingerprints"], text["description"], text["code"]
+    split = Split(users, items, train, valid, test, text["counts"], notes, *origin)
+    return replace(split, rule=CaseRule(*text["rule"]), features=ItemFeatures.from_arrays(arrays))

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from recbench.data.log import Ids, Log, Times
+from recbench.notes import Note
 
 _USERS, _ITEMS, _GENRES = 640, 520, 10
 _START, _SPAN = 1_577_836_800, 3 * 365 * 86_400  # three years from 2020
@@ -44,5 +45,9 @@ def demo_log() -> Log:
         Ids.of(pa.array(items)),
         np.array(ratings, np.float64),
         Times(np.array(times, np.int64)),
-        notes=("The demo data is synthetic: its results say nothing about real users.",),
+        notes=(
+            Note(
+                "synthetic", "The demo data is synthetic: its results say nothing about real users."
+            ),
+        ),
     )

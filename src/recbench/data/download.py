@@ -82,6 +82,8 @@ def _download(named: NamedSet, folder: Path) -> None:
             fetched = _fetch(named, name, scratch)
             if named.url.endswith(".zip"):
                 _extract(fetched, name, file)
+                if named.features and (table := named.features.path):
+                    _extract(fetched, table.name, kept.enter_context(atomic(folder / table)))
             else:
                 fetched.replace(file)
             rows += 0 if named.checksum else _count_rows(file, bool(named.lists)) - named.header

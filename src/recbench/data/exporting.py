@@ -9,27 +9,34 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recbench.data.split import Part, Split
+from recbench.data.part import Part
+from recbench.data.split import Split
 from recbench.errors import RecbenchError
 from recbench.files import atomic
 
 _ROWS_AT_ONCE = 1 << 18
 
 
-def write_split(split: Split, out: Path) -> None:
-    """Write train.tsv, valid.tsv, test.tsv and counts.json. A failure leaves older files alone."""
+def write_split(split: Split, out: Path) -> list[str]:
+    """Write a file for each part, and counts.json. A failure leaves older files alone."""
+    tables = {f"{name}.tsv": part.targets for name, part in split.parts.items()}
+    histories = {"valid_in.tsv": split.valid.history, "test_in.tsv": split.test.history}
+    tables |= {name: rows for name, rows in histories.items() if len(rows)}
     users, items = _cells(split.user_ids), _cells(split.item_ids)
     summary = {**split.counts, "split_fingerprint": split.fingerprint}
     try:
         with ExitStack() as files:
-            for name, part in split.parts.items():
-                _write_part(part, users, items, files.enter_context(atomic(out / f"{name}.tsv")))
+            for name, part in tables.items():
+                _write_part(part, users, items, files.enter_context(atomic(out / name)))
             counts = files.enter_context(atomic(out / "counts.json"))
             counts.write_text(json.dumps(summary, indent=2) + "\n")
+        for name in histories.keys() - tables.keys():  # of an earlier export
+            (out / name).unlink(missing_ok=True)
     except OSError as error:
         raise RecbenchError(
             f"Cannot write the split to {out}: {error.strerror}. Choose another folder."
         ) from None
+    return list(tables)
 
 
 def _cells(ids: NDArray[np.object_]) -> pa.Array:

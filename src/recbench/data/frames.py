@@ -1,26 +1,35 @@
 """Splits of a DataFrame, for the Python API."""
 
+from functools import lru_cache
+
 import pandas as pd
 
-from recbench.data.build import Needs, build, load
-from recbench.data.readers.logs import despite_events, require_rows, table_log, with_row_order
-from recbench.data.readers.typed import open_frame
-from recbench.data.settings import DataSettings, FilterSettings, SplitSettings
+from recbench.data.build import Loaded, Needs, build, load
+from recbench.data.settings import DataSettings, FilterSettings
 from recbench.data.split import Split
+from recbench.data.splitter import Splitter
 from recbench.errors import RecbenchError
+from recbench.readers.logs import despite_events, require_rows, table_log, with_row_order
+from recbench.readers.typed import open_frame
 
 
-def prepare_frame(
-    frame: pd.DataFrame, data: DataSettings, filter: FilterSettings, split: SplitSettings
-) -> Split:
-    """As `prepare` would for the frame saved to a file. `data.source` and `.path` are not read."""
-    if split.name == "given":
-        raise RecbenchError(
-            "split=given takes the parts from your files, and a DataFrame has none. "
-            "Use data=presplit data.path=FOLDER, or another split."
-        )
-    data = data.model_copy(update={"name": data.name or "the DataFrame"})
-    log = require_rows(
-        despite_events(lambda d: table_log(open_frame(frame), d), data), "The DataFrame"
-    )
-    return build(load(with_row_order(log, data), data, Needs.of(split)), data, filter, split)
+class FrameRows:
+    """Gives what `prepare` would for the frame saved to a file, and reads it once for all."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self._frame = frame
+        self._loaded = lru_cache(maxsize=1)(self._load)
+
+    def prepare(self, data: DataSettings, filter: FilterSettings, split: Splitter) -> Split:
+        """`data.source` and `data.path` are not read."""
+        if split.is_given:
+            raise RecbenchError(
+                "split=given takes the parts from your files, and a DataFrame has none. "
+                "Use data=presplit data.path=FOLDER, or another split."
+            )
+        data = data.model_copy(update={"name": data.name or "the DataFrame"})
+        return build(self._loaded(data, Needs.of(split)), data, filter, split)
+
+    def _load(self, data: DataSettings, needs: Needs) -> Loaded:
+        log = despite_events(lambda asked: table_log(open_frame(self._frame), asked), data)
+        return load(with_row_order(require_rows(log, "The DataFrame"), data), data, needs)

@@ -9,6 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from recbench.errors import RecbenchError
+from recbench.notes import Note
 
 SEVERAL_ZONES = "several"
 
@@ -69,11 +70,14 @@ class Log:
     items: Ids
     ratings: NDArray[np.float64] | None = None
     times: Times | None = None
-    parts: NDArray[np.int8] | None = None  # of presplit files: TRAIN, VALID or TEST per row
-    notes: tuple[str, ...] = ()
+    parts: NDArray[np.int8] | None = None  # of presplit files: each row's place in ROLES
+    notes: tuple[Note, ...] = ()
     events: Counter[str] = field(default_factory=Counter)  # rows of each, kept or not
     dropped: Counter[str] = field(default_factory=Counter)  # rows left out in reading, by reason
     from_lists: bool = False  # each line was a user and its items
+    has_header: bool = True
+    from_baskets: bool = False  # its times are places in each user's list
+    marked: bool = False  # each user id starts with the part whose user it is
 
     def __len__(self) -> int:
         return len(self.users.codes)

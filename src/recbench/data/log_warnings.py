@@ -7,25 +7,32 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recbench.data.log import Ids, Log, Times
-from recbench.data.readers.table import excerpt
-from recbench.data.readers.values import matches
 from recbench.data.settings import DataSettings
+from recbench.notes import Note
+from recbench.readers.table import excerpt
+from recbench.readers.values import matches
 
 
-def log_warnings(log: Log, data: DataSettings) -> Iterator[str]:
+def log_warnings(log: Log, data: DataSettings) -> Iterator[Note]:
     yield from _about_ids(log.users, "user")
     yield from _about_ids(log.items, "item")
     if len(log.events) > 1 and not data.events:
         yield (
-            f"Warning: the rows are of several events, and all count as positives: "
-            f"{list_events(log)}. List those to keep in data.events."
+            Note.warning(
+                "mixed_events",
+                f"the rows are of several events, and all count as positives: "
+                f"{list_events(log)}. List those to keep in data.events.",
+            )
         )
     if log.ratings is not None and data.min_rating is None:
         yield from _about_ratings(log.ratings)
     if log.times is not None and _mixes_units(log.times):
         yield (
-            "Warning: the timestamps seem to mix seconds and milliseconds. They are ordered as "
-            "plain numbers, so write them in one unit."
+            Note.warning(
+                "mixed_time_units",
+                "the timestamps seem to mix seconds and milliseconds. They are ordered as "
+                "plain numbers, so write them in one unit.",
+            )
         )
 
 
@@ -34,12 +41,15 @@ def list_events(log: Log) -> str:
     return ", ".join(listed) + (", ..." if len(log.events) > 10 else "")
 
 
-def _about_ids(ids: Ids, role: str) -> Iterator[str]:
+def _about_ids(ids: Ids, role: str) -> Iterator[Note]:
     rounded = ids.distinct.filter(matches(ids.distinct, r"^\d[.,]\d+[eE]\+\d+$"))
     if len(rounded):
         yield (
-            f"Warning: there are {role} ids such as {excerpt(rounded[0])}. A spreadsheet may "
-            "have rounded long ids, and so merged them. Export them as text."
+            Note.warning(
+                "rounded_ids",
+                f"there are {role} ids such as {excerpt(rounded[0])}. A spreadsheet may "
+                "have rounded long ids, and so merged them. Export them as text.",
+            )
         )
     if not matches(ids.distinct, r"[^\x00-\x7f]|\.0$").any():
         return
@@ -49,21 +59,30 @@ def _about_ids(ids: Ids, role: str) -> Iterator[str]:
     if sizes.max() > 1:
         one, other = ids.distinct.filter(alike == sizes.argmax())[:2].to_pylist()
         yield (
-            f"Warning: the {role} ids {one[:60]!a} and {other[:60]!a} look alike, but ids are "
-            "text, so they count as two. If they are one, spell them alike."
+            Note.warning(
+                "similar_ids",
+                f"the {role} ids {one[:60]!a} and {other[:60]!a} look alike, but ids are "
+                "text, so they count as two. If they are one, spell them alike.",
+            )
         )
 
 
-def _about_ratings(ratings: NDArray[np.float64]) -> Iterator[str]:
+def _about_ratings(ratings: NDArray[np.float64]) -> Iterator[Note]:
     if count := int((ratings <= 0).sum()):
         lowest = ratings.min(where=ratings > 0, initial=np.inf)
         example = f"={lowest.item():.15g}" if np.isfinite(lowest) else ""
         yield (
-            f"Warning: {count:,} of {len(ratings):,} rows have a rating or label of 0 or less, "
-            f"and count as positives like all others. Set data.min_rating{example} to drop them."
+            Note.warning(
+                "negative_labels",
+                f"{count:,} of {len(ratings):,} rows have a rating or label of 0 or less, "
+                f"and count as positives like all others. Set data.min_rating{example} to drop "
+                "them.",
+            )
         )
     if count := int(np.isnan(ratings).sum()):
-        yield f"Warning: {count:,} of {len(ratings):,} rows have no rating. They are kept."
+        yield Note.warning(
+            "unrated_rows", f"{count:,} of {len(ratings):,} rows have no rating. They are kept."
+        )
 
 
 def _mixes_units(times: Times) -> bool:

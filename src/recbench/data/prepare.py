@@ -6,16 +6,19 @@ from functools import lru_cache
 from pathlib import Path
 
 from recbench.data import cache
-from recbench.data.build import Loaded, Needs, build, no_time_error
+from recbench.data.build import Loaded, Needs, build, check_protocol, no_time_error
 from recbench.data.download import manual_error, present_files
 from recbench.data.named import NAMED_SETS
 from recbench.data.presplit import part_files
-from recbench.data.readers.formats import is_parquet_folder, require_file
-from recbench.data.readers.logs import file_has_time
-from recbench.data.settings import ROW_ORDER, DataSettings, FilterSettings, SplitSettings
+from recbench.data.settings import FRAME, ROW_ORDER, DataSettings, FilterSettings
 from recbench.data.sources import load_source, source_files
 from recbench.data.split import Split
+from recbench.data.splitter import Splitter
+from recbench.data.with_features import with_features
+from recbench.digests import files_digest
 from recbench.errors import RecbenchError
+from recbench.readers.formats import is_parquet_folder, require_file
+from recbench.readers.logs import file_has_time
 
 _OWN = ("file", "presplit")
 
@@ -23,17 +26,25 @@ _OWN = ("file", "presplit")
 def prepare(
     data: DataSettings,
     filter: FilterSettings,
-    split: SplitSettings,
+    split: Splitter,
     cache_dir: Path | None,
     content: str | None = None,
 ) -> Split:
-    """Read, clean, filter and split. The result is shared among callers: do not change it.
+    """Read, clean, filter and split.
 
     With `content`, an earlier `content_digest`, the split is of the files as they were then.
     """
     check(data, filter, split)
     with _memory_explained(data):
-        return _prepare(data, filter, split, cache_dir, content or content_digest(data))
+        content = content or content_digest(data)
+        entry = None  # for a user's function, which may have been edited
+        if cache_dir and split.built_in:
+            entry = cache.entry(cache_dir, data, filter, split, content)
+        if (made := cache.fetch(entry) if entry else None) is None:
+            made = build(_load(data, Needs.of(split), content), data, filter, split)
+            if entry:
+                cache.store(entry, made)
+        return with_features(made, data, cache_dir)
 
 
 class KeptRows:
@@ -42,9 +53,12 @@ class KeptRows:
     def __init__(self) -> None:
         self._rows = lru_cache(None)(lambda data, needs: _load(data, needs, content_digest(data)))
 
-    def prepare(self, data: DataSettings, filter: FilterSettings, split: SplitSettings) -> Split:
+    def prepare(
+        self, data: DataSettings, filter: FilterSettings, split: Splitter, cache_dir: Path | None
+    ) -> Split:
         with _memory_explained(data):
-            return build(self._rows(data, Needs.of(split)), data, filter, split)
+            made = build(self._rows(data, Needs.of(split)), data, filter, split)
+            return with_features(made, data, cache_dir)
 
 
 @contextmanager
@@ -61,17 +75,21 @@ def _memory_explained(data: DataSettings) -> Iterator[None]:
 def content_digest(data: DataSettings) -> str:
     _check_source(data)
     files = [sorted(p.rglob("*")) if p.is_dir() else [p] for p in source_files(data)]
-    return cache.files_digest(file for group in files for file in group if not file.is_dir())
+    return files_digest(file for group in files for file in group if not file.is_dir())
 
 
-def check(data: DataSettings, filter: FilterSettings, split: SplitSettings) -> None:
+def check(data: DataSettings, filter: FilterSettings, split: Splitter) -> None:
     """Refuse what can be seen to fail without reading any file."""
-    if split.name == "given" and not has_parts(data):
+    if split.is_given and not has_parts(data):
         raise RecbenchError(
             f"split=given takes the parts from your files, and data={data.source} has none. "
             "Use data=presplit data.path=FOLDER, or another split."
         )
+    check_protocol(data, filter, split)
     _check_source(data)
+    split.function.check(seed=split.seed)
+    if data.features.path not in (None, FRAME):
+        require_file(data.features.path)
     if data.source not in _OWN and split.needs_time and not has_time(data):
         raise no_time_error(data, split, own_file=False)
 
@@ -81,6 +99,14 @@ def has_parts(data: DataSettings) -> bool:
     return data.source == "presplit" or (
         data.source in NAMED_SETS and NAMED_SETS[data.source].given
     )
+
+
+def tests_new_users(data: DataSettings, split: Splitter) -> bool:
+    """As far as that is known without reading a file, or calling a user's split."""
+    if split.is_given and data.source == "presplit":
+        _check_source(data)
+        return any(role.endswith("_in") for role in part_files(data))
+    return split.tests_new_users
 
 
 def has_time(data: DataSettings) -> bool:
@@ -126,23 +152,6 @@ def _check_path(data: DataSettings) -> None:
             require_file(data.path)
     except OSError as error:
         raise RecbenchError(f"Cannot read {data.path}: {error.strerror}.") from None
-
-
-@lru_cache(maxsize=3)
-def _prepare(
-    data: DataSettings,
-    filter: FilterSettings,
-    split: SplitSettings,
-    cache_dir: Path | None,
-    content: str,
-) -> Split:
-    entry = cache_dir and cache.entry(cache_dir, data, filter, split, content)
-    if entry and (stored := cache.fetch(entry)):
-        return stored
-    result = build(_load(data, Needs.of(split), content), data, filter, split)
-    if entry:
-        cache.store(entry, result)
-    return result
 
 
 @lru_cache(maxsize=1)

@@ -6,19 +6,24 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from recbench.data.log import Log
-from recbench.data.readers.formats import is_parquet_folder, require_file
-from recbench.data.readers.logs import read_log, require_rows
+from recbench.data.log import Ids, Log
 from recbench.data.settings import DataSettings
-from recbench.data.split import PART_NAMES
+from recbench.data.split import ROLES, ROLES_IN_ORDER
 from recbench.errors import RecbenchError
+from recbench.notes import Note
+from recbench.readers.formats import is_parquet_folder, require_file
+from recbench.readers.logs import read_log, require_rows
 
 _PART_WORDS = {
     "train": {"train", "training", "base"},
     "valid": {"valid", "validation", "validate", "val", "vali", "dev"},
     "test": {"test", "testing"},
 }
+_HISTORY_WORDS = {"in", "tr"}
 _NEGATIVES = {"negative", "negatives", "neg"}  # sampled ones, as in NCF's toy.test.negative
 _EXPORTED = "counts.json"
 
@@ -30,12 +35,9 @@ def part_files(data: DataSettings) -> dict[str, Path]:
     parts = {part: folder / name for part, name in data.files if name}
     for path in parts.values():
         require_file(path)
-    if not parts and {"test_tr", "test_te"} <= {path.stem for path in files}:
-        raise RecbenchError(
-            f"{folder} has test_tr and test_te files: the layout of MultiVAE's paper, which tests "
-            "on users who are not in the train file. recbench does not support that protocol. "
-            "Split the whole log with data=file instead."
-        )
+    for part in ("valid", "test"):
+        if f"{part}_in" not in parts and (history := _history_file(part, files, parts, folder)):
+            parts[f"{part}_in"] = history
     for part in _PART_WORDS:
         if part in parts:
             continue
@@ -52,7 +54,32 @@ def part_files(data: DataSettings) -> dict[str, Path]:
             )
     if len(set(parts.values())) < len(parts):
         raise RecbenchError("data.files names one file twice. Give each part its own.")
-    return {part: parts[part] for part in _PART_WORDS if part in parts}
+    if "valid_in" in parts and "valid" not in parts:
+        raise RecbenchError(
+            f"{parts['valid_in'].name} has histories, but {folder} has no file with their targets. "
+            "Name it with data.files.valid."
+        )
+    return {ROLES[role]: parts[ROLES[role]] for role in ROLES_IN_ORDER if ROLES[role] in parts}
+
+
+def _history_file(
+    part: str, files: list[Path], named: dict[str, Path], folder: Path
+) -> Path | None:
+    """Such as test_in.txt beside test.txt, or MultiVAE's test_tr.csv beside test_te.csv."""
+    own = [path for path in files if _PART_WORDS[part] & {*_words(path)}]
+    found = [p for p in own if _HISTORY_WORDS & {*_words(p)} and p not in named.values()]
+    if len(found) == len(own) and part not in named:  # as in books.test.in
+        return None
+    if len(found) > 1:
+        raise RecbenchError(
+            f"Cannot tell the history file of the {part} users in {folder}. It holds "
+            f"{', '.join(path.name for path in found)}. Name it with data.files.{part}_in."
+        )
+    return found[0] if found else None
+
+
+def _words(path: Path) -> list[str]:
+    return re.split(r"[^a-z]+", path.name.lower())
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -70,7 +97,7 @@ def _files_in(folder: Path) -> list[Path]:
 
 def _candidates(part: str, files: list[Path]) -> list[Path]:
     """The files whose names fit a part best: those that start with its word come first."""
-    words = {path: re.split(r"[^a-z]+", path.name.lower()) for path in files}
+    words = {path: _words(path) for path in files}
     others = set().union(*_PART_WORDS.values()) - _PART_WORDS[part] - {"base"}
     own = _PART_WORDS[part] - ({"base"} if any("train" in w for w in words.values()) else set())
     found = [path for path in files if path.name.lower().split(".")[0] in own]
@@ -84,40 +111,94 @@ def presplit_log(data: DataSettings) -> Log:
     _refuse_short_lists(train, files["train"], data)
     logs = {p: train if p == "train" else read_log(path, data, train) for p, path in files.items()}
     require_rows(logs["test"], files["test"].name)
-    log = Log.join(list(logs.values()))
+    if "test_in" in logs:
+        require_rows(logs["test_in"], files["test_in"].name)
+    logs = _with_baskets_in_order(logs)
+    marked = _with_users_apart(logs)
+    log = Log.join(list((marked or logs).values()))
     filled = {files[part].name: one for part, one in logs.items() if len(one)}
     notes = (*log.notes, *_about_unused_files(files, data), *_about_uneven_columns(filled, data))
     if "valid" in logs and not len(logs["valid"]):
-        notes += (f"{files['valid'].name} has no rows, so there is no validation part.",)
-    parts = np.array([PART_NAMES.index(part) for part in logs], np.int8)
-    return replace(log, parts=parts.repeat([len(one) for one in logs.values()]), notes=notes)
+        notes += (
+            Note(
+                "empty_validation",
+                f"{files['valid'].name} has no rows, so there is no validation part.",
+            ),
+        )
+    roles = np.array([ROLES.index(part) for part in logs], np.int8)
+    parts = roles.repeat([len(one) for one in logs.values()])
+    return replace(log, parts=parts, notes=notes, marked=bool(marked))
+
+
+def _with_baskets_in_order(logs: dict[str, Log]) -> dict[str, Log]:
+    """Each file counts its baskets from 1, so a later part's go on after the earlier ones."""
+    found, before = dict(logs), 0
+    for role, log in logs.items():
+        if log.from_baskets and log.times is not None and len(log):
+            ticks = log.times.ticks + before
+            found[role], before = replace(log, times=replace(log.times, ticks=ticks)), ticks.max()
+    return found
+
+
+def _with_users_apart(logs: dict[str, Log]) -> dict[str, Log] | None:
+    """A part with a history file has new users. Where ids meet, each starts with its part.
+
+    >>> without_marks(np.array(["train:7", "test:7"], object)).tolist()
+    ['7', '7']
+    """
+    owners = {role: role.removesuffix("_in") for role in logs}
+    owners = {role: one if f"{one}_in" in logs else "train" for role, one in owners.items()}
+    if len(set(owners.values())) == 1:
+        return None
+    users = {
+        (owners[role], user) for role in logs for user in logs[role].users.distinct.to_pylist()
+    }
+    if len({user for _, user in users}) == len(users):
+        return None
+    return {
+        role: replace(log, users=replace(log.users, distinct=_marked(log.users, owners[role])))
+        for role, log in logs.items()
+    }
+
+
+def _marked(users: Ids, owner: str) -> pa.Array:
+    return pc.binary_join_element_wise(owner, users.distinct, ":")
+
+
+def without_marks(user_ids: NDArray[np.object_]) -> NDArray[np.object_]:
+    return np.array([user.partition(":")[2] for user in user_ids], object)
 
 
 def _refuse_short_lists(train: Log, path: Path, data: DataSettings) -> None:
     """Lists of two items each look like a table with ratings, but for one row to a user."""
     if train.ratings is None or train.times is not None or data.format or data.columns.rating:
         return
-    unnamed = any("It has no header" in note for note in train.notes)
-    if unnamed and 1 < len(train.users.distinct) == len(train) and not (train.ratings % 1).any():
+    one_row_each = 1 < len(train.users.distinct) == len(train)
+    if not train.has_header and one_row_each and not (train.ratings % 1).any():
         raise RecbenchError(
             f"Each line of {path.name} may be a user, an item and a rating, or a user and two "
             "items. Set data.format=table for the first, or data.format=lists for the second."
         )
 
 
-def _about_unused_files(files: dict[str, Path], data: DataSettings) -> Iterator[str]:
+def _about_unused_files(files: dict[str, Path], data: DataSettings) -> Iterator[Note]:
     assert data.path is not None
     found = [path for path in _files_in(data.path) if path not in files.values()]
     if unused := [path.name for path in found if path.name != _EXPORTED]:
         more = f" and {len(unused) - 10:,} more" if len(unused) > 10 else ""
-        yield f"Files in {data.path.name} that were not used: {', '.join(unused[:10])}{more}."
+        yield Note(
+            "unused_files",
+            f"Files in {data.path.name} that were not used: {', '.join(unused[:10])}{more}.",
+        )
 
 
-def _about_uneven_columns(logs: dict[str, Log], data: DataSettings) -> Iterator[str]:
+def _about_uneven_columns(logs: dict[str, Log], data: DataSettings) -> Iterator[Note]:
     """Times and ratings are dropped where only some files have them. `logs` are by file name."""
     untimed = [file for file, log in logs.items() if log.times is None]
     if 0 < len(untimed) < len(logs):
-        yield f"Warning: no timestamps are used, as {' and '.join(untimed)} has none."
+        yield Note.warning(
+            "uneven_times", f"no timestamps are used, as {' and '.join(untimed)} has none."
+        )
     unrated = " and ".join(file for file, log in logs.items() if log.ratings is None)
     rated = {file: log.ratings for file, log in logs.items() if log.ratings is not None}
     if not (unrated and rated):
@@ -127,11 +208,14 @@ def _about_uneven_columns(logs: dict[str, Log], data: DataSettings) -> Iterator[
             f"data.min_rating is set, but {unrated} has no rating column. Add one, or remove the "
             f"unwanted rows from {' and '.join(rated)} and set data.min_rating=null."
         )
-    yield f"Warning: no ratings are used, as {unrated} has none."
+    yield Note.warning("uneven_ratings", f"no ratings are used, as {unrated} has none.")
     for file, ratings in rated.items():  # such as a test file that lists its sampled negatives
         if count := int((ratings <= 0).sum()):
             yield (
-                f"Warning: {count:,} of the {len(ratings):,} rows of {file} have a rating or label "
-                "of 0 or less, and count as positives. Remove them, or give every file a rating "
-                "column and set data.min_rating."
+                Note.warning(
+                    "negative_labels",
+                    f"{count:,} of the {len(ratings):,} rows of {file} have a rating or label "
+                    "of 0 or less, and count as positives. Remove them, or give every file a "
+                    "rating column and set data.min_rating.",
+                )
             )

@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from recbench.data.readers import formats
-from recbench.data.readers.columns import Asked, choose, wanted_names
-from recbench.data.readers.names import USUAL_NAMES, is_number, plain_name
-from recbench.data.readers.rows import Rows
-from recbench.data.readers.table import Table, UnsettledError
-from recbench.data.readers.values import read_numbers
 from recbench.data.settings import NO_COLUMN, Reading
 from recbench.errors import RecbenchError
+from recbench.notes import Note
+from recbench.readers import formats
+from recbench.readers.columns import Asked, choose, wanted_names
+from recbench.readers.names import USUAL_NAMES, is_number, plain_name
+from recbench.readers.rows import Rows
+from recbench.readers.table import FileTable, UnsettledError
+from recbench.readers.values import read_numbers
 
 _ROLES = ("user", "item", "score", "rank")
 _KEY = "model.columns"
@@ -23,7 +24,7 @@ _SHORTEST_LIST = 5  # cells. A line of four may be a user, an item, a rank and a
 
 def read_recommendations(
     path: Path, columns: Mapping[str, str | int | None]
-) -> tuple[pa.Table, tuple[str, ...]]:
+) -> tuple[pa.Table, tuple[Note, ...]]:
     """The columns user and item, and score and rank where the file has them, in file order."""
     asked = {role: columns.get(role) for role in _ROLES}
     lists_from = _SHORTEST_LIST if all(choice is None for choice in asked.values()) else None
@@ -38,7 +39,7 @@ def read_recommendations(
         ) from None
 
 
-def _read(table: Table, asked: Asked) -> tuple[pa.Table, tuple[str, ...]]:
+def _read(table: FileTable, asked: Asked) -> tuple[pa.Table, tuple[Note, ...]]:
     if not table.sample:
         raise RecbenchError(f"{table.file} is empty: it has no recommendation to read.")
     # A column that the user has named is not to be overruled by one that was merely found.
@@ -48,7 +49,12 @@ def _read(table: Table, asked: Asked) -> tuple[pa.Table, tuple[str, ...]]:
     positions = choose(table, asked, _KEY)
     if len(positions) == 2 and asked["score"] is None:
         _refuse_unnamed_scores(table, positions)
-        table.notes.append(f"The order of the items in {table.file} was taken as the ranking.")
+        table.notes.append(
+            Note(
+                "order_as_ranking",
+                f"The order of the items in {table.file} was taken as the ranking.",
+            )
+        )
     rows = Rows.load(table, positions, _KEY)
     if len(positions) == 2:
         rows.unpack_lists(None)
@@ -63,7 +69,7 @@ def _read(table: Table, asked: Asked) -> tuple[pa.Table, tuple[str, ...]]:
     return pa.table(result), tuple(table.notes)
 
 
-def _refuse_unnamed_scores(table: Table, positions: dict[str, int]) -> None:
+def _refuse_unnamed_scores(table: FileTable, positions: dict[str, int]) -> None:
     """The rows' order is the ranking only if no column of numbers would rank them otherwise."""
     user, times = positions["user"], set().union(*USUAL_NAMES["timestamp"])
     for at in set(range(table.width)) - set(positions.values()):

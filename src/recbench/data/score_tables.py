@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from recbench.data.readers import formats
-from recbench.data.readers.table import Table, UnsettledError
-from recbench.data.readers.values import as_text
 from recbench.data.settings import Reading
 from recbench.errors import RecbenchError
+from recbench.notes import Note
+from recbench.readers import formats
+from recbench.readers.table import FileTable, UnsettledError
+from recbench.readers.values import as_text
 
 _PLAIN = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width ASCII
 _PLAIN |= {0x200B: "", 0xA0: " ", 0x202F: " "}  # zero-width and no-break spaces
@@ -26,16 +27,18 @@ def read_score_table(path: Path, usual_names: Collection[str]) -> tuple[pd.DataF
         ) from None
 
 
-def _frame(table: Table) -> tuple[pd.DataFrame, list[str]]:
+def _frame(table: FileTable) -> tuple[pd.DataFrame, list[str]]:
     if table.names is None:
         raise RecbenchError(f"{table.file} is empty. It needs a header and at least one row.")
     header = [_plain(name) for name in table.names]
     columns = [as_text(column).to_pylist() for column in table.load(range(table.width)).columns]
     rows = [[_plain(cell) for cell in row] for row in zip(*columns[:-1], strict=True)]
     if repeats := rows.count(header):
-        table.notes.append(f"Skipped repeats of the header of {table.file}: {repeats:,}.")
+        table.notes.append(
+            Note("repeated_header", f"Skipped repeats of the header of {table.file}: {repeats:,}.")
+        )
     frame = pd.DataFrame([row for row in rows if row != header], columns=header, dtype=str)
-    return frame, table.notes
+    return frame, [note.text for note in table.notes]
 
 
 def _plain(cell: str) -> str:

@@ -1,9 +1,10 @@
-"""The `data`, `filter` and `split` config groups."""
+"""The `data` and `filter` config groups."""
 
+import os
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
@@ -11,10 +12,10 @@ from recbench.errors import RecbenchError
 from recbench.settings import Settings
 
 ROW_ORDER = "row_order"  # as the timestamp column: the rows are in time order
+FRAME = Path("<DataFrame>")  # as the path of the features, from Python
 NO_COLUMN = "none"  # as an optional column: leave it out
 
 Column = str | int | None
-Ratio = Annotated[float, Field(gt=0, lt=1)]
 
 
 def _check_moment(value: object) -> object:
@@ -36,11 +37,6 @@ def _check_moment(value: object) -> object:
 Moment = Annotated[int | float | str, BeforeValidator(_check_moment)]  # text is an ISO date
 
 
-def _later_key(default: object = None) -> Any:
-    """A key that format 1 lacks. At its default it is not recorded, so old and new runs meet."""
-    return Field(default=default, exclude_if=lambda value: value == default)
-
-
 class Columns(Settings):
     """Which column holds what, by name or by position from 0. Unset ones are found by name."""
 
@@ -48,7 +44,7 @@ class Columns(Settings):
     item: Column = None
     rating: Column = None
     timestamp: Column = None
-    event: Column = _later_key()
+    event: Column = None
 
 
 class Files(Settings):
@@ -59,12 +55,16 @@ class Files(Settings):
     train: str | None = None
     valid: str | None = None
     test: str | None = None
+    valid_in: str | None = None
+    test_in: str | None = None
 
 
 class Reading(Settings):
     """The keys that settle what a file leaves open. Unset ones are worked out from the file."""
 
-    format: Literal["table", "lists", "counted", "netflix", "json", "parquet", "xlsx"] | None = None
+    format: (
+        Literal["table", "lists", "counted", "netflix", "json", "baskets", "parquet", "xlsx"] | None
+    ) = None
     separator: str | None = Field(default=None, min_length=1)
     header: bool | None = None
     skip_rows: int | None = Field(default=None, ge=0)
@@ -97,6 +97,50 @@ class Reading(Settings):
         return self
 
 
+class FeatureSettings(Reading):
+    """A table with a row for each item, and the roles of its columns."""
+
+    path: Path | None = None
+    item: Column = None
+    tags: tuple[str | int, ...] = ()
+    numbers: tuple[str | int, ...] = ()
+    text: tuple[str | int, ...] = ()
+    encoder: str | None = None  # a sentence-transformers model. Without one, TF-IDF
+    dim: int = Field(default=256, ge=1)
+
+    @field_validator("tags", "numbers", "text", mode="before")
+    @classmethod
+    def _as_columns(cls, value: object) -> object:
+        return () if value is None else value if isinstance(value, list | tuple) else [value]
+
+    @field_validator("path")
+    @classmethod
+    def _expand_home(cls, path: Path | None) -> Path | None:
+        return path and Path(os.path.expanduser(path))  # noqa: PTH111 (which never raises)
+
+    @property
+    def label(self) -> str:
+        """The file's name and the keys that choose its features."""
+        keys = self.model_dump(
+            mode="json",
+            include={"tags", "numbers", "text", "encoder", "dim"},
+            exclude_defaults=True,
+        )
+        return " ".join(
+            [self.path.name if self.path else "built-in", *(f"{k}={v}" for k, v in keys.items())]
+        )
+
+    @model_validator(mode="after")
+    def _check_roles(self) -> Self:
+        if self.path is None and (self.tags or self.numbers or self.text or self.item is not None):
+            raise RecbenchError(
+                "data.features names columns, but no table. Add data.features.path."
+            )
+        if self.path and self.encoder and not self.text:
+            raise RecbenchError("data.features.encoder needs a column. Add data.features.text.")
+        return self
+
+
 class DataSettings(Reading):
     source: str  # demo, file, presplit, or a named data set
     name: str | None = None
@@ -104,10 +148,12 @@ class DataSettings(Reading):
     columns: Columns = Columns()
     min_rating: float | None = None
     min_timestamp: Moment | None = None
-    max_timestamp: Moment | None = _later_key()
-    events: tuple[str, ...] | None = _later_key()
-    incomplete: Literal["refuse", "drop"] = _later_key("refuse")
-    files: Files = _later_key(Files())
+    max_timestamp: Moment | None = None
+    events: tuple[str, ...] | None = None
+    incomplete: Literal["refuse", "drop"] = "refuse"
+    repeats: Literal["first", "keep"] = "first"
+    files: Files = Files()
+    features: FeatureSettings = FeatureSettings()
 
     @field_validator("events", mode="before")
     @classmethod
@@ -142,81 +188,4 @@ class FilterSettings(Settings):
     name: str
     min_user: int = Field(ge=0)
     min_item: int = Field(ge=0)
-
-
-_SPLIT_KEYS = {
-    "ro_rs": {"valid_ratio", "test_ratio"},
-    "ro_ls": set(),
-    "to_rs": {"valid_ratio", "test_ratio"},
-    "to_ls": set(),
-    "gt_rs": {"valid_ratio", "test_ratio"},
-    "windows": {"valid_ratio", "test_ratio", "windows", "window"},
-    "kfold": {"folds", "fold"},
-    "given": {"valid_ratio"},
-}
-
-
-class SplitSettings(Settings):
-    """A split has only the keys that it uses. The others are None."""
-
-    name: Literal["ro_rs", "ro_ls", "to_rs", "to_ls", "gt_rs", "windows", "kfold", "given"]
-    seed: int = Field(ge=0, lt=2**63)
-    valid_ratio: float | None = Field(default=None, ge=0, lt=1)
-    test_ratio: Ratio | None = None
-    folds: int | None = Field(default=None, ge=2, le=1000)
-    fold: int | None = Field(default=None, ge=0)
-    overlap: Literal["refuse", "drop"] = _later_key("refuse")
-    ties: Literal["hash", "file"] = _later_key("hash")
-    valid_from: Moment | None = _later_key()
-    test_from: Moment | None = _later_key()
-    windows: Annotated[int, Field(ge=1)] | None = _later_key()
-    window: Annotated[int, Field(ge=0)] | None = _later_key()
-
-    @property
-    def needs_time(self) -> bool:
-        return self.name in ("to_rs", "to_ls", "gt_rs", "windows")
-
-    @property
-    def validates(self) -> bool:
-        return self.valid_ratio != 0
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        used = _SPLIT_KEYS[self.name]
-        for key in ("valid_ratio", "test_ratio", "folds", "fold", "windows", "window"):
-            if key in used and getattr(self, key) is None:
-                raise RecbenchError(f"split={self.name} needs a value for split.{key}.")
-            if key not in used and getattr(self, key) is not None:
-                raise RecbenchError(f"split={self.name} does not use split.{key}. Leave it out.")
-        if (self.valid_ratio or 0) + (self.test_ratio or 0) >= 1:
-            raise RecbenchError(
-                f"split.valid_ratio={self.valid_ratio} and split.test_ratio={self.test_ratio} "
-                "leave nothing to train on. Their sum must be below 1."
-            )
-        if self.folds is not None and self.fold is not None and self.fold >= self.folds:
-            raise RecbenchError(
-                f"split.fold={self.fold} does not exist: with split.folds={self.folds}, "
-                f"choose from 0 to {self.folds - 1}."
-            )
-        self._check_timeline()
-        return self
-
-    def _check_timeline(self) -> None:
-        if self.name != "gt_rs" and (self.valid_from, self.test_from) != (None, None):
-            raise RecbenchError(f"split={self.name} does not cut at dates. Use split=gt_rs.")
-        if self.valid_from is not None and not self.validates:
-            raise RecbenchError(
-                "split.valid_ratio=0 means that there is no validation. Leave split.valid_from out."
-            )
-        if self.windows is None or self.window is None:
-            return
-        if self.window >= self.windows:
-            raise RecbenchError(
-                f"split.window={self.window} does not exist: with split.windows={self.windows}, "
-                f"choose from 0 to {self.windows - 1}."
-            )
-        if round((self.valid_ratio or 0) + self.windows * (self.test_ratio or 0), 12) >= 1:
-            raise RecbenchError(
-                f"split.windows={self.windows} test parts of {self.test_ratio} and a validation "
-                "part leave the first window nothing to train on. Lower split.test_ratio."
-            )
+    rows: Literal["all", "train"] = "all"  # those that count

@@ -11,9 +11,10 @@ from recbench.data.download import find_files
 from recbench.data.log import Log
 from recbench.data.named import NAMED_SETS
 from recbench.data.presplit import part_files, presplit_log
-from recbench.data.readers.logs import read_log, require_rows, with_row_order
 from recbench.data.settings import Columns, DataSettings
 from recbench.data.split import TEST, TRAIN
+from recbench.notes import Note
+from recbench.readers.logs import read_log, require_rows, with_row_order
 
 
 def source_files(data: DataSettings) -> list[Path]:
@@ -51,11 +52,20 @@ def _named_log(data: DataSettings) -> Log:
         log = replace(
             log, parts=np.array([TRAIN, TEST], np.int8).repeat([len(one) for one in logs])
         )
-    notes = [f"Read {', '.join(path.name for path in files)} in {files[0].parent.name}."]
-    notes += [note for note in log.notes if note.startswith("Warning:")]
+    notes = [
+        Note(
+            "files_read",
+            f"Read {', '.join(path.name for path in files)} in {files[0].parent.name}.",
+        )
+    ]
+    notes += [note for note in log.notes if note.is_warning]
     if named.rows not in (None, rows := len(log) + log.dropped.total()):
         notes.append(
-            f"Warning: data={data.source} has {rows:,} rows here, not the published "
-            f"{named.rows:,}. If that is not meant, remove {files[0].parent} and fetch it again."
+            Note.warning(
+                "row_count",
+                f"data={data.source} has {rows:,} rows here, not the published "
+                f"{named.rows:,}. If that is not meant, remove {files[0].parent} and fetch it "
+                "again.",
+            )
         )
     return replace(log, notes=tuple(notes))

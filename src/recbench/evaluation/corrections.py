@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import gammaln
 
-from recbench.evaluation.item_sets import Ints
+from recbench.data.item_sets import Ints
 from recbench.evaluation.ranks import Floats, Hits, Ranking
 
 EM_STEPS = 50
@@ -48,7 +48,8 @@ def expected_hits(ranking: Ranking, available: Ints, depth: int) -> Hits:
     chance = entries.data * prior[cells] / (likelihood @ prior)[case_of[pairs]]
     low, high = _possible(observed[pairs], edges[cells], edges[cells + 1])
     earlier = ranking.earlier[pairs]
-    return Hits(ranking.held_out, rows[pairs], 1 + earlier + (low + high) // 2, earlier, chance)
+    ranks = 1 + earlier + (low + high) // 2
+    return Hits(ranking.held_out, rows[pairs], ranks, earlier, chance, is_certain=False)
 
 
 def _cell_edges(most: int) -> Ints:

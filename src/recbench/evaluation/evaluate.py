@@ -5,24 +5,28 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from recbench.data.cases import Cases
+from recbench.data.item_sets import Ints
 from recbench.data.split import Split
 from recbench.errors import RecbenchError
-from recbench.evaluation import results
-from recbench.evaluation.blocks import Blocks, Scorer
+from recbench.evaluation.blocks import ScoreBlocks, Scorer
 from recbench.evaluation.corrections import expected_hits, scaled_ranks
-from recbench.evaluation.groups import by_groups
-from recbench.evaluation.item_sets import Ints, ItemSets, evaluated_users
+from recbench.evaluation.lists import Lists
 from recbench.evaluation.ranking import rank
 from recbench.evaluation.ranks import Hits, Ranking
-from recbench.evaluation.results import Evaluation
-from recbench.evaluation.sampling import NegativeSampler
+from recbench.evaluation.results import Evaluation, Tested, measure
+from recbench.evaluation.sampling import CandidateSampler
 from recbench.evaluation.settings import SamplingSettings
+from recbench.notes import Note
 
-BIASED = (
-    "Warning: sampling.correction=rank assumes uniform draws, so with popularity sampling its "
-    "estimates are biased."
+BIASED = Note.warning(
+    "biased_correction",
+    "sampling.correction=rank assumes uniform draws, so with popularity sampling its "
+    "estimates are biased.",
 )
-NO_NEGATIVES = "auc and gauc are left out, because no user has a negative candidate."
+NO_NEGATIVES = Note(
+    "metric_left_out", "auc and gauc are left out, because no user has a negative candidate."
+)
 
 
 def evaluate(
@@ -32,45 +36,40 @@ def evaluate(
     cutoffs: Sequence[int],
     device: torch.device,
 ) -> Evaluation:
-    """Rank the catalogue less each user's train and validation items, or a sample of that."""
-    users, seen, held_out = users_under_test(split)
-    sampled = sampling.distribution != "full"
-    sampler = NegativeSampler(split, users, held_out.sizes, sampling) if sampled else None
-    blocks = Blocks(users, seen, held_out, split.n_items, device)
-    ranking = rank(score, blocks, max(cutoffs), sampler)
-    available = split.n_items - seen.sizes - held_out.sizes
-    ranks, hits = _corrected(ranking, available, sampling.correction, max(cutoffs))
+    """By the standard metrics."""
+    return measure(ranked(score, split, sampling, max(cutoffs), device), cutoffs)
 
-    metrics = results.accuracy_metrics(hits, cutoffs)
+
+def ranked(
+    score: Scorer, split: Split, sampling: SamplingSettings, depth: int, device: torch.device
+) -> Tested:
+    """Rank each test case's candidates, or a sample of them."""
+    cases = cases_under_test(split)
+    sampled = sampling.distribution != "full"
+    sampler = CandidateSampler(split, cases, sampling) if sampled else None
+    ranking = rank(score, ScoreBlocks(cases, split.n_items, device), depth, sampler)
+    available = split.n_items - cases.n_left_out - cases.targets.sizes
+    ranks, hits = _corrected(ranking, available, sampling.correction, depth)
+
     counts: dict[str, int | float] = {}
-    notes = []
-    if available.any():
-        metrics |= results.pairwise_metrics(ranking)
-    else:
-        notes.append(NO_NEGATIVES)
     if sampled:
         counts["drawn_share"] = _drawn_share(ranking.negatives, available)
-    else:
-        metrics |= results.list_metrics(ranking.top, split, users, cutoffs)
+    notes = [] if available.any() else [NO_NEGATIVES]
     if sampling.correction == "rank" and sampling.distribution == "popularity":
         notes.append(BIASED)
-    groups = by_groups(split, users, ranking.top, ranking.items, hits, metrics, ranking)
-    table = results.users_table(
-        split, users, ranking.top, ranking.held_out, ranking.items, ranks, metrics, groups.columns
-    )
-    return Evaluation(results.means(metrics), table, counts, tuple(notes), groups.metrics)
+    listed = ranking.top if sampling.correction == "none" else None
+    whole = ranking if available.any() else None
+    lists = Lists(depth, hits, split, cases.users, listed, whole, sampled)
+    return Tested(lists, cases, ranking.top, ranking.items, ranks, counts, tuple(notes))
 
 
-def users_under_test(split: Split) -> tuple[Ints, ItemSets, ItemSets]:
-    """The users to evaluate, the items that they have seen, and those that they hold out."""
-    users = evaluated_users(split.train, split.test, split.n_users)
-    if not len(users):
+def cases_under_test(split: Split) -> Cases:
+    if not len(split.test_cases):
         raise RecbenchError(
             "No user has both a training and a test interaction, so there is nothing to "
             "evaluate. Use another split, or more data."
         )
-    seen = ItemSets.of([split.train, split.valid], users, split.n_users, split.n_items)
-    return users, seen, ItemSets.of([split.test], users, split.n_users, split.n_items)
+    return split.test_cases
 
 
 def _corrected(ranking: Ranking, available: Ints, correction: str, depth: int) -> tuple[Ints, Hits]:

@@ -1,105 +1,110 @@
-"""Who gains from a model: the metrics again, by user group and by item group.
+"""Who gains from a model: a metric again, by user group and by item group.
 
 Groups go by the train part's counts, and equal counts by index.
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from torchmetrics import Metric
 
+from recbench.data.cases import Cases
+from recbench.data.item_sets import Ints
 from recbench.data.split import Split
-from recbench.evaluation.item_sets import Ints
-from recbench.evaluation.metrics import Accuracy, Coverage, UserMean, pairs_in_order
-from recbench.evaluation.ranks import NO_ITEM, Floats, Hits, Lists, Ranking
-from recbench.runs.record import ITEM_GROUPS, USER_GROUP, USER_GROUPS, group_column
+from recbench.evaluation.lists import Lists
+from recbench.evaluation.measurement import Measurement
+from recbench.evaluation.ranks import Hits
+from recbench.metric import Metric
+from recbench.runs.layout import (
+    COLD_GROUP,
+    HEAD_GROUPS,
+    REPEAT_GROUPS,
+    USER_GROUP,
+    USER_GROUPS,
+    group_column,
+)
 
 
-@dataclass(frozen=True)
 class Groups:
-    metrics: dict[str, dict[str, float]] = field(default_factory=dict)  # a group with users has one
-    columns: dict[str, pa.Array] = field(default_factory=dict)  # for the table of users
+    """Collects the groups' results, one measurement at a time."""
+
+    def __init__(self, lists: Lists, cases: Cases, targets: Ints) -> None:
+        """`targets` are the held-out items, by case and then by rank."""
+        thirds = _user_thirds(lists, cases)
+        self._members = thirds[:, None] == np.arange(len(USER_GROUPS))  # [users, groups]
+        self._item_groups = list(_item_groups(lists, cases, targets))
+        names = [*compress(USER_GROUPS, self._members.any(axis=0)), *dict(self._item_groups)]
+        self.metrics: dict[str, dict[str, float]] = {name: {} for name in names}
+        self.columns = {USER_GROUP: pa.array(USER_GROUPS).take(thirds)}  # for the table of users
+
+    def add(self, key: str, whole: Measurement, lists: Lists) -> None:
+        metric = whole.metric
+        if whole.by_case:
+            means = _means(whole, self._members)
+        else:
+            members = self._members.repeat(np.diff(lists.firsts, append=len(lists.users)), axis=0)
+            means = [_of_cases(metric, lists, own) for own in members.T]
+        for group, mean in zip(USER_GROUPS, means, strict=True):
+            self._keep(group, key, mean)
+        for group, among in self._item_groups if metric.accuracy and whole.by_case else ():
+            if part := Measurement.of(metric, replace(among, k=lists.k)):
+                values = part.per_user()
+                self._keep(group, key, *_means(part, ~np.isnan(values)[:, None]))
+                if metric.column is None:
+                    self.columns[group_column(group, key)] = pa.array(values, from_pandas=True)
+
+    def _keep(self, group: str, key: str, value: float) -> None:
+        if not math.isnan(value):
+            self.metrics[group][key] = value
 
 
-def by_groups(
-    split: Split,
-    users: Ints,
-    lists: Lists,
-    items: Ints,
-    hits: Hits,
-    metrics: Mapping[str, Metric],
-    ranking: Ranking | None = None,
-) -> Groups:
-    """`items` are the held-out ones, by user and then by rank. `metrics` have been updated."""
-    found, m = Groups(), hits.held_out
-    thirds = _user_thirds(split, users)
-    found.columns[USER_GROUP] = pa.array(USER_GROUPS).take(thirds)
-    values = {name: one.per_user() for name, one in metrics.items() if isinstance(one, UserMean)}
-    members = thirds[:, None] == np.arange(len(USER_GROUPS))
-    for group, means, own in zip(USER_GROUPS, _means(values, members, m), members.T, strict=True):
-        for name, metric in metrics.items():
-            if isinstance(metric, Coverage):
-                means[name] = _coverage(lists[own, : metric.k], split.n_items)
-        if own.any():
-            found.metrics[group] = means
-
-    accuracy = {name: one for name, one in metrics.items() if isinstance(one, Accuracy)}
-    hits = _within(hits, max(metric.k for metric in accuracy.values()))
-    in_head = _head(split)[items]
-    head_sizes = np.add.reduceat(in_head, np.cumsum(m) - m, dtype=np.int64)
-    sides = (in_head, head_sizes), (~in_head, m - head_sizes)
-    for group, (relevant, sizes) in zip(ITEM_GROUPS, sides, strict=True):
-        if not sizes.any():
-            continue
-        among, absent = _hits_among(hits, relevant, sizes), sizes == 0
-        values = {name: metric.of_users(among) for name, metric in accuracy.items()}
-        if ranking is not None and "auc" in metrics:
-            values["auc"] = pairs_in_order(ranking, relevant, sizes)
-        for name, column in values.items():
-            column[absent] = np.nan
-            found.columns[group_column(group, name)] = pa.array(column, from_pandas=True)
-        values |= {"gauc": values["auc"]} if "auc" in values else {}
-        (found.metrics[group],) = _means(values, ~absent[:, None], sizes)
-    return found
-
-
-def _means(
-    values: Mapping[str, Floats], members: NDArray[np.bool_], held_out: Ints
-) -> list[dict[str, float]]:
-    """For each column of `members` [users, groups], the means that are defined."""
-    table = np.stack(list(values.values()))
-    weights = (~np.isnan(table)).astype(float)
-    table[weights == 0] = 0
-    if "gauc" in values:
-        weights[list(values).index("gauc")] *= held_out
+def _means(measurement: Measurement, members: NDArray[np.bool_]) -> list[float]:
+    """For each column of `members` [users, groups]."""
+    values, weights = measurement.per_user(), measurement.user_weights()
+    known = ~np.isnan(values)
+    table = np.stack([np.where(known, values, 0) * weights, known * weights])
     # Not a matrix product, whose rounding would depend on the number of threads.
-    sums = np.einsum("mu,gu->gm", np.vstack([table * weights, weights]), members.T.astype(float))
-    return [
-        {name: total / count for name, total, count in zip(values, *row, strict=True) if count}
-        for row in sums.reshape(len(sums), 2, -1).tolist()
-    ]
+    sums = np.einsum("mu,gu->gm", table, members.T.astype(float))
+    return [total / count if count else math.nan for total, count in sums.tolist()]
 
 
-def _within(hits: Hits, k: int) -> Hits:
-    top = np.flatnonzero(hits.ranks <= k)
-    return Hits(hits.held_out, hits.rows[top], hits.ranks[top], hits.earlier[top], hits.chance[top])
+def _of_cases(metric: Metric, lists: Lists, chosen: NDArray[np.bool_]) -> float:
+    found = Measurement.of(metric, lists.of_cases(chosen)) if chosen.any() else None
+    return float(found.compute()) if found else math.nan
 
 
-def _user_thirds(split: Split, users: Ints) -> Ints:
-    counts = np.bincount(split.train.users, minlength=split.n_users)[users]
-    thirds = np.empty(len(users), np.int64)
-    thirds[np.argsort(counts, kind="stable")] = np.arange(len(users)) * 3 // len(users)
+def _item_groups(lists: Lists, cases: Cases, targets: Ints) -> Iterator[tuple[str, Lists]]:
+    """For each that has targets: the lists with those alone."""
+    in_head = _head(lists.split)[targets]
+    members = dict(zip(HEAD_GROUPS, (in_head, ~in_head), strict=True))
+    members[COLD_GROUP] = lists.item_counts[targets] == 0
+    if cases.repeats:
+        repeated = cases.in_history(cases.targets.rows, targets)
+        members |= zip(REPEAT_GROUPS, (repeated, ~repeated), strict=True)
+    for group, relevant in members.items():
+        if relevant.any():
+            sizes = np.add.reduceat(relevant, cases.targets.starts[:-1], dtype=np.int64)
+            found = _hits_among(lists.found.within(lists.k), relevant, sizes)
+            yield group, replace(lists, found=found, relevant=relevant, counted=sizes > 0)
+
+
+def _user_thirds(lists: Lists, cases: Cases) -> Ints:
+    """A new user goes by the history of their first case."""
+    split, firsts = lists.split, lists.firsts
+    counts = np.bincount(split.train.users, minlength=split.n_users)[cases.users[firsts]]
+    counts = np.where(counts > 0, counts, (cases.ends - cases.starts)[firsts])
+    thirds = np.empty(len(counts), np.int64)
+    thirds[np.argsort(counts, kind="stable")] = np.arange(len(counts)) * 3 // len(counts)
     return thirds
 
 
 def _head(split: Split) -> NDArray[np.bool_]:
-    counts = np.bincount(split.train.items, minlength=split.n_items)
     head = np.zeros(split.n_items, bool)
-    head[np.argsort(-counts, kind="stable")[: math.ceil(split.n_items / 5)]] = True
+    head[np.argsort(-split.item_counts, kind="stable")[: math.ceil(split.n_items / 5)]] = True
     return head
 
 
@@ -109,8 +114,5 @@ def _hits_among(hits: Hits, relevant: NDArray[np.bool_], sizes: Ints) -> Hits:
     kept = np.flatnonzero(relevant[pairs])
     rows = hits.rows[kept]
     earlier = (np.cumsum(relevant) - 1)[pairs[kept]] - (np.cumsum(sizes) - sizes)[rows]
-    return Hits(sizes.clip(min=1), rows, hits.ranks[kept], earlier, hits.chance[kept])
-
-
-def _coverage(lists: Lists, n_items: int) -> float:
-    return np.count_nonzero(np.bincount(lists[lists != NO_ITEM])) / n_items
+    entries = rows, hits.ranks[kept], earlier, hits.chance[kept]
+    return Hits(sizes.clip(min=1), *entries, hits.is_certain)

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr
 
+from recbench.data.item_sets import Ints, ItemSets
 from recbench.data.split import Split
 from recbench.errors import RecbenchError
-from recbench.evaluation.item_sets import Ints, ItemSets
 
 _CHANCE = 1e-6  # that sound lists show a sign by luck
 _FEWEST = 20  # listed training items, below which nothing can be said of their rate

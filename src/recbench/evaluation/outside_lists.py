@@ -7,20 +7,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from recbench.data.item_sets import Ints, ItemSets
 from recbench.data.split import Split
 from recbench.errors import RecbenchError
-from recbench.evaluation.item_sets import Ints, ItemSets
 from recbench.evaluation.other_split import refuse_another_split
 from recbench.evaluation.ranks import Floats
+from recbench.notes import Note
 from recbench.runs.csv_text import unguard
 
 DROPPED = {
-    "unknown_user": "Warning: left out {} whose user is not in the data, such as {}.",
+    "unknown_user": "left out {} whose user is not in the data, such as {}.",
     "untested_user": "Left out {} whose user is not evaluated in this split, such as {}.",
-    "unknown_item": "Warning: struck out {} whose item is not in the catalogue, such as {}.",
-    "seen": "Struck out {} whose item the user has in train or validation, such as {}.",
-    "repeated": "Warning: struck out {} that repeat a pair listed higher up, such as {}.",
+    "unknown_item": "struck out {} whose item is not in the catalogue, such as {}.",
+    "seen": "Struck out {} whose item the user has seen already, such as {}.",
+    "warm": "Struck out {} whose item is not one of the test part's, such as {}.",
+    "repeated": "struck out {} that repeat a pair listed higher up, such as {}.",
 }
+_EXPECTED = ("untested_user", "seen", "warm")  # the other reasons get a warning
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +34,14 @@ class OutsideLists:
     items: Ints
     scores: Floats | None
     counts: dict[str, int | float]
-    notes: list[str]
+    notes: list[Note]
 
 
 def match_lists(table: pa.Table, split: Split, users: Ints, seen: ItemSets) -> OutsideLists:
     """Order each list by rank, else by score, else as in the file. Ties go by item index."""
-    user_of = _indices(table, "user", split.user_ids)
+    # A new user may have the id of a train user, so the tested ones come first.
+    by_priority = np.append(users, np.setdiff1d(np.arange(split.n_users), users))
+    user_of = np.append(by_priority, -1)[_indices(table, "user", split.user_ids[by_priority])]
     items = _indices(table, "item", split.item_ids)
     row_of = np.full(split.n_users, -1)
     row_of[users] = np.arange(len(users))
@@ -62,7 +67,10 @@ def match_lists(table: pa.Table, split: Split, users: Ints, seen: ItemSets) -> O
         counts[f"list_rows_{reason}"] = len(dropped)
         if len(dropped):
             amount = f"{len(dropped):,} of the lists' {len(table):,} rows"
-            notes.append(DROPPED[reason].format(amount, _pair(table, int(dropped.min()))))
+            text = DROPPED[reason].format(amount, _pair(table, int(dropped.min())))
+            notes.append(
+                Note(f"list_rows_{reason}", text, "info" if reason in _EXPECTED else "warning")
+            )
         return kept[~faulty]
 
     kept = drop("unknown_user", user_of[kept] < 0)
@@ -70,7 +78,11 @@ def match_lists(table: pa.Table, split: Split, users: Ints, seen: ItemSets) -> O
     kept = drop("unknown_item", items[kept] < 0)
     # A tool that scores every item may mask the seen ones, and those are not in its lists.
     offered = kept if scores is None else kept[np.isfinite(scores[kept])]
-    refuse_another_split(split, users, rows[offered], items[offered])
+    cases = split.test_cases
+    if cases.excluded is not None:
+        kept = drop("warm", np.isin(items[kept], cases.excluded))
+    elif not (cases.repeats or cases.handed):  # its signs are those of masked train items
+        refuse_another_split(split, users, rows[offered], items[offered])
     kept = drop("seen", np.isin(pairs[kept], seen.rows * split.n_items + seen.items))
     repeated = np.ones(len(kept), dtype=np.bool_)
     repeated[np.unique(pairs[kept], return_index=True)[1]] = False

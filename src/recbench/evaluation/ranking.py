@@ -3,18 +3,18 @@
 import numpy as np
 import torch
 
-from recbench.evaluation.blocks import Blocks, Scorer
+from recbench.evaluation.blocks import ScoreBlocks, Scorer
 from recbench.evaluation.ordering import best, place
 from recbench.evaluation.ranks import NO_ITEM, Ranking
-from recbench.evaluation.sampling import NegativeSampler
+from recbench.evaluation.sampling import CandidateSampler
 
 
-def rank(score: Scorer, blocks: Blocks, k: int, sampler: NegativeSampler | None) -> Ranking:
+def rank(score: Scorer, blocks: ScoreBlocks, k: int, sampler: CandidateSampler | None) -> Ranking:
     """Rank all unseen items or, with a sampler, the held-out items and the drawn negatives."""
-    held_out, device = blocks.held_out, blocks.device
+    held_out, device = blocks.cases.targets, blocks.device
     sizes = held_out.sizes
     k = min(k, blocks.n_items)
-    candidates = blocks.n_items - blocks.seen.sizes
+    candidates = blocks.n_items - blocks.cases.n_left_out
     counts = torch.empty(3, len(held_out.rows), dtype=torch.int64, device=device)
     top = torch.empty(len(sizes), k, dtype=torch.int32, device=device)
     for users, scores, rows, items in blocks.scored(score):

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from recbench.data.cases import Cases
+from recbench.data.item_sets import Ints
 from recbench.data.split import Split
-from recbench.evaluation.item_sets import Ints, ItemSets
 from recbench.evaluation.settings import SamplingSettings
 
 STREAM = 0x5A3B1E  # keeps these draws apart from those of another stage with the same seed
@@ -12,27 +13,23 @@ DRAWS_PER_BINOMIAL = 10  # past this many draws per item, a multinomial is the c
 MOST_DRAWS = 2**62
 
 
-class NegativeSampler:
-    """Draws among the items that a user has in no part.
+class CandidateSampler:
+    """Draws among a case's candidates that are no targets.
 
-    Users are served one by one, in order, from one generator on the host. So the draws depend on
+    Cases are served one by one, in order, from one generator on the host. So the draws depend on
     neither the model, the block size nor the device.
     """
 
-    def __init__(
-        self, split: Split, users: Ints, held_out: Ints, settings: SamplingSettings
-    ) -> None:
+    def __init__(self, split: Split, cases: Cases, settings: SamplingSettings) -> None:
         assert settings.negatives is not None
-        parts = (split.train, split.valid, split.test)
-        self._known = ItemSets.of(parts, users, split.n_users, split.n_items)
-        self._held_out = held_out
+        self._cases, self._held_out = cases, cases.targets.sizes
         self._negatives = settings.negatives
         self._per_item = settings.per == "item"
         self._rng = np.random.default_rng([settings.seed, STREAM])
         self._uniform = settings.distribution == "uniform"
         self._weights = np.ones(split.n_items, dtype=np.int64)
         if not self._uniform:
-            items = np.concatenate([part.items for part in parts])
+            items = np.concatenate([part.items for part in split.parts.values()])
             self._weights = np.bincount(items, minlength=split.n_items).clip(min=1)
         # A lottery in which each item holds as many tickets as its weight.
         self._holders = np.repeat(np.arange(split.n_items, dtype=np.int32), self._weights)
@@ -42,7 +39,7 @@ class NegativeSampler:
         """[users, items]: which negatives were drawn, for the next block of users."""
         drawn = np.zeros((users.stop - users.start, len(self._weights)), dtype=np.bool_)
         for mask, row in zip(drawn, range(users.start, users.stop), strict=True):
-            known = self._known[row]
+            known = self._cases.no_negatives(row)
             if len(known) == len(mask):
                 continue
             if self._per_item:

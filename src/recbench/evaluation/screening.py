@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from recbench.data.item_sets import Ints, ItemSets
 from recbench.evaluation.blocks import block_size, checked_scores
-from recbench.evaluation.item_sets import Ints, ItemSets
 from recbench.progress import tracked
 
 ITEMS_PER_RIVAL = 16  # the most popular of the catalogue, one in so many, are the rivals

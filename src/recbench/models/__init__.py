@@ -8,12 +8,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from recbench.models.base import ClosedFormModel, GradientModel
-    from recbench.models.graph import GraphModel
+    from recbench.models.bases.base import ClosedFormModel, GradientModel
+    from recbench.models.bases.graph import GraphModel
+    from recbench.models.bases.masked import MaskedSequenceModel
+    from recbench.models.bases.pairwise import FactorModel, PairwiseModel
+    from recbench.models.bases.rowwise import RowwiseModel
+    from recbench.models.bases.sequence import SequenceModel
     from recbench.models.interactions import Histories, Interactions
-    from recbench.models.pairwise import FactorModel, PairwiseModel
-    from recbench.models.rowwise import RowwiseModel
-    from recbench.models.sequence import SequenceModel
     from recbench.models.tables import ItemTable, UserTable
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Histories",
     "Interactions",
     "ItemTable",
+    "MaskedSequenceModel",
     "PairwiseModel",
     "RowwiseModel",
     "SequenceModel",
@@ -33,7 +35,8 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name in __all__:
-        for file in ("base", "interactions", "pairwise", "rowwise", "tables", "sequence", "graph"):
+        bases = "base", "pairwise", "rowwise", "sequence", "masked", "graph"
+        for file in ("interactions", "tables", *(f"bases.{base}" for base in bases)):
             if found := getattr(importlib.import_module(f"{__name__}.{file}"), name, None):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,8 +2,8 @@ from typing import Any
 
 from torch import Tensor
 
+from recbench.models.bases.pairwise import FactorModel
 from recbench.models.interactions import Interactions
-from recbench.models.pairwise import FactorModel
 from recbench.models.tables import ItemTable, UserTable
 
 

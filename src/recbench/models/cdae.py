@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from recbench.models.bases.rowwise import RowwiseModel
 from recbench.models.interactions import Histories, Interactions
-from recbench.models.rowwise import RowwiseModel
 from recbench.models.tables import ItemTable, UserTable
 
 

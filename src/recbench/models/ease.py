@@ -5,10 +5,10 @@ import torch
 from torch import Tensor
 
 from recbench.errors import DivergedError
-from recbench.models.base import ClosedFormModel
-from recbench.models.interactions import Interactions
-from recbench.models.memory import require_memory
-from recbench.models.sparse import panel_width
+from recbench.models.bases.base import ClosedFormModel
+from recbench.models.interactions import Histories, Interactions
+from recbench.models.kernels.memory import require_memory
+from recbench.models.kernels.sparse import panel_width
 from recbench.progress import QUIET_SECONDS, Step, report
 
 _TRIAL_ITEMS = 2048  # enough for LAPACK to come near its full speed
@@ -19,6 +19,8 @@ class EASE(ClosedFormModel):
 
     With P = (X'X + reg I)^-1, the scores are X B, where B_ji = -P_ji / P_ii and B_ii = 0.
     """
+
+    if_singular = "Raise model.reg."
 
     def __init__(self, train: Interactions, *, reg: float) -> None:
         super().__init__(train)
@@ -34,7 +36,7 @@ class EASE(ClosedFormModel):
         )
         gram = torch.empty(n, n, device=self.device)
         for strip, common in train.cooccurrences():
-            gram[:, strip] = common
+            gram[:, strip] = self.gram_columns(strip, common)
         gram.diagonal().add_(self.reg)
         self._announce_inversion(gram)
         weights = self._invert(gram)
@@ -45,6 +47,9 @@ class EASE(ClosedFormModel):
         self.panels = weights.new_zeros(math.ceil(n / width), n, width)  # B, in strips of columns
         for panel, columns in zip(self.panels, weights.split(width, dim=1), strict=True):
             panel[:, : columns.shape[1]] = columns
+
+    def gram_columns(self, strip: slice, common: Tensor) -> Tensor:
+        return common
 
     def _announce_inversion(self, gram: Tensor) -> None:
         """The inversion is two library calls that report nothing, so time a corner of it first."""
@@ -62,9 +67,9 @@ class EASE(ClosedFormModel):
         factor, failed = gram.T, torch.empty((), dtype=torch.int32, device=gram.device)
         torch.linalg.cholesky_ex(factor, out=(factor, failed))
         if failed:
-            raise DivergedError(f"EASE's matrix is singular at reg={self.reg}. Raise model.reg.")
+            raise DivergedError(f"EASE's matrix is singular at reg={self.reg}. {self.if_singular}")
         torch.cholesky_inverse(factor, out=factor)
         return gram
 
-    def score(self, users: Tensor) -> Tensor:
-        return self.interactions.histories(users).times(self.panels)[:, : self.interactions.n_items]
+    def score_histories(self, histories: Histories) -> Tensor:
+        return histories.times(self.panels)[:, : self.interactions.n_items]

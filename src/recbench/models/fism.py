@@ -2,8 +2,8 @@ from typing import Any
 
 from torch import Tensor
 
-from recbench.models.history import HistoryModel
-from recbench.models.interactions import Interactions
+from recbench.models.bases.history import HistoryModel
+from recbench.models.interactions import Histories, Interactions
 from recbench.models.tables import only
 
 
@@ -24,5 +24,11 @@ class FISM(HistoryModel):
         return self.pair_biases(users, items) + self.pair_similarity(users, items, self.alpha)
 
     def score(self, users: Tensor, among: Tensor | None = None) -> Tensor:
-        similarity = self.profiles(users, self.alpha) @ only(self.q.weight, among).T
-        return self.add_biases(similarity, users, among)
+        return self._scores(self.interactions.histories(users), among)
+
+    def score_histories(self, histories: Histories) -> Tensor:
+        return self._scores(histories, None)
+
+    def _scores(self, histories: Histories, among: Tensor | None) -> Tensor:
+        similarity = self.profiles(histories, self.alpha) @ only(self.q.weight, among).T
+        return self.add_biases(similarity, histories.users, among)

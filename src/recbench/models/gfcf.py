@@ -1,57 +1,24 @@
-import math
-from functools import partial
-
-import torch
 from torch import Tensor
 
-from recbench.models.base import ClosedFormModel
-from recbench.models.eigen import leading_eigenvectors
-from recbench.models.interactions import Interactions
-from recbench.models.memory import require_memory
-from recbench.models.sharing import shared
-from recbench.models.sparse import bag, panel_width
-
-# Vectors are found in multiples of this, so a search shares them and gives a single run's bits.
-_AT_ONCE = 256
+from recbench.models.bases.spectral import SpectralModel
+from recbench.models.interactions import Histories, Interactions
+from recbench.models.kernels.sparse import bag
 
 
-class GFCF(ClosedFormModel):
+class GFCF(SpectralModel):
     """Shen and others, "How powerful is graph convolution for recommendation?", CIKM 2021.
 
     score = r_u (R'R + weight D^-1/2 V V' D^1/2). R is the train matrix normalised by both degrees,
     D holds the items' degrees, and V the first `dim` right singular vectors of R.
-    R'R is applied as two sparse products, and never formed.
     """
 
     def __init__(self, train: Interactions, *, dim: int, weight: float) -> None:
-        super().__init__(train)
-        self.dim, self.weight = dim, weight
+        super().__init__(train, dim=dim)
+        self.weight = weight
 
-    def solve(self) -> None:
-        n, count = self.interactions.n_items, _AT_ONCE * math.ceil(self.dim / _AT_ONCE)
-        needed = 4 * 10 * n * min(n, count)
-        require_memory(needed, self.device, f"GF-CF at dim={self.dim:,}", "Lower model.dim.")
-        find = partial(leading_eigenvectors, self._gram_times, n, count, self.device)
-        self.vectors = shared(("singular vectors", count), find)[:, : self.dim].clone()
-
-    def score(self, users: Tensor) -> Tensor:
-        histories, roots = self.interactions.histories(users), self._roots()
-        rows = roots.new_zeros(len(roots), len(users))  # r_u, as columns
-        rows[histories.items, histories.rows] = 1
+    def score_histories(self, histories: Histories) -> Tensor:
+        roots = self._roots()
+        rows = histories.as_columns(len(roots))
         weights = roots.flatten().reciprocal()[histories.items]
         smooth = bag(histories.starts, histories.items, weights, self.vectors) @ self.vectors.T
         return smooth.mul_(self.weight * roots.T).add_(self._gram_times(rows).T)
-
-    def _roots(self) -> Tensor:
-        """[n_items, 1]: D^1/2. An item with no user has no entry in R to be scaled."""
-        return self.interactions.item_counts.clamp(min=1).sqrt()[:, None]
-
-    def _gram_times(self, columns: Tensor) -> Tensor:
-        """R'R `columns`, for [n_items, any width]."""
-        train, x, roots = self.interactions, self.interactions.matrix, self._roots()
-        degrees = train.user_counts.clamp(min=1)[:, None]
-        strips = []
-        for strip in columns.split(panel_width(columns.shape[1], columns.device), dim=1):
-            by_user = bag(x.starts, x.columns, None, strip / roots).div_(degrees)
-            strips.append(bag(x.t_starts, x.t_columns, None, by_user).div_(roots))
-        return torch.cat(strips, dim=1)

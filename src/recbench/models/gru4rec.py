@@ -2,9 +2,9 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from recbench.models.bases.sequence import SequenceModel
 from recbench.models.interactions import Interactions
-from recbench.models.layers import Dropout
-from recbench.models.sequence import SequenceModel
+from recbench.models.kernels.layers import Dropout
 
 
 class GRU4Rec(SequenceModel):

@@ -1,10 +1,11 @@
 import torch
 from torch import Tensor
 
-from recbench.models.base import ClosedFormModel
-from recbench.models.interactions import Interactions
-from recbench.models.memory import require_memory
-from recbench.models.sparse import csr, product
+from recbench.models.bases.base import ClosedFormModel
+from recbench.models.interactions import Histories, Interactions
+from recbench.models.kernels.memory import require_memory, tile_rows
+from recbench.models.kernels.ragged import parts_of
+from recbench.models.kernels.sparse import csr, product
 from recbench.progress import tracked
 
 _CG_STEPS = 3
@@ -61,6 +62,28 @@ class IALS(ClosedFormModel):
 
     def score(self, users: Tensor) -> Tensor:
         return self.p[users] @ self.q.T
+
+    def score_histories(self, histories: Histories) -> Tensor:
+        """A history's vector is the exact solution of its normal equations."""
+        lengths, gram = histories.starts.diff(), self._once(self._gram)
+        vectors = self.q.new_zeros(len(lengths), self.dim)
+        order = lengths.argsort()
+        order = order[lengths[order] > 0]
+        budget = tile_rows(self.dim, self.device)
+        for part in parts_of(lengths[order] + self.dim, budget):
+            rows = order[part]
+            places = torch.arange(int(lengths[rows[-1]]), device=self.device)
+            entries = (histories.starts[rows, None] + places).clamp(max=len(histories.items) - 1)
+            own = self.q[histories.items[entries]] * (places < lengths[rows, None])[..., None]
+            system = torch.baddbmm(gram, own.mT, own)  # [rows, dim, dim]
+            ridge = self.reg * (lengths[rows] + self.negative_weight * len(self.q))
+            # With reg=0 the system may be singular.
+            system.diagonal(dim1=1, dim2=2).add_(ridge.clamp(min=1e-6)[:, None])
+            vectors[rows] = torch.linalg.solve(system, own.sum(1))
+        return vectors @ self.q.T
+
+    def _gram(self) -> Tensor:
+        return self.negative_weight * self.q.T @ self.q
 
 
 def _row_dots(a: Tensor, b: Tensor) -> Tensor:

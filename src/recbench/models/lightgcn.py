@@ -2,7 +2,7 @@ from typing import Any
 
 from torch import Tensor
 
-from recbench.models.graph import GraphModel
+from recbench.models.bases.graph import GraphModel
 from recbench.models.interactions import Interactions
 
 

@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from recbench.models.bases.rowwise import RowwiseModel
 from recbench.models.interactions import Histories, Interactions
-from recbench.models.rowwise import RowwiseModel
 from recbench.models.tables import ItemTable
 
 
@@ -64,5 +64,5 @@ class MultiVAE(RowwiseModel):
         annealed = (self.steps / max(1, self.anneal_steps)).clamp(max=1)
         return (self.kl_weight * annealed * kl - likelihood) / len(mean)
 
-    def score(self, users: Tensor) -> Tensor:
-        return self.decode(self.encode(self.interactions.histories(users))[0])
+    def score_histories(self, histories: Histories) -> Tensor:
+        return self.decode(self.encode(histories)[0])

@@ -7,16 +7,16 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
-from recbench.models import backend
-from recbench.models.attention import Attention
-from recbench.models.blocks import Block, Blocks, InPieces, lay_out, order_by_user
-from recbench.models.history import HistoryModel
-from recbench.models.interactions import Interactions
-from recbench.models.losses import bpr
-from recbench.models.memory import free_bytes, step_floats
-from recbench.models.samples import Columns, Pairs, Samples, order_by_target
-from recbench.models.sparse import group_sums, panel_width
-from recbench.models.tables import Table, sum_of_squares, take
+from recbench.models.bases.history import HistoryModel
+from recbench.models.interactions import Histories, Interactions
+from recbench.models.kernels import backend
+from recbench.models.kernels.attention import Attention
+from recbench.models.kernels.blocks import Block, Blocks, InPieces, lay_out, order_by_user
+from recbench.models.kernels.losses import bpr
+from recbench.models.kernels.memory import free_bytes, step_floats
+from recbench.models.kernels.samples import ByTarget, Pairs, Samples, order_by_target
+from recbench.models.kernels.sparse import group_sums, panel_width
+from recbench.models.tables import Embeddings, sum_of_squares, take
 from recbench.progress import tracked
 
 # Batches by user learn in fewer epochs, so they are used up to this many (target, history item)
@@ -92,7 +92,7 @@ class NAIS(HistoryModel):
         weights = self.attention.table(q, y) * (targets[:, None] != sources)
         return torch.cat([weights * (q @ y.T), weights]).T.contiguous()
 
-    def _table_sums(self, users: Tensor, layout: Columns) -> Tensor:
+    def _table_sums(self, users: Tensor, layout: ByTarget) -> Tensor:
         """[2, S]: each sample's sum of a_ij (q_i . y_j), and its sum of a_ij."""
         train = self.interactions
         per_target = self._floats_per_pair * train.n_items + 4 * train.n_users
@@ -150,7 +150,10 @@ class NAIS(HistoryModel):
         return terms.new_zeros(2, len(users)).index_add(1, history.rows, terms)
 
     def score(self, users: Tensor) -> Tensor:
-        history = self.interactions.histories(users)
+        return self.score_histories(self.interactions.histories(users))
+
+    def score_histories(self, history: Histories) -> Tensor:
+        users = history.users
         panels: Iterable[Tensor] | None = self._once(self._whole_table)
         if panels is None:
             sources, places = history.items.unique(return_inverse=True)
@@ -184,7 +187,7 @@ class NAIS(HistoryModel):
             targets, places = items.unique(return_inverse=True)
             if self.pads_batches:
                 targets = F.pad(targets, (0, backend.padded_size(len(targets)) - len(targets)))
-            return Samples(users, items, signs, Columns(targets, places))
+            return Samples(users, items, signs, ByTarget(targets, places))
         size = backend.padded_size(pairs)
         floats = size * (6 * self.q.weight.shape[1] + 2 * self._floats_per_pair)
         if pairs and backend.is_gpu(users.device) and floats <= self._most_floats:
@@ -193,6 +196,8 @@ class NAIS(HistoryModel):
 
     def batches(self) -> Iterator[Samples]:
         train, items = self.interactions, self.sampler.draw()
+        if self.has_own_negatives:
+            items[1] = self.checked_negatives(self.sampler.users, items[0])
         users = self.sampler.users.expand_as(items)
         signs = torch.ones_like(items)
         signs[1] = -1
@@ -217,7 +222,7 @@ def _recomputed(sums: Callable[..., Tensor], *inputs: Any) -> Tensor:
     return checkpoint(sums, *inputs, use_reentrant=False, preserve_rng_state=False)
 
 
-def _look_up(table: Table, indices: Sequence[Tensor]) -> list[Tensor]:
+def _look_up(table: Embeddings, indices: Sequence[Tensor]) -> list[Tensor]:
     """`table(part)` for each part, in one lookup: each lookup's gradient is a whole table."""
     rows = table(torch.cat([part.flatten() for part in indices]))
     parts = rows.split([part.numel() for part in indices])

@@ -4,11 +4,11 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
+from recbench.models.bases.pairwise import PairwiseModel
 from recbench.models.interactions import Interactions
-from recbench.models.memory import tile_rows
-from recbench.models.pairwise import PairwiseModel
-from recbench.models.sparse import pair_dots
-from recbench.models.tables import ItemTable, Table, UserTable, only, sum_of_squares, take
+from recbench.models.kernels.memory import tile_rows
+from recbench.models.kernels.sparse import pair_dots
+from recbench.models.tables import Embeddings, ItemTable, UserTable, only, sum_of_squares, take
 
 _TILE_USERS = 16  # scored against one strip of items at a time
 
@@ -80,7 +80,7 @@ class NCF(PairwiseModel):
         return scores
 
 
-def _project(layer: nn.Linear, table: Table, indices: Tensor) -> Tensor:
+def _project(layer: nn.Linear, table: Embeddings, indices: Tensor) -> Tensor:
     """layer(table(indices)), applying the layer to whichever has fewer rows."""
     if len(table.weight) < indices.numel():
         return take(layer(table.weight), indices)

@@ -4,10 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from recbench.models.backend import full_precision
-from recbench.models.graph import GraphModel
+from recbench.models.bases.graph import GraphModel
 from recbench.models.interactions import Interactions
-from recbench.models.layers import kept, unit_rows
+from recbench.models.kernels.backend import full_precision
+from recbench.models.kernels.layers import kept, unit_rows
 
 
 class NGCF(GraphModel):

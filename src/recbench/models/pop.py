@@ -1,6 +1,7 @@
 from torch import Tensor
 
-from recbench.models.base import ClosedFormModel
+from recbench.models.bases.base import ClosedFormModel
+from recbench.models.interactions import Histories
 
 
 class Pop(ClosedFormModel):
@@ -9,5 +10,5 @@ class Pop(ClosedFormModel):
     def solve(self) -> None:
         self.counts = self.interactions.item_counts.float()
 
-    def score(self, users: Tensor) -> Tensor:
-        return self.counts.expand(len(users), -1)
+    def score_histories(self, histories: Histories) -> Tensor:
+        return self.counts.expand(len(histories.users), -1)

@@ -1,7 +1,7 @@
 from torch import Tensor
 
+from recbench.models.bases.neighbours import NeighbourModel
 from recbench.models.interactions import Interactions
-from recbench.models.neighbours import NeighbourModel
 
 
 class RP3Beta(NeighbourModel):

@@ -1,13 +1,12 @@
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
-from recbench.errors import RecbenchError
+from recbench.models.bases.sequence import SequenceModel
 from recbench.models.interactions import Interactions
-from recbench.models.layers import Dropout
-from recbench.models.sequence import SequenceModel
+from recbench.models.kernels.layers import Dropout
+from recbench.models.kernels.transformer import AttentionBlock
 
 
 class SASRec(SequenceModel):
@@ -30,38 +29,23 @@ class SASRec(SequenceModel):
         **shared: Any,
     ) -> None:
         super().__init__(train, dim=dim, **shared)
-        if dim % heads:
-            raise RecbenchError(f"model.dim={dim} must be a multiple of model.heads={heads}.")
         self.positions = nn.Parameter(torch.randn(self.max_length, dim) * 0.02)
         self.dropout = Dropout(dropout)
-        self.blocks = nn.Sequential(*(_Block(dim, heads, dropout) for _ in range(layers)))
+        self.blocks = nn.Sequential(
+            *(AttentionBlock(dim, heads, dropout, dim, nn.ReLU()) for _ in range(layers))
+        )
         self.norm = nn.LayerNorm(dim)
 
     def encode(self, items: Tensor) -> Tensor:
+        return self.norm(self.blocks(self._embed(items)))
+
+    def encode_at(self, items: Tensor, rows: Tensor, places: Tensor) -> Tensor:
+        if len(rows) > len(items) or type(self).encode is not SASRec.encode:
+            return super().encode_at(items, rows, places)
+        *earlier, last = self.blocks
+        assert isinstance(last, AttentionBlock)
+        return self.norm(last.at(nn.Sequential(*earlier)(self._embed(items)), places))
+
+    def _embed(self, items: Tensor) -> Tensor:
         x = self.q(items) * self.q.weight.shape[1] ** 0.5 + self.positions[: items.shape[1]]
-        return self.norm(self.blocks(self.dropout(x)))
-
-
-class _Block(nn.Module):
-    def __init__(self, dim: int, heads: int, dropout: float) -> None:
-        super().__init__()
-        self.heads, self.dropout = heads, Dropout(dropout)
-        self.project = nn.Sequential(nn.LayerNorm(dim), _linear(dim, 3 * dim))
-        self.join = _linear(dim, dim)
-        self.feed_forward = nn.Sequential(
-            nn.LayerNorm(dim), _linear(dim, dim), nn.ReLU(), Dropout(dropout), _linear(dim, dim)
-        )
-
-    def forward(self, x: Tensor) -> Tensor:
-        # Each of the three is [B, heads, L, dim / heads].
-        q, k, v = self.project(x).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        attended = F.scaled_dot_product_attention(q, k, v, is_causal=True)
-        x = x + self.dropout(self.join(attended.transpose(1, 2).flatten(2)))
-        return x + self.dropout(self.feed_forward(x))
-
-
-def _linear(inputs: int, outputs: int) -> nn.Linear:
-    layer = nn.Linear(inputs, outputs)
-    nn.init.normal_(layer.weight, std=0.02)
-    nn.init.zeros_(layer.bias)
-    return layer
+        return self.dropout(x)

@@ -1,66 +1,27 @@
 """The `model` config group. No torch, so that a typo is answered at once."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self
 
-from pydantic import Field, TypeAdapter, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from recbench.errors import RecbenchError
 from recbench.models.formulas import AUTO, Sizes, relative_to, work_out
+from recbench.models.traits import Traits, traits_of_class
 from recbench.settings import Settings
 
 EXTERNAL = "external"
-BLOCKS = ("space", "auto", "first_trials", "trainer")  # in a model's file, and no parameters
-# The built-in models that a sweep must know about before it imports torch.
-SEQUENTIAL = ("SASRec", "GRU4Rec")
-_DOT_PRODUCT = ("BPRMF", "LightGCN", "NGCF", "XSimGCL")
+BLOCKS = ("space", "auto", "first_trials", "trainer", "traits")  # in a file, and no parameters
 NO_TIMES = (
-    "{model} reads each user's items in time order, and {data} has no timestamps. Use another "
+    "{model} goes by the times of the interactions, and {data} has no timestamps. Use another "
     "model. If your file's rows are in time order, set data.columns.timestamp=row_order."
 )
+NO_HISTORIES = (
+    "{model} scores only the users that it was fitted on, so it cannot serve {protocol}. Use a "
+    "model that reads histories, such as ease, ials or sasrec. A plug-in needs score_histories."
+)
 
-_Count = Annotated[int, Field(ge=1, strict=True)]
-_Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
-_NonNegative = Annotated[_Number, Field(ge=0)]
-_Positive = Annotated[_Number, Field(gt=0)]
-
-# A word means the same in every built-in model, so its range stands once.
-_RANGES: dict[str, Any] = {
-    "alpha": _NonNegative,
-    "anneal_steps": Annotated[int, Field(ge=0, strict=True)],
-    "attention_dim": _Count,
-    "batch_size": _Count,
-    "beta": _NonNegative,
-    "contrast_layer": _Count,
-    "contrast_weight": _NonNegative,
-    "dim": _Count,
-    "dropout": Annotated[_Number, Field(ge=0, lt=1)],
-    "heads": _Count,
-    "hidden_dim": _Count,
-    "init": Literal["xavier"] | None,
-    "draw": Literal["users"] | None,
-    "k": _Count,
-    "kl_weight": _NonNegative,
-    "layer_reg": _NonNegative,
-    "layers": _Count,
-    "loss": str,
-    "lr": _Positive,
-    "max_length": _Count,
-    "mlp": Annotated[list[_Count], Field(min_length=1)],
-    "negative_weight": _Positive,
-    "negatives": _Count | None,
-    "noise": _NonNegative,
-    "reg": _NonNegative,
-    "shrink": _NonNegative,
-    "sweeps": _Count,
-    "temperature": _Positive,
-    "weight": _NonNegative,
-}
-_TYPICAL = Sizes(
-    users=1000, items=1000, rows=50_000
-)  # on which a formula is checked before any run
-_WIDEST = 1024  # a race that went on doubling a size could take hours for one trial
-_ADAPTERS = {key: TypeAdapter(kind) for key, kind in _RANGES.items()}
+_TYPICAL = Sizes(users=1000, items=1000, rows=50_000)  # on which formulas are checked beforehand
 
 
 class Tuned(Settings):
@@ -69,7 +30,7 @@ class Tuned(Settings):
     model: dict[str, Any]  # every setting of the winner but a loss that was not searched
     searched: list[str] = Field(default_factory=list)
     space: dict[str, list[Any]] | None = None  # the values that were tried
-    protocol: dict[str, str]  # the labels of data, filter, split and stopping
+    protocol: dict[str, str]  # the labels of data, filter, split, stopping and any features
     data_fingerprint: str | None = None  # tells two data sets of one name apart
     loss: str | None = None
     search: str
@@ -89,6 +50,8 @@ class Tuned(Settings):
     def made_elsewhere(self, labels: Mapping[str, str], loss: object) -> str | None:
         """What it was made under, of the things that differ in a run with these labels."""
         then = {axis: self.protocol.get(axis) for axis in ("data", "filter", "split")}
+        if "features" in self.protocol:
+            then["features"] = self.protocol["features"]
         # The data may have been renamed since. Its folder and its fingerprint say which it is.
         same = {axis: labels[axis] == label for axis, label in then.items()}
         same["data"] = labels["data"].partition("[")[2] == str(then["data"]).partition("[")[2]
@@ -109,6 +72,10 @@ class ModelSettings(Settings):
     auto: dict[str, str] = Field(default_factory=dict)  # the formula of each param that may be auto
     first_trials: list[dict[str, Any]] = Field(default_factory=list)  # a race's, after the defaults
     trainer: dict[str, Any] = Field(default_factory=dict)  # the model's own budget, as written
+    # A built-in class has those of its own file, whichever file names it.
+    traits: Traits = Field(default_factory=lambda given: traits_of_class(given.get("target", "")))
+    config: str | None = None  # the name of its file
+    recursive: bool = True  # whether a `_target_` among a plug-in's params is built
     tuned: Tuned | None = None  # a file that holds for this job
     untuned: dict[str, Any] = Field(default_factory=dict)  # the values that it replaced
     hint: dict[str, Any] = Field(default_factory=dict)  # the values of a file that does not hold
@@ -120,8 +87,8 @@ class ModelSettings(Settings):
         return self.target.startswith("recbench.models.")
 
     @property
-    def class_name(self) -> str:
-        return self.target.rpartition(".")[2]
+    def may_read_features(self) -> bool:
+        return self.traits.needs_features or not self.built_in
 
     @property
     def open_space(self) -> dict[str, list[Any]]:
@@ -163,18 +130,6 @@ class ModelSettings(Settings):
     def at(self, point: Mapping[str, Any]) -> Self:
         return self.model_copy(update={"params": {**self.params, **point}})
 
-    def allows(self, key: str, value: Any) -> bool:
-        """Whether a search may leave the range for this value. A plug-in's words mean as ours."""
-        if key not in _ADAPTERS:
-            return value != 0
-        if key in ("dim", "hidden_dim") and value > _WIDEST:
-            return False
-        try:
-            _ADAPTERS[key].validate_python(value)
-        except ValidationError:
-            return False
-        return True
-
     @model_validator(mode="after")
     def _check_values(self) -> Self:
         listed = [("space", key) for key in self.space]
@@ -199,18 +154,7 @@ class ModelSettings(Settings):
         return self
 
     def _check_range(self, shown: str, key: str, value: Any) -> None:
-        if not self.built_in or key not in _ADAPTERS:
-            return
-        if key == "loss":
-            own = ["ce" if self.class_name in SEQUENTIAL else "bpr", "bce"]
-            own += ["softmax"] if self.class_name in (*SEQUENTIAL, *_DOT_PRODUCT) else []
-            if value not in own:
-                choices = " or ".join(map(repr, own))
-                raise RecbenchError(f"{shown}={value} is not allowed: it should be {choices}.")
-        try:
-            _ADAPTERS[key].validate_python(value)
-        except ValidationError as error:
-            reason = error.errors()[0]["msg"].replace("Input should", "it should")
+        if reason := self.traits.fault_in(key, value):
             if value == AUTO:
                 reason = f"{self.name} has no formula for it, so it should be a number"
-            raise RecbenchError(f"{shown}={value} is not allowed: {reason}.") from None
+            raise RecbenchError(f"{shown}={value} is not allowed: {reason}.")

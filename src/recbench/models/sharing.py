@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import torch
 
-from recbench.models.memory import free_bytes
+from recbench.models.kernels.memory import free_bytes
 
 T = TypeVar("T")
 

@@ -3,9 +3,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from recbench.models.history import HistoryModel
+from recbench.models.bases.history import HistoryModel
 from recbench.models.interactions import Interactions
-from recbench.models.sparse import pair_dots
+from recbench.models.kernels.sparse import pair_dots
 from recbench.models.tables import UserTable, only
 
 
@@ -29,7 +29,7 @@ class SVDPlusPlus(HistoryModel):
         return self.mu + self.pair_biases(users, items) + explicit + implicit
 
     def score(self, users: Tensor, among: Tensor | None = None) -> Tensor:
-        vectors = self.p(users) + self.profiles(users, 0.5)
+        vectors = self.p(users) + self.profiles(self.interactions.histories(users), 0.5)
         return self.add_biases(
             torch.addmm(self.mu, vectors, only(self.q.weight, among).T), users, among
         )

@@ -5,13 +5,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from recbench.models.backend import full_precision
 from recbench.models.interactions import Interactions
-from recbench.models.memory import require_memory
-from recbench.models.sparse import count
+from recbench.models.kernels.backend import full_precision
+from recbench.models.kernels.memory import require_memory
+from recbench.models.kernels.sparse import count
 
 
-class Table(nn.Module):
+class Embeddings(nn.Module):
     def __init__(self, rows: int, dim: int, std: float, device: torch.device) -> None:
         super().__init__()
         # Five copies: the weights, their gradient, Adam's two moments and the best epoch's.
@@ -54,14 +54,14 @@ class _Squares(torch.autograd.Function):
         return ctx.saved_tensors[0] * (2 * grad), None
 
 
-class UserTable(Table):
+class UserTable(Embeddings):
     """A vector per user: `table(users)` looks them up, and `table.weight` is all of them."""
 
     def __init__(self, train: Interactions, dim: int, std: float = 0.01) -> None:
         super().__init__(train.n_users, dim, std, train.users.device)
 
 
-class ItemTable(Table):
+class ItemTable(Embeddings):
     """A vector per item: `table(items)` looks them up, and `table.weight` is all of them."""
 
     def __init__(self, train: Interactions, dim: int, std: float = 0.01) -> None:

@@ -4,11 +4,11 @@ import torch
 from torch import Tensor
 
 from recbench.errors import RecbenchError
-from recbench.models import backend
-from recbench.models.graph import GraphModel
+from recbench.models.bases.graph import GraphModel
 from recbench.models.interactions import Interactions
-from recbench.models.layers import unit_rows
-from recbench.models.losses import catalogue_cross_entropy
+from recbench.models.kernels import backend
+from recbench.models.kernels.layers import unit_rows
+from recbench.models.kernels.losses import catalogue_cross_entropy
 from recbench.models.tables import take
 
 

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from recbench.axes import METRIC
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.names import DEPTHS, METRIC
-from recbench.consistency.pairs import average
-from recbench.phrases import listed
-from recbench.report.canvas import COLOURS, INK, LINES, MARKERS, Chart, panel
+from recbench.consistency.names import DEPTHS
+from recbench.consistency.stats.pairs import average
+from recbench.consistency.studies.metrics import groups_by_data
+from recbench.phrases import listed, printable
 from recbench.report.labels import short_labels
-from recbench.report.text import decimal, percent, printable
+from recbench.report.render.canvas import COLOURS, INK, LINES, MARKERS, Chart, panel
+from recbench.report.text import decimal, percent
 from recbench.report.words import noun
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ _MOST_CHARTS = 4
 
 def deepest(analysis: Analysis) -> int:
     """The largest k for which OR@k is defined."""
-    return max((k for k in DEPTHS if k < analysis.compared_models), default=1)
+    return max((k for k in DEPTHS if k < analysis.effects.compared_models), default=1)
 
 
 def heatmaps(analysis: Analysis, axis: str) -> list[Chart]:
@@ -36,7 +38,8 @@ def heatmaps(analysis: Analysis, axis: str) -> list[Chart]:
     pairs = analysis.pairs[analysis.pairs["axis"] == axis]
     labels = analysis.grid.labels(axis)
     if axis == METRIC:
-        groups = [group for groups in analysis.metric_groups.values() for group in groups]
+        by_data = groups_by_data(analysis.pairs, analysis.lead)
+        groups = [group for groups in by_data.values() for group in groups]
         labels = list(dict.fromkeys(metric for group in groups for metric in group.metrics))
     else:
         pairs = pairs[pairs[METRIC] == analysis.lead]
@@ -46,7 +49,10 @@ def heatmaps(analysis: Analysis, axis: str) -> list[Chart]:
     labels = [name for name in labels if name in compared]
     if len(labels) < 3 or len(analysis.order) < 3:
         return []
-    titles = {"src": "SRC", f"or@{k}": f"OR@{k} (chance {decimal(k / analysis.compared_models)})"}
+    titles = {
+        "src": "SRC",
+        f"or@{k}": f"OR@{k} (chance {decimal(k / analysis.effects.compared_models)})",
+    }
     panels = {title: _matrix(means, labels, column) for column, title in titles.items()}
     by = "" if axis == METRIC else f" by {analysis.lead}"
     caption = (
@@ -63,7 +69,7 @@ def heatmaps(analysis: Analysis, axis: str) -> list[Chart]:
 
 
 def effects_chart(analysis: Analysis) -> list[Chart]:
-    effects = analysis.effects.dropna(subset="src")
+    effects = analysis.effects.by_axis.dropna(subset="src")
     if len(analysis.order) < 3 or len(effects) < 2:
         return []
     caption = "The further left, the more a choice moves the observed ranking."
@@ -74,11 +80,11 @@ def effects_chart(analysis: Analysis) -> list[Chart]:
     return [Chart("effects", caption, partial(_draw_effects, effects))]
 
 
-def sampling_charts(analysis: Analysis) -> list[Chart]:
+def sampling_charts(analysis: Analysis, sampled: pd.DataFrame) -> list[Chart]:
     """One for each of the first few data sets."""
     parts = [
         (data, part)
-        for data, part in analysis.sampled.groupby("data", sort=False)
+        for data, part in sampled.groupby("data", sort=False)
         if part["negatives"].nunique() > 1
     ]
     charts: list[Chart] = []

@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
+from recbench.axes import METRIC
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.fairness import untuned_marks
-from recbench.consistency.leaderboards import MAX_COLUMNS, Board, axes_among
-from recbench.consistency.names import METRIC, direction
+from recbench.consistency.stats.leaderboards import MAX_COLUMNS, Board, axes_among
 from recbench.phrases import counted, listed
 from recbench.report.table import CLEAR, LEVEL, READ_MORE, SHORT, Cell, Table
 from recbench.report.text import decimal, heading, score, setting, span
@@ -105,7 +105,7 @@ def _title(analysis: Analysis, board: Board, axes: list[str]) -> str:
 def _caption(analysis: Analysis, board: Board) -> str:
     grid = analysis.grid
     counts = (~np.isnan(grid.scores[board.conditions])).sum(axis=2)
-    lower = {grid.metric_of(c) for c in board.conditions if direction(grid.metric_of(c)) < 0}
+    lower = {grid.metric_of(c) for c in board.conditions if grid.direction(grid.metric_of(c)) < 0}
     replicates = span(str(counts[counts > 0].min()), str(counts.max()))
     sentences = [
         f"Means over {replicates} replicates." if counts.max() > 1 else "",

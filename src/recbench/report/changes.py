@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from recbench.axes import METRIC, axis_of
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.effects import BEYOND, SAME, SAME_FITS, THESE_FITS, WITHIN
 from recbench.consistency.limitations import FEW_MODELS
-from recbench.consistency.names import METRIC
+from recbench.consistency.stats.effects import BEYOND, SAME, THESE_FITS, WITHIN
 from recbench.phrases import counted
 from recbench.report.section import Finding
 from recbench.report.text import decimal
@@ -18,12 +18,12 @@ from recbench.report.words import noun, on_data, rests_on, sentences
 def order_findings(analysis: Analysis) -> list[Finding]:
     """One for each data set, and one for the data sets against each other."""
     found = []
-    for data, effects in analysis.effects_within.items():
+    for data, effects in analysis.effects.within.items():
         # The metric is an axis of every report, and earns a finding alone only where it was tested.
         if (effects["axis"] != METRIC).any() or effects["p"].notna().any():
             headline, *rest = _describe(analysis, effects, data)
             found.append(Finding("effects", on_data(analysis, data, headline), *rest))
-    if len(between := analysis.effects[analysis.effects["axis"] == "data"]):
+    if len(between := analysis.effects.by_axis[analysis.effects.by_axis["axis"] == "data"]):
         headline, *rest = _describe(analysis, between, "")
         found.append(Finding("data", headline[0].upper() + headline[1:], *rest))
     return found
@@ -65,7 +65,7 @@ def _swaps(analysis: Analysis, effect: Any, data: str, brief: bool = False) -> s
     """Name the models that changed places."""
     if not effect.changed:
         return ""
-    swaps = analysis.swaps
+    swaps = analysis.effects.swaps
     swap = swaps[(swaps["axis"] == effect.axis) & (swaps["data"] == data)].iloc[0]
     word = {"data": "on", METRIC: "by"}.get(effect.axis, "under")
     example = (
@@ -82,7 +82,9 @@ def _correlation(analysis: Analysis, effect: Any) -> str:
     if len(analysis.order) < FEW_MODELS or effect.src == 1 or math.isnan(effect.src):
         return ""
     name = axis_noun(analysis, effect.axis)
-    if math.isnan(effect.floor) or effect.axis in SAME_FITS:  # no new seed lies between the sides
+    if (
+        math.isnan(effect.floor) or not axis_of(effect.axis).changes_fit
+    ):  # no new seed lies between the sides
         return f"Rankings for different {name}s correlate at {decimal(effect.src)}."
     return (
         f"Rankings from single seeds correlate at {decimal(effect.across)} where the {name} "

@@ -9,17 +9,21 @@ import jinja2
 
 from recbench.consistency.analysis import Analysis
 from recbench.files import atomic
-from recbench.report import latex, overview, protocol_sections, training_sections
-from recbench.report.canvas import CREATOR, Picture, render
-from recbench.report.cost import cost
 from recbench.report.findings import claim_findings, main_findings, scope
-from recbench.report.groups import groups
-from recbench.report.head_to_head import chooser_data, head_to_head
-from recbench.report.main_table import main_table, published
 from recbench.report.methods import methods
+from recbench.report.render import latex
+from recbench.report.render.canvas import CREATOR, Picture, render
 from recbench.report.section import Finding, Section
-from recbench.report.sensitivity import sensitivity
-from recbench.report.settled import settled
+from recbench.report.sections import overview
+from recbench.report.sections import protocols as protocol_sections
+from recbench.report.sections import training as training_sections
+from recbench.report.sections.cost import cost
+from recbench.report.sections.groups import groups
+from recbench.report.sections.head_to_head import chooser_data, head_to_head
+from recbench.report.sections.main_table import main_table, published
+from recbench.report.sections.sensitivity import sensitivity
+from recbench.report.sections.settled import settled
+from recbench.report.sections.trade_offs import trade_offs
 
 PAGE = "report.html"
 _LONG_NAME = 16  # characters
@@ -36,6 +40,7 @@ _SECTIONS = (
     protocol_sections.filters,
     protocol_sections.data_sets,
     groups,
+    trade_offs,
     sensitivity,
     training_sections.objectives,
     training_sections.searches,

@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import replace
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.claims import bases_of
-from recbench.consistency.rows import each_run_once
+from recbench.consistency.load.rows import each_run_once
+from recbench.consistency.stats.claims import bases_of
 from recbench.phrases import counted, listed
 from recbench.report import verdicts
 from recbench.report.changes import order_findings
@@ -27,7 +27,7 @@ def scope(analysis: Analysis) -> str:
     data = grid.labels("data")
     on = f" on {data[0]}" if len(data) == 1 and data[0] else ""
     by = f", ranked by {analysis.lead}" if analysis.lead else ""
-    demo = any(row.recorded("protocol", "data", "source") == "demo" for row in grid.rows)
+    demo = any(row.record.protocol.data.source == "demo" for row in grid.rows)
     return f"{runs} of {models}{on} under {protocols}{by}." + " The demo data is synthetic." * demo
 
 

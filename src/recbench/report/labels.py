@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from recbench.consistency.names import split_label
-from recbench.report.text import printable
+from recbench.axes import split_label
+from recbench.phrases import printable
 
 _LONGEST = 40  # characters
 _MORE = "\N{HORIZONTAL ELLIPSIS}"

@@ -1,21 +1,21 @@
 """A paragraph that states the protocol in full, for a paper's methods section."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.claims import bases_of
-from recbench.consistency.evidence import REPLICATES, SCORES_ALONE, SINGLE_FITS
 from recbench.consistency.fairness import unequal_histories
+from recbench.consistency.load.row import Row
 from recbench.consistency.names import ordered_labels
-from recbench.consistency.row import Row
+from recbench.consistency.stats.claims import bases_of
+from recbench.consistency.stats.evidence import REPLICATES, SCORES_ALONE, SINGLE_FITS
 from recbench.phrases import counted, listed
 from recbench.report.paper_names import data_name, metric_name, model_name
 from recbench.report.text import span
 from recbench.report.words import noun, share
+from recbench.runs.result import SearchRecord
 
 _ALL = 10**6
 _TUNING = {
@@ -47,21 +47,11 @@ def methods(analysis: Analysis) -> str:
     grid = analysis.grid
     rows = [row for row in grid.rows if row.ok]
     models = listed([model_name(grid.models[model]) for model in sorted(analysis.order)], _ALL)
-    versions = sorted(
-        {v for row in rows if (v := row.recorded("provenance", "versions", "recbench"))}
-    )
+    versions = sorted({v for row in rows if (v := row.record.provenance.versions.get("recbench"))})
     tool = f" with recbench {listed(versions)}" if versions else ""
     sentences = [f"We evaluated {models}{tool}."]
     sentences += [_axis(rows, axis) for axis in grid.axes]
-    if any(row.run for row in rows):
-        sentences.append(
-            "A user's repeated interactions with one item were reduced to the earliest. "
-            f"{_learned_from(rows)} ranking left out each user's training and validation items."
-        )
-    if any(row.recorded("fit", "sequential") for row in rows):
-        sentences.append(
-            "Sequential models read each user's training and validation items at test time."
-        )
+    sentences += _cases([row for row in rows if row.run])
     if unequal_histories(grid):
         sentences.append("Without a refit, they were not tested against the other models.")
     if outside := list(dict.fromkeys(model_name(row.model) for row in rows if row.outside)):
@@ -72,11 +62,39 @@ def methods(analysis: Analysis) -> str:
 
 def protocol_in_words(row: Row) -> str:
     """How a run was split and ranked, or "" where it does not record that."""
-    split, ranked = (
-        spell(row.recorded("protocol", axis) or {}, row)
-        for axis, spell in (("split", _split), ("sampling", _sampling))
-    )
+    split, ranked = _split(row), _sampling(row)
     return f"We split {split}, and rank against {ranked}." if split and ranked else ""
+
+
+def _cases(rows: list[Row]) -> Iterator[str]:
+    """What was ranked, and from which history."""
+    kept = [row.record.protocol.data.repeats == "keep" for row in rows]
+    handed = ["test_cases" in row.record.counts for row in rows]
+    if not all(kept):
+        which = "Unless repeats were kept, a" if any(kept) else "A"
+        seen = (
+            "the items of each history"
+            if any(handed)
+            else "each user's training and validation items"
+        )
+        yield (
+            f"{which} user's repeated interactions with one item were reduced to the earliest. "
+            f"{_learned_from(rows)} ranking left out {seen}."
+        )
+    if any(kept):
+        yield "With repeats kept, a pair had a row for each time, and no item was left out."
+    if any(row.record.fit.sequential and not own for row, own in zip(rows, handed, strict=True)):
+        yield "Sequential models read each user's training and validation items at test time."
+    origins = defaultdict(list)
+    for row in rows:
+        origins[row.record.fit.features].append(row.labels.get("data", ""))
+    for origin, sets in origins.items():
+        if origin:
+            yield f"Models could read item features{_on(sets, rows)}: {origin}."
+    if any(row.record.protocol.split.target == "successive" for row in rows):
+        yield "A user with several targets counted once, with their mean."
+    if names := list(dict.fromkeys(model_name(r.model) for r in rows if r.record.fit.as_learned)):
+        yield f"{listed(names, _ALL)} read no history, and scored each user as learned in training."
 
 
 def _learned_from(rows: list[Row]) -> str:
@@ -96,17 +114,18 @@ def _axis(rows: list[Row], axis: str) -> str:
     for row in rows:
         if axis in ("stopping", "refit") and row.is_guest(axis):
             continue  # it records the label that it ran under, and not this one
-        unvalidated = axis == "stopping" and row.recorded("protocol", "split", "valid_ratio") == 0
-        key = row.labels.get(axis, ""), row.labels.get("data", ""), unvalidated
+        unvalidated = axis == "stopping" and not row.record.protocol.split.validates
+        is_cold = axis == "sampling" and "candidates" in row.record.counts
+        key = row.labels.get(axis, ""), row.labels.get("data", ""), unvalidated or is_cold
         # A run on an exported split bears the original's labels, but not its settings.
         if key[0] and (key not in first or first[key].given):
             first[key] = row
     if not first or (axis == "search" and {label for label, *_ in first} == {"none"}):
         return ""
-    opening, spell = _AXES.get(axis, ("", lambda *_: ""))
+    opening, spell = _SENTENCES.get(axis, ("", lambda _: ""))
     used_on: dict[tuple[str, str], list[str]] = defaultdict(list)
     for (label, data, _), row in first.items():
-        used_on[label, spell(row.recorded("protocol", axis) or {}, row)].append(data)
+        used_on[label, spell(row)].append(data)
     spelled = all(meaning for _, meaning in used_on)
     phrases = []
     for (label, meaning), sets in used_on.items():
@@ -127,106 +146,71 @@ def _on(data: list[str], rows: list[Row]) -> str:
     return "" if everywhere else f" on {listed(list(dict.fromkeys(map(data_name, data))), _ALL)}"
 
 
-def _data(values: dict[str, Any], row: Row) -> str:
-    parts = ["synthetic"] if values.get("source") == "demo" else []
-    if (rating := values.get("min_rating")) is not None:
-        parts.append(f"ratings of {rating:g} and up")
-    if (start := values.get("min_timestamp")) is not None:
-        parts.append(f"from timestamp {start}")
-    if (end := values.get("max_timestamp")) is not None:
-        parts.append(f"up to timestamp {end}")
-    if events := values.get("events"):
-        parts.append(f"only the events {listed(events, _ALL)}")
-    counts = [row.recorded("counts", name) for name in ("users", "items", "interactions")]
+def _data(row: Row) -> str:
+    data = row.record.protocol.data
+    parts = ["synthetic"] if data.source == "demo" else []
+    if data.min_rating is not None:
+        parts.append(f"ratings of {data.min_rating:g} and up")
+    if data.min_timestamp is not None:
+        parts.append(f"from timestamp {data.min_timestamp}")
+    if data.max_timestamp is not None:
+        parts.append(f"up to timestamp {data.max_timestamp}")
+    if data.events:
+        parts.append(f"only the events {listed(data.events, _ALL)}")
+    if data.repeats == "keep":
+        parts.append("repeats kept")
+    counts = [row.record.counts.get(name) for name in ("users", "items", "interactions")]
     if None not in counts:
         sizes = "{:,} users, {:,} items and {:,} interactions".format(*counts)
         parts.append(f"{sizes} with filter {row.labels.get('filter')}")
     return "; ".join(parts)
 
 
-def _filter(values: dict[str, Any], _: Row) -> str:
-    if "min_user" not in values:
+def _filter(row: Row) -> str:
+    users, items = row.record.protocol.filter.min_user, row.record.protocol.filter.min_item
+    if users is None or items is None:
         return ""
-    users, items = values["min_user"], values["min_item"]
     if max(users, items) <= 1:
         return "no user or item"
-    return f"users with under {users} items and items with under {items} users, until none was left"
+    where = " in the training part" if row.record.protocol.filter.rows == "train" else ""
+    few = f"users with under {users} items and items with under {items} users"
+    return f"{few}{where}, until none was left"
 
 
-def _split(values: dict[str, Any], row: Row) -> str:
-    cut = _cut(values, row)
-    if cut and values.get("ties") == "file":
-        return f"{cut}, with equal times in the order of the file"
-    by_user = values.get("name", "").startswith("to_")
-    return cut + ", with equal times in a seeded random order" * by_user
+def _split(row: Row) -> str:
+    split = row.record.protocol.split
+    is_users_own = "params" in split.model_fields_set
+    return split.description or ("by a function of our own" if is_users_own else "")
 
 
-def _cut(values: dict[str, Any], row: Row) -> str:
-    name = values.get("name", "")
-    if "folds" in values and name == "kfold":
-        return (
-            f"each user's interactions into {values.get('folds')} random folds, with one for test "
-            "and an eighth of the rest for validation"
-        )
-    order = {
-        "ro": "each user's interactions in random order",
-        "to": "each user's interactions in time order",
-        "gt": "all users' interactions on one timeline",
-        "wi": "all users' interactions on one timeline",
-    }.get(name[:2])
-    if order is None:
-        cut = any("became validation" in note for note in row.recorded("notes") or ())
-        share = f", with {100 * (values.get('valid_ratio') or 0):g}% of training for validation"
-        rest = share if cut else ", with no validation" * (values.get("valid_ratio") == 0)
-        return f"the interactions as the given files do{rest}" if name == "given" else ""
-    if name.endswith("ls"):
-        return f"{order}, the last for test and the one before for validation"
-    if values.get("valid_ratio") is None or not values.get("test_ratio"):
-        return order
-    valid, test = 100 * values["valid_ratio"], 100 * values["test_ratio"]
-    if name == "windows":
-        end = 100 - test * (values["windows"] - 1 - values["window"])
-        checked = f", validating on the {valid:g}% before" * bool(valid)
-        return f"the first {end:g}% of {order}, testing on the {test:g}% at its end{checked}"
-    if "valid_from" in values or "test_from" in values:
-        starts = [
-            f"{part} from {values[key]}" if key in values else f"{size:g}% for {part}"
-            for part, key, size in (
-                ("validation", "valid_from", valid),
-                ("test", "test_from", test),
-            )
-        ]
-        return f"{order}, with {' and '.join(starts)}"
-    if not valid:
-        return f"{order}, {100 - test:g}:{test:g} into training and test"
-    return f"{order}, {100 - valid - test:g}:{valid:g}:{test:g} into training, validation and test"
-
-
-def _sampling(values: dict[str, Any], _: Row) -> str:
-    if values.get("distribution") == "full":
-        return "the whole catalogue"
-    if not values.get("negatives"):
+def _sampling(row: Row) -> str:
+    sampling = row.record.protocol.sampling
+    if sampling.distribution == "full":
+        is_cold = "candidates" in row.record.counts
+        return "the cold items of their own part" if is_cold else "the whole catalogue"
+    if not sampling.negatives:
         return ""
-    how = "uniformly" if values.get("distribution") == "uniform" else "by popularity"
-    per = "per user, all distinct" if values.get("per") == "user" else "per held-out item"
-    correction = _CORRECTIONS.get(values.get("correction", ""), "")
-    return f"{values['negatives']:,} negatives drawn {how} {per}{correction}"
+    how = "uniformly" if sampling.distribution == "uniform" else "by popularity"
+    per = "per user, all distinct" if sampling.per == "user" else "per held-out item"
+    correction = _CORRECTIONS.get(sampling.correction, "")
+    return f"{sampling.negatives:,} negatives drawn {how} {per}{correction}"
 
 
-def _search(values: dict[str, Any], _: Row) -> str:
-    if values.get("name") == "race":
-        return _race(values)
-    parts = [_SEARCHES.get(values.get("name", ""), "")]
-    parts += [f"in at most {values['trials']} trials"] if values.get("trials") else []
-    parts += ["pruning those that lagged"] if values.get("prune") else []
-    if values.get("patience"):
-        parts.append(f"leaving each after {counted(values['patience'], 'value')} with no gain")
+def _search(row: Row) -> str:
+    search = row.record.protocol.search
+    if search.name == "race":
+        return _race(search)
+    parts = [_SEARCHES.get(search.name or "", "")]
+    parts += [f"in at most {search.trials} trials"] if search.trials else []
+    parts += ["pruning those that lagged"] if search.prune else []
+    if search.patience:
+        parts.append(f"leaving each after {counted(search.patience, 'value')} with no gain")
     return ", ".join(parts) if parts[0] else ""
 
 
-def _race(values: dict[str, Any]) -> str:
-    trials = f" of {counted(values['trials'], 'trial')}" if values.get("trials") else ""
-    pruned = "" if values.get("prune") is False else "stopped lagging trials early, "
+def _race(search: SearchRecord) -> str:
+    trials = f" of {counted(search.trials, 'trial')}" if search.trials else ""
+    pruned = "" if search.prune is False else "stopped lagging trials early, "
     return (
         f"by a race{trials} for each model within each split and seed, which began with settings "
         f"that did well on other data, went on near the best so far, {pruned}and moved past the "
@@ -234,24 +218,27 @@ def _race(values: dict[str, Any]) -> str:
     )
 
 
-def _stopping(values: dict[str, Any], row: Row) -> str:
-    if "patience" not in values:
+def _stopping(row: Row) -> str:
+    rule = row.record.protocol.stopping
+    if rule.patience is None or rule.max_epochs is None:
         return ""
-    if row.recorded("protocol", "split", "valid_ratio") == 0:
-        return f"after {counted(values['max_epochs'], 'epoch')} where there was no validation"
-    sample = values.get("valid_users")
-    sampled = sample and sample < (row.recorded("counts", "valid_users") or 0)
-    every = values.get("valid_every", 1)
+    if not row.record.protocol.split.validates:
+        return f"after {counted(rule.max_epochs, 'epoch')} where there was no validation"
+    sample, every = rule.valid_users, rule.valid_every
+    users, cases = (row.record.counts.get(key) or 0 for key in ("valid_users", "valid_cases"))
+    sampled = ""
+    if sample and sample < max(users, cases):
+        sampled = f" on {sample:,} sampled {'cases' if cases > users else 'users'}"
+    measured = "" if every in (1, "auto") else f"measured every {every} epochs, "
     return (
-        f"after {counted(values['patience'], 'epoch')} with no gain in full-ranking validation "
-        f"{metric_name(values.get('metric', 'ndcg@10'))}"
-        f"{f' on {sample:,} sampled users' if sampled else ''}, "
-        f"{f'measured every {every} epochs, ' if every != 1 else ''}"
-        f"or after {values.get('max_epochs')} in all, and the best epoch was tested"
+        f"after {counted(rule.patience, 'epoch')} with no gain in full-ranking validation "
+        f"{metric_name(rule.metric or 'ndcg@10')}"
+        f"{sampled}, "
+        f"{measured}or after {rule.max_epochs} in all, and the best epoch was tested"
     )
 
 
-def _refit(_: dict[str, Any], row: Row) -> str:
+def _refit(row: Row) -> str:
     if row.labels["refit"] != "true":
         return "the one that validation chose"
     return "fitted afresh on training and validation, with the chosen settings and epochs"
@@ -274,22 +261,22 @@ def _part_of(some: list[Row], runs: list[Row]) -> str:
 def _tuning(rows: list[Row]) -> str:
     tunable = defaultdict(list)
     for row in rows:
-        unset = set(row.recorded("fit", "params") or ()) - set(row.recorded("explicit") or ())
+        unset = row.record.fit.params.keys() - row.record.explicit.keys()
         if unset and not row.outside:
             tunable[row.model].append(row)
     phrases = []
     for tuning, phrase in _TUNING.items():
         models = defaultdict(list)
         for model, runs in tunable.items():
-            if some := [row for row in runs if row.recorded("fit", "tuning") == tuning]:
+            if some := [row for row in runs if row.record.fit.tuning == tuning]:
                 models[_part_of(some, runs)].append(model_name(model))
         if models:
             groups = [f"for {listed(names, _ALL)}{on}" for on, names in models.items()]
             phrases.append(f"{phrase} {', and '.join(groups)}")
     budgets = defaultdict[tuple[str, int], dict[str, None]](dict)
     for row in rows:
-        if search := row.recorded("fit", "tuned_by"):
-            budgets[search["search"], search["trials"]][model_name(row.model)] = None
+        if search := row.record.fit.tuned_by:
+            budgets[search.search, search.trials][model_name(row.model)] = None
     spent = [
         f"{counted(trials, 'trial')} of {'TPE' if name == 'tpe' else name} search for "
         + listed(list(models), _ALL)
@@ -298,7 +285,7 @@ def _tuning(rows: list[Row]) -> str:
     fixed = {
         f"{key}={value} for {model_name(row.model)}": None
         for row in rows
-        for key, value in (row.recorded("explicit") or {}).items()
+        for key, value in row.record.explicit.items()
         if key.partition(".")[0] not in ("name", "path", "columns") and f"{key}=" not in row.model
     }
     sentences = [f"Hyperparameters {'; and they '.join(phrases)}."] if phrases else []
@@ -312,15 +299,15 @@ def _replicates(analysis: Analysis, rows: list[Row]) -> str:
     seeded = f" (seed{'s' * (len(seeds) > 1)} {listed(seeds, 10)})" if seeds else ""
     many = span(str(counts[counts > 0].min()), str(counts.max()))
     over = f"as the mean of {many} replicates" if counts.max() > 1 else "from one replicate"
-    shown = [analysis.grid.metric_of(c) for part in analysis.main_conditions for c in part]
-    return (
-        f"We report {listed(list(dict.fromkeys(map(metric_name, shown))), _ALL)}, {over}{seeded}."
-    )
+    grid = analysis.grid
+    shown = [grid.metric_of(c) for part in analysis.main_conditions for c in part]
+    names = dict.fromkeys(metric_name(metric, grid.traits) for metric in shown)
+    return f"We report {listed(list(names), _ALL)}, {over}{seeded}."
 
 
 def _statistics(analysis: Analysis) -> str:
     sentences = []
-    if not analysis.leading.empty:
+    if not analysis.effects.pairs.empty:
         sentences.append(
             "Rankings of the models were compared by Spearman's rank correlation (SRC) and the "
             "overlap of their top k (OR@k), within each data set."
@@ -340,7 +327,7 @@ def _statistics(analysis: Analysis) -> str:
             f"The level was shared among looks at {listed(list(map(str, settling.looks)), _ALL)} "
             "seeds, which widens that pair's intervals."
         )
-    if analysis.leading["p"].notna().any():
+    if analysis.effects.pairs["p"].notna().any():
         sentences.append(
             "A choice was said to change the order of the models where a test of inequality "
             "constraints rejected one common order, at the 5% level with Bonferroni's correction "
@@ -349,7 +336,7 @@ def _statistics(analysis: Analysis) -> str:
     return " ".join(sentences)
 
 
-_AXES: dict[str, tuple[str, Callable[[dict[str, Any], Row], str]]] = {
+_SENTENCES: dict[str, tuple[str, Callable[[Row], str]]] = {
     "data": ("The data was", _data),
     "filter": ("We dropped", _filter),
     "split": ("We split", _split),

@@ -1,23 +1,13 @@
 """Names as papers print them. One that recbench does not know stays as it is."""
 
-from recbench.consistency.names import known_metric, split_loss
+from collections.abc import Mapping
 
-_MODELS = "Pop ItemKNN BPRMF NCF FISM NAIS NGCF LightGCN CDAE MultiVAE ENMF EASE iALS RP3beta "
-_MODELS += "Random SASRec GRU4Rec XSimGCL"
-_NAMES = {name.lower(): name for name in _MODELS.split()} | {"svdpp": "SVD++", "gfcf": "GF-CF"}
-_DATA = {
-    **{f"ml{size}": f"ML-{size.upper()}" for size in ("100k", "1m", "10m", "20m")},
-    **{
-        f"amazon_{name}": f"Amazon {name.title()}"
-        for name in ("toys", "games", "movies", "electronics")
-    },
-    **{name: name.title() for name in ("yelp", "yelp2018", "netflix", "gowalla")},
-    "amazon_toys_5core": "Amazon Toys (5-core)",
-    "amazon_book": "Amazon-Book",
-    "lastfm": "Last.FM",
-    "demo": "Demo (synthetic)",
-}
-_ACRONYMS = ("ndcg", "mrr", "map", "auc", "gauc")
+from recbench.consistency.names import split_loss
+from recbench.data.named import NAMED_SETS
+from recbench.metric import built_in_metrics
+from recbench.models.traits import built_in_traits
+from recbench.runs.result import MetricRecord
+
 LOSSES = {"bpr": "BPR", "bce": "BCE", "softmax": "softmax"}
 
 
@@ -28,17 +18,22 @@ def model_name(model: str) -> str:
     """
     name, bracket, variant = model.partition("[")
     base, loss = split_loss(name)
-    if base not in _NAMES:
+    if (traits := built_in_traits().get(base)) is None:
         return model
-    return _NAMES[base] + (f" ({LOSSES[loss]})" if loss else "") + bracket + variant
+    return f"{traits.title}{f' ({LOSSES[loss]})' if loss else ''}{bracket}{variant}"
 
 
 def data_name(label: str) -> str:
     name, bracket, variant = label.partition("[")
-    return _DATA.get(name, name) + bracket + variant
+    if name == "demo":
+        return f"Demo (synthetic){bracket}{variant}"
+    return (NAMED_SETS[name].title if name in NAMED_SETS else name) + bracket + variant
 
 
-def metric_name(metric: str) -> str:
-    if known_metric(metric) != metric:
+def metric_name(metric: str, recorded: Mapping[str, MetricRecord] | None = None) -> str:
+    """`recorded` has what the runs say of their metrics."""
+    name, at, cutoff = metric.partition("@")
+    if (traits := (recorded or {}).get(name) or built_in_metrics().get(name)) is None:
         return metric
-    return metric.upper() if metric.partition("@")[0] in _ACRONYMS else metric.capitalize()
+    version = "" if traits.title == name else "".join(name.partition("[")[1:])
+    return traits.title + version + at + cutoff

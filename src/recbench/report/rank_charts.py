@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.leaderboards import MAX_COLUMNS, axes_among, ranking_in
+from recbench.consistency.stats.leaderboards import MAX_COLUMNS, axes_among, ranking_in
 from recbench.phrases import listed
-from recbench.report.canvas import COLOURS, FAINT, Chart, panel, series_style
 from recbench.report.labels import short_labels
+from recbench.report.render.canvas import COLOURS, FAINT, Chart, panel, series_style
 from recbench.report.text import heading, setting
 from recbench.report.words import noun
 

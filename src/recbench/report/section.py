@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from recbench.report.canvas import Chart
+from recbench.report.render.canvas import Chart
 from recbench.report.table import Table
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from recbench.consistency.grid import Grid
+from recbench.phrases import printable
 
 ABSENT = "\N{EN DASH}"
 
@@ -50,15 +51,6 @@ def whole(value: float) -> str:
 
 def span(low: str, high: str) -> str:
     return low if low == high else f"{low} to {high}"
-
-
-def printable(text: str) -> str:
-    r"""Spell out control characters, which a terminal would obey and an SVG file cannot hold.
-
-    >>> print(printable("a\x1b[2Jb"))
-    a\x1b[2Jb
-    """
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def label(grid: Grid, axis: str, condition: int) -> str:

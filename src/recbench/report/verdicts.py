@@ -5,10 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.claims import EQUIVALENT, HOLDS, REVERSED, UNDECIDED, Outcome, bases_of
-from recbench.consistency.evidence import SCORES_ALONE, SINGLE_FITS
 from recbench.consistency.fairness import EQUAL_HISTORIES
-from recbench.consistency.leaderboards import axes_among
+from recbench.consistency.stats.claims import (
+    EQUIVALENT,
+    HOLDS,
+    REVERSED,
+    UNDECIDED,
+    Judgement,
+    bases_of,
+)
+from recbench.consistency.stats.evidence import SCORES_ALONE, SINGLE_FITS
+from recbench.consistency.stats.leaderboards import axes_among
 from recbench.phrases import counted, listed
 from recbench.report.text import label, score, setting, signed, span
 from recbench.report.words import (
@@ -26,11 +33,11 @@ _MOST_DATA_SETS = 4  # with more, a claim is tallied over all of them at once
 _QUALIFIED = {SINGLE_FITS: " (for these fits only)", SCORES_ALONE: " (by the scores alone)"}
 
 
-def question(outcome: Outcome) -> str:
+def question(outcome: Judgement) -> str:
     return f"Does {outcome.model} beat {outcome.rival}?"
 
 
-def answer(outcome: Outcome, qualified: bool = True) -> str:
+def answer(outcome: Judgement, qualified: bool = True) -> str:
     """The verdict over all conditions, in a few words. A table qualifies all in its caption."""
     if not (total := len(outcome.side)):
         return "They never met."
@@ -56,7 +63,7 @@ def answer(outcome: Outcome, qualified: bool = True) -> str:
     return words + next((text for name, text in _QUALIFIED.items() if name in bases), "") + "."
 
 
-def explain(analysis: Analysis, outcome: Outcome) -> str:
+def explain(analysis: Analysis, outcome: Judgement) -> str:
     """The sentences behind an answer."""
     if not len(outcome.side):
         return _apart(analysis, outcome)
@@ -69,7 +76,7 @@ def explain(analysis: Analysis, outcome: Outcome) -> str:
     return sentences(*found, _reversal(analysis, outcome), histories(analysis, outcome))
 
 
-def histories(analysis: Analysis, outcome: Outcome) -> str:
+def histories(analysis: Analysis, outcome: Judgement) -> str:
     """Why some conditions have no verdict, and the fix."""
     grid, unequal = analysis.grid, outcome.conditions[outcome.gaps.unequal]
     if not len(unequal):
@@ -88,17 +95,17 @@ def histories(analysis: Analysis, outcome: Outcome) -> str:
     )
 
 
-def details(outcome: Outcome) -> str:
+def details(outcome: Judgement) -> str:
     unmet = f"They did not both finish in {counted(outcome.unmet, 'other case')}."
     unmet *= bool(outcome.unmet and len(outcome.side))
     return sentences(*_caveats(outcome), advice(outcome), unmet)
 
 
-def basis(outcome: Outcome) -> str:
+def basis(outcome: Judgement) -> str:
     return rests_on(bases_of([outcome]))
 
 
-def advice(outcome: Outcome, among: Sequence[int] | None = None) -> str:
+def advice(outcome: Judgement, among: Sequence[int] | None = None) -> str:
     """What would settle the undecided conditions. Among some of them, it names the two models."""
     unsettled = outcome.verdicts == UNDECIDED
     gap = f"a gap as small as the {share(outcome.margin)} margin"
@@ -120,7 +127,7 @@ def advice(outcome: Outcome, among: Sequence[int] | None = None) -> str:
     return ""
 
 
-def _apart(analysis: Analysis, outcome: Outcome) -> str:
+def _apart(analysis: Analysis, outcome: Judgement) -> str:
     """Why two models never met."""
     one, other = (
         {row.labels.get("refit") for row in analysis.grid.rows if row.ok and row.model == name}
@@ -132,7 +139,7 @@ def _apart(analysis: Analysis, outcome: Outcome) -> str:
     return f"{refitted} was refitted on the validation items and {plain} was not. {EQUAL_HISTORIES}"
 
 
-def _tally(analysis: Analysis, outcome: Outcome, here: np.ndarray) -> str:
+def _tally(analysis: Analysis, outcome: Judgement, here: np.ndarray) -> str:
     model, rival, total = outcome.model, outcome.rival, int(here.sum())
     gaps, tested = outcome.gaps.gap[here], int(outcome.tested[here].sum())
     verdicts = outcome.verdicts[here]
@@ -167,7 +174,7 @@ def _tally(analysis: Analysis, outcome: Outcome, here: np.ndarray) -> str:
     return f"{observed}. {found}."
 
 
-def _reversal(analysis: Analysis, outcome: Outcome) -> str:
+def _reversal(analysis: Analysis, outcome: Judgement) -> str:
     """Which choice turns the lead round, with one case of it."""
     grid = analysis.grid
     if not outcome.flips:
@@ -193,7 +200,7 @@ def _reversal(analysis: Analysis, outcome: Outcome) -> str:
     )
 
 
-def _exception(analysis: Analysis, outcome: Outcome) -> str:
+def _exception(analysis: Analysis, outcome: Judgement) -> str:
     """What all the conditions of the rarer verdict have in common, if anything."""
     grid, verdict = analysis.grid, min((REVERSED, HOLDS), key=outcome.count)
     rare = outcome.conditions[outcome.verdicts == verdict].tolist()
@@ -204,7 +211,7 @@ def _exception(analysis: Analysis, outcome: Outcome) -> str:
     return f"{outcome.model} is significantly {how} only with {where}." if shared else ""
 
 
-def _caveats(outcome: Outcome) -> list[str]:
+def _caveats(outcome: Judgement) -> list[str]:
     gaps, decided, found = outcome.gaps, outcome.side != 0, []
 
     def some(count: int) -> str:

@@ -3,8 +3,8 @@
 import math
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.evidence import SINGLE_FITS, TUNED_FILE
-from recbench.consistency.winners import Winners
+from recbench.consistency.stats.evidence import SINGLE_FITS, TUNED_FILE
+from recbench.consistency.stats.winners import Winners
 from recbench.phrases import counted, listed
 from recbench.report.section import Finding
 from recbench.report.text import score, span

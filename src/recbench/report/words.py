@@ -2,20 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 
+from recbench.axes import METRIC, axis_of
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.evidence import BASES, REPLICATES, SCORES_ALONE, SINGLE_FITS, TUNED_FILE
-from recbench.consistency.leaderboards import axes_among
-from recbench.consistency.names import METRIC
+from recbench.consistency.stats.evidence import (
+    BASES,
+    REPLICATES,
+    SCORES_ALONE,
+    SINGLE_FITS,
+    TUNED_FILE,
+)
+from recbench.consistency.stats.leaderboards import axes_among
 
-_NOUNS = {
-    "data": "data set",
-    "filter": "filter",
-    "split": "split",
-    "sampling": "sampling scheme",
-    "search": "search method",
-    "stopping": "stopping rule",
-    METRIC: "metric",
-}
 _COUNTED = {
     REPLICATES: "{} account for the variation over both users and seeds.",
     SINGLE_FITS: "{} rest on single fits, so they speak of these fits and not of the models.",
@@ -26,8 +23,7 @@ _TUNED = f"Where a model has a tuned file, a verdict holds {THESE_SETTINGS} only
 
 
 def noun(axis: str) -> str:
-    """What one of an axis' labels is. A table's own axes can have any name."""
-    return _NOUNS.get(axis, f"{axis} setting")
+    return axis_of(axis).noun
 
 
 def kind(analysis: Analysis, conditions: Sequence[int]) -> str:
@@ -68,7 +64,7 @@ def under(count: int, total: int, name: str) -> str:
     >>> under(2, 2, "split"), under(3, 3, "split"), under(1, 3, "split"), under(0, 3, "split")
     ('under both splits', 'under all 3 splits', 'under 1 of 3 splits', 'under none of 3 splits')
     """
-    word = "on" if name == _NOUNS["data"] else "by" if name == METRIC else "under"
+    word = "on" if name == noun("data") else "by" if name == METRIC else "under"
     if count == total:
         return f"{word} both {name}s" if total == 2 else f"{word} all {total:,} {name}s"
     return f"{word} {f'{count:,}' if count else 'none'} of {total:,} {name}s"

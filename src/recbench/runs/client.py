@@ -54,7 +54,7 @@ def run_mode(logger: LoggerSettings) -> Literal["online", "offline", "disabled"]
     mode = mode or start_client().mode  # set by `wandb offline` or `wandb disabled`
     if mode == "disabled":
         return "disabled"
-    return "offline" if mode in ("offline", "dryrun") else "online"
+    return "online" if mode in ("online", "shared") else "offline"
 
 
 def answers(server: str) -> bool:

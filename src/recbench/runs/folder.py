@@ -2,22 +2,15 @@
 
 import dataclasses
 import json
-import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-import pandas as pd
-import pyarrow.parquet as pq
 
 from recbench.errors import RecbenchError
 from recbench.files import atomic
-from recbench.runs.csv_text import write_csv
-from recbench.runs.record import (
+from recbench.runs.layout import (
     HISTORY,
     MODEL,
     MODEL_FILES,
@@ -25,40 +18,32 @@ from recbench.runs.record import (
     RESULT,
     TRIALS,
     USERS,
-    RunRecord,
 )
+from recbench.runs.run import Run
 from recbench.runs.stored import StoredRun, parse_result
 
 
-def write_run(folder: Path, record: RunRecord) -> RunRecord:
-    """Replace the run in `folder`, and return the record as it was written.
+def write_run(folder: Path, run: Run) -> Run:
+    """Replace the run in `folder`, and return it with the time at which it was written.
 
     result.json goes first and comes back last, so a folder that has one is always whole.
     """
-    finished = datetime.now(UTC).isoformat(timespec="microseconds")
-    record = dataclasses.replace(
-        record,
-        result=_plain({**record.result, "finished": finished}),
-        history=_plain(record.history),
-        trials=_plain(record.trials),
-    )
-    text = json.dumps(record.result, indent=2, allow_nan=False)
+    record = run.record.but(finished=datetime.now(UTC).isoformat(timespec="microseconds"))
+    text = json.dumps(record.plain(), indent=2, allow_nan=False)
+
     for name in (RESULT, USERS, HISTORY, TRIALS):
         (folder / name).unlink(missing_ok=True)
     for name in MODEL_FILES if (folder / MODEL / MODEL_FILES[0]).is_file() else ():
         (folder / MODEL / name).unlink(missing_ok=True)
-    if record.model is not None:
-        record.model(folder / MODEL)
-    if record.users is not None:
-        with atomic(folder / USERS) as scratch:
-            pq.write_table(record.users, scratch, compression="zstd")
-    for name, rows in ((HISTORY, record.history), (TRIALS, record.trials)):
-        if rows:
-            # As objects, so that a gap does not turn a column's integers into floats.
-            write_csv(pd.DataFrame(rows, dtype=object), folder / name)
+    if run.save_model is not None:
+        run.save_model(folder / MODEL)
+    for name in (USERS, HISTORY, TRIALS):
+        if (content := run.file(name)) is not None:
+            with atomic(folder / name) as scratch:
+                scratch.write_bytes(content)
     with atomic(folder / RESULT) as scratch:
         scratch.write_text(text + "\n", encoding="utf-8")
-    return record
+    return dataclasses.replace(run, record=record, save_model=None)
 
 
 def read_runs(paths: Sequence[Path]) -> list[StoredRun]:
@@ -91,7 +76,7 @@ def _current_run(folder: Path) -> StoredRun | None:
     """A sweep's failed job hides the result of an earlier sweep, which may be stale."""
     if (folder / RERUN / RESULT).is_file():
         later = _read_run(folder / RERUN)
-        if later.result.get("supersedes"):
+        if later.record.supersedes:
             return later
     return _read_run(folder) if os.path.lexists(folder / RESULT) else None
 
@@ -109,16 +94,3 @@ def _read_file(folder: Path, name: str) -> bytes | None:
         return None
     except OSError as error:
         raise RecbenchError(f"Cannot read {folder / name}: {error.strerror}.") from error
-
-
-def _plain(value: Any) -> Any:
-    """Reduce to what strict JSON holds: NaN and the infinities become null."""
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, np.generic | np.ndarray):
-        return _plain(value.tolist())
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return str(value) if isinstance(value, Path) else value

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from recbench.errors import RecbenchError
 from recbench.runs.client import FILES_KEY, RESULT_KEY, logged_in, start_client
 from recbench.runs.codes import sent_group
+from recbench.runs.result import Result
 from recbench.runs.stored import StoredRun, parse_result
 
 if TYPE_CHECKING:
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 PAGE_SIZE = 200
 TIMEOUT_SECONDS = 30
 PARALLEL_DOWNLOADS = 3  # W&B limits the rate of calls. Its client waits and retries after a 429
-_JOB_KEYS = ("model", "seed", "explicit", "defaults", "tuned", "protocol")
+_JOB_KEYS = {"model", "seed", "explicit", "defaults", "tuned", "protocol"}
+_KNOWN_AFTERWARDS: dict[str, Any] = {"protocol": {"split": {"description"}}}
 
 
 def read_wandb(url: str) -> list[StoredRun]:
@@ -40,17 +42,18 @@ def read_wandb(url: str) -> list[StoredRun]:
     ]
 
 
-def _current(found: list[tuple["Run", dict[str, Any]]]) -> list[tuple["Run", dict[str, Any]]]:
+def _current(found: list[tuple["Run", Result]]) -> list[tuple["Run", Result]]:
     """A job that is run again replaces its folder, but adds a W&B run. Drop what it replaced.
 
     A run with a metric that no later one has may be another job, with other cutoffs, and stays.
     """
     later: dict[str, set[str]] = {}
     current = []
-    for run, result in sorted(found, key=lambda pair: pair[1].get("finished", ""))[::-1]:
-        job = [result.get(key) for key in _JOB_KEYS]
+    for run, result in sorted(found, key=lambda pair: pair[1].finished)[::-1]:
+        keys = _JOB_KEYS - ({"defaults", "tuned"} if result.origins_inferred else set())
+        job = result.model_dump(include=keys, exclude=_KNOWN_AFTERWARDS)
         key = json.dumps([run.group, job], sort_keys=True)
-        metrics = set(result.get("metrics") or ())
+        metrics = set(result.metrics)
         if key not in later or not metrics <= later[key]:
             current.append((run, result))
         later.setdefault(key, set()).update(metrics)

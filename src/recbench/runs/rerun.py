@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from recbench.errors import RecbenchError
-from recbench.runs.record import (
+from recbench.runs.layout import (
     CONFIG,
     HISTORY,
     LOG,

@@ -8,17 +8,19 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import ValidationError
 
 from recbench.errors import RecbenchError
 from recbench.runs.csv_text import parse_csv
-from recbench.runs.record import FORMAT, TRIALS, USERS
-from recbench.runs.schema import fault_in
+from recbench.runs.layout import TRIALS, USERS
+from recbench.runs.result import FORMAT, Result, plain
+from recbench.runs.upgrade import upgrade
 
 
 @dataclass(frozen=True)
 class StoredRun:
     source: str  # where the run came from, for messages
-    result: dict[str, Any]  # result.json
+    record: Result
     # Gives the content of one of the run's files, or None where the run has no such file.
     fetch: Callable[[str], bytes | None] = field(repr=False, compare=False)
 
@@ -44,10 +46,11 @@ class StoredRun:
         return pd.DataFrame({name: _typed(text[name].tolist()) for name in text})
 
 
-def parse_result(content: str | bytes, source: str) -> dict[str, Any]:
+def parse_result(content: str | bytes, source: str) -> Result:
     """Parse a result.json, refusing one that this version would misread."""
     try:
         result = json.loads(content)
+        plain(result)  # which every use of it must be able to walk
     except (ValueError, RecursionError) as error:
         raise _damaged(source, f"it is not JSON: {error}") from error
     if not isinstance(result, dict) or type(result.get("format")) is not int:
@@ -59,13 +62,23 @@ def parse_result(content: str | bytes, source: str) -> dict[str, Any]:
         )
     if result.get("status") not in ("ok", "failed"):
         raise _damaged(source, f"its status is {result.get('status')!r}")
-    if fault := fault_in(result):
-        raise _damaged(source, fault)
     if result["status"] == "ok" and "metrics" not in result:
         raise _damaged(source, "its 'metrics' is missing")
-    if not all(isinstance(axis, dict) for axis in result["protocol"].values()):
-        raise _damaged(source, "an axis of its protocol has no values")
-    return result
+    try:
+        return upgrade(result)
+    except ValidationError as error:
+        key = _key_of(error.errors()[0]["loc"], result)
+        raise _damaged(source, f"its {key!r} is missing or of the wrong type") from None
+
+
+def _key_of(location: Sequence[int | str], value: Any) -> str:
+    keys = []
+    for key in location:  # it may go on with the name of a type
+        if not isinstance(value, dict):
+            break
+        keys.append(str(key))
+        value = value.get(key)
+    return ".".join(keys)
 
 
 def _damaged(source: str, cause: str) -> RecbenchError:

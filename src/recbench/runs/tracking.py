@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
-import pyarrow.parquet as pq
 
+from recbench.axes import PARTS_AXES
+from recbench.notes import Note
 from recbench.runs.client import (
     CONTENTS,
     FILES_KEY,
@@ -27,7 +28,9 @@ from recbench.runs.client import (
 )
 from recbench.runs.codes import sent_group
 from recbench.runs.csv_text import write_csv
-from recbench.runs.record import TRIALS, USERS, RunRecord
+from recbench.runs.layout import TRIALS, USERS
+from recbench.runs.result import Result, plain
+from recbench.runs.run import Run
 from recbench.runs.settings import LoggerSettings
 from recbench.runs.uploaded import sent_result, sent_trials, what_is_sent
 from recbench.runs.uploads import upload_runs
@@ -63,12 +66,10 @@ _IMPATIENT: dict[str, Any] = {
 }
 
 
-class JobRun:
+class WandbRun:
     """One job's W&B run. A job that trains opens it early and live, and any other logs offline."""
 
-    def __init__(
-        self, folder: Path, header: Mapping[str, Any], logger: LoggerSettings, group: str
-    ) -> None:
+    def __init__(self, folder: Path, header: Result, logger: LoggerSettings, group: str) -> None:
         self.folder, self._header, self._logger, self._group = folder, header, logger, group
         self._live: wandb.Run | None = None
 
@@ -80,24 +81,24 @@ class JobRun:
                 self._live.config.update(sent_result(self._header, self._logger))
         return self._live
 
-    def finish(self, record: RunRecord) -> str | None:
-        """Log the record that `write_run` returned, and close the run."""
-        exit_code = int(record.result.get("status") != "ok")
+    def finish(self, done: Run) -> Note | None:
+        """Log what `write_run` returned, and close the run."""
+        exit_code = int(not done.record.ok)
         if run := self._live:
             self._live = None
             try:
                 with _closing(run, exit_code):
-                    if (record.result.get("fit") or {}).get("search"):  # only trials went live
-                        _log_curve(run, record, own_steps=False)
-                    _log_result(run, record, self._logger)
+                    if done.record.fit.search:  # only trials went live
+                        _log_curve(run, done, own_steps=False)
+                    _log_result(run, done, self._logger)
                 return None
             except Exception:  # the network has gone, so leave a whole run for the upload
                 avoid(run.settings.base_url)
         try:
             if run_mode(self._logger) != "disabled":
                 with _closing(self._open(), exit_code) as run:
-                    _log_curve(run, record, own_steps=True)
-                    _log_result(run, record, self._logger)
+                    _log_curve(run, done, own_steps=True)
+                    _log_result(run, done, self._logger)
         except Exception as error:
             return _failed(error)
         return None
@@ -125,7 +126,7 @@ class JobRun:
 
 def log_tables(
     folder: Path, tables: Mapping[str, pd.DataFrame], logger: LoggerSettings, group: str
-) -> str | None:
+) -> Note | None:
     """Log tables that `sent_tables` has made as one run, and upload it."""
     try:
         if run_mode(logger) == "disabled":
@@ -202,17 +203,19 @@ def _closing(run: "wandb.Run", exit_code: int) -> Iterator["wandb.Run"]:
         shutil.rmtree(folder / name, ignore_errors=True)
 
 
-def _failed(error: Exception) -> str:
-    return f"Warning: W&B logging failed ({error}). The results are safe in their folders."
+def _failed(error: Exception) -> Note:
+    return Note.warning(
+        "wandb_failed", f"W&B logging failed ({error}). The results are safe in their folders."
+    )
 
 
-def _log_result(run: "wandb.Run", record: RunRecord, logger: LoggerSettings) -> None:
-    result, files = sent_result(record.result, logger), []
-    if logger.upload_users and record.users is not None:
-        pq.write_table(record.users, Path(run.dir, USERS), compression="zstd")
+def _log_result(run: "wandb.Run", done: Run, logger: LoggerSettings) -> None:
+    result, files = sent_result(done.record, logger), []
+    if logger.upload_users and (users := done.file(USERS)):
+        Path(run.dir, USERS).write_bytes(users)
         files.append(USERS)
-    if record.trials:
-        write_csv(sent_trials(record.trials, logger), Path(run.dir, TRIALS))
+    if done.trial_rows:
+        write_csv(sent_trials(plain(done.trial_rows), logger), Path(run.dir, TRIALS))
         files.append(TRIALS)
     config = {**result, RESULT_KEY: json.dumps(result), FILES_KEY: files}
     run.config.update(config, allow_val_change=True)
@@ -223,28 +226,28 @@ def _log_result(run: "wandb.Run", record: RunRecord, logger: LoggerSettings) -> 
         run.save(Path(run.dir, name), run.dir, policy="end", glob=False)
 
 
-def _log_curve(run: "wandb.Run", record: RunRecord, own_steps: bool) -> None:
+def _log_curve(run: "wandb.Run", done: Run, own_steps: bool) -> None:
     """With `own_steps`, nothing has been logged yet, so W&B's step can be the epoch."""
     if not own_steps:
-        for name in {name for row in record.history for name in row} - {"epoch"}:
+        for name in {name for row in done.epoch_rows for name in row} - {"epoch"}:
             run.define_metric(name, step_metric="epoch")
-    for row in _curve(record):
+    for row in _curve(done):
         values = {key: value for key, value in row.items() if value is not None}
         run.log(values, row["epoch"] if own_steps else None)
 
 
-def _curve(record: RunRecord) -> list[dict[str, Any]]:
-    fit, rows = record.result.get("fit") or {}, record.history
-    if not rows or not fit.get("cached"):
+def _curve(done: Run) -> list[dict[str, Any]]:
+    fit, rows = done.record.fit, plain(done.epoch_rows)
+    if not rows or not fit.cached:
         return rows
     rows = [row for row in rows if row["valid"] is not None] or rows
     stride = math.ceil(len(rows) / CACHED_CURVE_POINTS)
-    kept = (fit.get("best_epoch"), rows[-1]["epoch"])
+    kept = (fit.best_epoch, rows[-1]["epoch"])
     return [row for index, row in enumerate(rows) if index % stride == 0 or row["epoch"] in kept]
 
 
 def _run_name(result: Mapping[str, Any]) -> str:
     protocol = result.get("protocol", {})
-    axes = [axis for axis in ("data", "filter", "split", "sampling") if axis in protocol]
+    axes = [axis for axis in (*PARTS_AXES, "sampling") if axis in protocol]
     labels = [protocol[axis].get("label") for axis in axes]
     return " ".join(map(str, [result.get("model"), *labels, f"seed={result.get('seed')}"]))[:128]

@@ -7,11 +7,9 @@ from typing import Any
 import pandas as pd
 
 from recbench.runs.codes import code, label_parts, sent_name, sent_setting, sent_variant
-from recbench.runs.schema import allowed
+from recbench.runs.result import Result
 from recbench.runs.settings import LoggerSettings
 
-# The report's methods look for these words in the notes.
-_CARVED = "became validation"
 # The text columns of the report's tables in which only recbench's own words stand.
 _OWN_WORDS = {"axis", "basis", "device", "group", "metric", "status", "verdict"}
 _REPLICATES = {"seed", "split.seed", "sampling.seed", "split.fold"}
@@ -27,30 +25,29 @@ def what_is_sent(logger: LoggerSettings) -> str:
     return f"W&B receives {sent}, and no {withheld}."
 
 
-def sent_result(result: Mapping[str, Any], logger: LoggerSettings) -> dict[str, Any]:
-    """Of a result.json, or of its start."""
-    sent = dict(result) if logger.upload_text else _without_text(result)
-    if result.get("status") == "ok" and not logger.upload_users:
-        sent["users_withheld"] = True
-    return sent
+def sent_result(result: Result, logger: LoggerSettings) -> dict[str, Any]:
+    """Of a finished run, or of one that has only begun."""
+    if result.ok and not logger.upload_users:
+        result = result.but(users_withheld=True)
+    return result.plain() if logger.upload_text else _without_text(result)
 
 
-def _without_text(result: Mapping[str, Any]) -> dict[str, Any]:
-    sent = allowed(result)
+def _without_text(result: Result) -> dict[str, Any]:
+    sent, own = result.for_sending(), result.protocol.plain()
     for axis, values in sent["protocol"].items():
         if "label" in values:
-            values["label"] = _label(result["protocol"][axis], values)
+            values["label"] = _label(own[axis], values)
+    if "params" in sent["protocol"].get("split", {}):  # a user's split, in their own words
+        sent["protocol"]["split"].pop("description", None)
+    sent.get("fit", {}).pop("features", None)
     sent.get("error", {}).pop("message", None)
-    if "notes" in sent:
-        is_carved = any(_CARVED in note for note in result["notes"])
-        sent["notes"] = [f"A share of the training rows {_CARVED}."] if is_carved else []
-    return sent
+    return sent | {"notes": []} if "notes" in sent else sent
 
 
 def _label(values: Mapping[str, Any], sent: Mapping[str, Any]) -> str:
     """An axis' label, which shows the same keys, but only their sent values."""
     name, parts = label_parts(values["label"])
-    shown = []
+    shown, sent = [], {**sent, **sent.get("params", {})}
     for key, text in parts:
         own = "metric" if key == "monitor" else key
         if own in sent:
@@ -78,7 +75,7 @@ def sent_trials(trials: Iterable[Mapping[str, Any]], logger: LoggerSettings) -> 
 
 def sent_tables(
     tables: Mapping[str, pd.DataFrame],
-    results: Iterable[Mapping[str, Any]],
+    results: Iterable[Result],
     typed: Iterable[str] = (),
 ) -> dict[str, pd.DataFrame]:
     """A report's tables, with the names that its runs have on W&B.
@@ -90,9 +87,9 @@ def sent_tables(
     for result in results:
         for axis, values in _without_text(result)["protocol"].items():
             if "label" in values:
-                labels[result["protocol"][axis]["label"]] = values["label"]
-        keys.update(*(result.get(origin, ()) for origin in ("explicit", "defaults", "tuned")))
-        labels |= {metric: metric for metric in result.get("metrics", ())}
+                labels[result.protocol.labels[axis]] = values["label"]
+        keys.update(result.explicit, result.defaults, result.tuned)
+        labels |= {metric: metric for metric in result.metrics}
 
     def sent(column: str, cell: Any) -> Any:
         if not isinstance(cell, str | list | dict) or column in _OWN_WORDS:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from recbench.notes import Note
 from recbench.progress import Pace
 from recbench.runs.client import CONTENTS, logged_in, run_mode, start_client
 from recbench.runs.settings import LoggerSettings
@@ -24,15 +25,15 @@ _NO_ANSWER = "the server does not answer"
 _NOT_INHERITED = ("WANDB_SERVICE", "WANDB_MODE", "WANDB_SILENT", "WANDB_RUN_ID", "WANDB_SWEEP_ID")
 
 
-def upload_notice(logger: LoggerSettings) -> str | None:
+def upload_notice(logger: LoggerSettings) -> Note | None:
     """The line that tells the user what goes up, if anything will."""
     with suppress(Exception):  # then nothing does, and the upload reports the fault
         if run_mode(logger) == "online" and logged_in(start_client()):
-            return what_is_sent(logger)
+            return Note("wandb_contents", what_is_sent(logger))
     return None
 
 
-def upload_runs(folders: Mapping[Path, LoggerSettings]) -> str | None:
+def upload_runs(folders: Mapping[Path, LoggerSettings]) -> Note | None:
     """Upload each folder's latest run, if it is meant to be online. Returns a warning, if any."""
     try:
         wanted = {f: logger for f, logger in folders.items() if run_mode(logger) == "online"}
@@ -42,12 +43,16 @@ def upload_runs(folders: Mapping[Path, LoggerSettings]) -> str | None:
         user = start_client()
         if not logged_in(user):
             asked = os.environ.get("WANDB_MODE") or any(one.mode for one in wanted.values())
-            warning = "Warning: W&B is not logged in, so its runs stay offline. Run `wandb login`."
+            warning = Note.warning(
+                "wandb_no_login",
+                "W&B is not logged in, so its runs stay offline. Run `wandb login`.",
+            )
             return warning if asked else None
         return _upload(runs, user.base_url)
     except Exception as error:
-        return (
-            f"Warning: the upload to W&B failed ({error}). The results are safe in their folders."
+        return Note.warning(
+            "wandb_failed",
+            f"the upload to W&B failed ({error}). The results are safe in their folders.",
         )
 
 
@@ -62,7 +67,7 @@ def _waiting_run(folder: Path, logger: LoggerSettings) -> Path | None:
     return latest if contents.is_file() and contents.read_text() == what_is_sent(logger) else None
 
 
-def _upload(runs: list[Path], server: str) -> str | None:
+def _upload(runs: list[Path], server: str) -> Note | None:
     cause, pace = "", Pace("uploading")
     for start in range(0, len(runs), RUNS_PER_COMMAND):
 
@@ -75,10 +80,11 @@ def _upload(runs: list[Path], server: str) -> str | None:
     left = [run.parents[2] for run in runs if not _synced(run)]
     if not left:
         return None
-    return (
-        f"Warning: {len(left)} W&B run(s) could not be uploaded ({cause}). "
+    return Note.warning(
+        "wandb_failed",
+        f"{len(left)} W&B run(s) could not be uploaded ({cause}). "
         "The results are safe in their folders. Upload them later with: find "
-        f"{shlex.quote(os.path.commonpath(left))} -name 'offline-run-*' -exec wandb sync {{}} +"
+        f"{shlex.quote(os.path.commonpath(left))} -name 'offline-run-*' -exec wandb sync {{}} +",
     )
 
 

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
 
-from recbench.data.split import Part
+from recbench.data.features import ARRAYS
+from recbench.data.part import Part
 
 _INDEX_BYTES = 2**24
 _ROWS = {f"{part}.{column.name}" for part in ("train", "valid", "seen") for column in fields(Part)}
-_ROWS |= {"top.items", "top.scores"}
+_ROWS |= {"top.items", "top.scores", *(f"features.{name}" for name in ARRAYS)}
 _NEEDED_ROWS = {f"{part}.{side}" for part in ("train", "seen") for side in ("users", "items")}
 _WEIGHT = re.compile(r"(dense|coo|csr|csc|indices|shape):.+")
 _TEXT = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'

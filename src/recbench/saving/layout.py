@@ -4,7 +4,7 @@ import hashlib
 import json
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,12 @@ from pydantic import BaseModel, Field, ValidationError
 
 from recbench.errors import RecbenchError
 from recbench.files import atomic
-from recbench.runs.record import MODEL, MODEL_FILES, RESULT
+from recbench.runs.layout import MODEL, MODEL_FILES
+from recbench.runs.upgrade import check_undigested_model
 from recbench.saving import checks
 
 FORMAT = 1
+EXTENDED = 2  # of a model with repeats or features, which an earlier recbench would misread
 INDEX, IDS, ROWS, WEIGHTS = MODEL_FILES
 _CHECKS = {IDS: checks.check_ids, ROWS: checks.check_rows, WEIGHTS: checks.check_weights}
 
@@ -27,6 +29,9 @@ class _Index(BaseModel, strict=True):
     params: dict[str, Any]
     seed: int = Field(ge=0, lt=2**63)
     tie_seed: int = Field(ge=0, lt=2**63)
+    repeats: bool = False
+    min_rating: float | None = None
+    events: list[str] | None = None
     sha256: dict[str, str]
 
 
@@ -70,12 +75,12 @@ def read(folder: Path) -> tuple[dict[str, Any], dict[str, list[str]]]:
     with damage_named(folder / INDEX):
         checks.check_index(folder / INDEX)
         index = json.loads((folder / INDEX).read_bytes())
-        if index["format"] > FORMAT:
+        if index["format"] > EXTENDED:
             raise RecbenchError(f"{folder} was saved by a later recbench. Upgrade recbench.")
         _Index.model_validate(index)
         digests = {name: index["sha256"][name] for name in _CHECKS}
         if INDEX not in index["sha256"]:
-            _compare_with_result(index, folder)
+            check_undigested_model(index, folder)
         elif index["sha256"][INDEX] != _index_digest(index):
             raise ValueError("its checksum is not the saved one")
     for name, check in _CHECKS.items():
@@ -118,17 +123,6 @@ def _index_digest(index: Mapping[str, Any]) -> str:
     others = {name: digest for name, digest in index["sha256"].items() if name != INDEX}
     text = json.dumps({**index, "sha256": others}, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _compare_with_result(index: Mapping[str, Any], folder: Path) -> None:
-    """The first release kept no digest of the index. Its run folder has the same values."""
-    recorded = {}
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        result = json.loads((folder.absolute().parent / RESULT).read_bytes())
-        recorded = {"params": result["fit"]["params"], "seed": result["seed"]}
-    for key, value in recorded.items() if folder.absolute().name == MODEL else ():
-        if index[key] != value:
-            raise ValueError(f"it differs from the run's {RESULT} in {key!r}")
 
 
 def _digest(path: Path) -> str:

@@ -1,24 +1,33 @@
 """A saved model, ready to recommend."""
 
-import unicodedata
+import warnings
 from collections.abc import Iterable
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from recbench.data.split import Part
+from recbench.data.cases import CaseRule
+from recbench.data.features import ItemFeatures
+from recbench.data.part import Part
+from recbench.data.settings import DataSettings
 from recbench.errors import RecbenchError
-from recbench.models.base import Recommender
-from recbench.models.settings import ModelSettings
+from recbench.models.bases.base import Recommender
+from recbench.models.settings import NO_HISTORIES, ModelSettings
 from recbench.phrases import listed
-from recbench.runs.csv_text import unguard
 from recbench.saving import layout
-from recbench.saving.scoring import to_weights, top_items
-from recbench.training.fitting import FitData, new_model, scoring_after
+from recbench.saving.histories import History, asked_about
+from recbench.saving.ids import known_id
+from recbench.saving.scoring import best_sample_scores, of_users, to_weights, top_items
+from recbench.training.fit_data import FitData
+from recbench.training.fitting import new_model
 from recbench.training.runtime import pick_device
+from recbench.training.scoring import scoring_after
+
+_COLUMNS = ["user", "item", "rank", "score"]
 
 
 class SavedModel:
@@ -38,7 +47,9 @@ class SavedModel:
         with layout.damage_named(self._folder / layout.ROWS):
             self._check_rows(users=len(users), items=len(items))
             valid = self._part("valid") if "valid.users" in self._rows else None
-        self._data = FitData(users, items, self._part("train"), valid, index["tie_seed"])
+            features = ItemFeatures.from_arrays(self._rows)
+        rule = CaseRule(repeats=index.get("repeats", False), seed=index["tie_seed"])
+        self._data = FitData(users, items, self._part("train"), valid, rule, features)
         self._known = np.unique(self._data.train.users).astype(np.int64)
 
     @property
@@ -46,27 +57,59 @@ class SavedModel:
         """The users that the model has learned from, and so can recommend for."""
         return sorted(self._data.user_ids[self._known])
 
-    def recommend(self, users: Iterable[object] | object = None, k: int = 10) -> pd.DataFrame:
+    def recommend(
+        self,
+        users: Iterable[object] | object = None,
+        k: int = 10,
+        history: History | None = None,
+    ) -> pd.DataFrame:
         """Each user's best `k` items that they do not have yet: user, item, rank and score.
 
-        Ids are the original ones, as text. Without `users`, all are taken.
+        Ids are the original ones, as text. Without `users`, all are taken. In their place,
+        `history` gives anyone's items, oldest first: a dict by name, a DataFrame or a file.
         """
         if isinstance(k, bool) or not isinstance(k, Integral) or k < 1:
             raise RecbenchError(f"k={k} is not allowed: it should be a whole number from 1.")
+        if history is not None:
+            if users is not None:
+                raise RecbenchError("Give either users or a history, and not both.")
+            return self._for_histories(history, int(k))
         asked = self._indices(self.users if users is None else users)
         if not len(asked):
-            return pd.DataFrame(columns=["user", "item", "rank", "score"])
+            return pd.DataFrame(columns=_COLUMNS)
         distinct, inverse = np.unique(asked, return_inverse=True)
         items, scores = (side[inverse] for side in self._top(distinct, int(k)))
-        rows, places = np.nonzero(scores > -np.inf)
-        return pd.DataFrame(
-            {
-                "user": self._data.user_ids[asked[rows]],
-                "item": self._data.item_ids[items[rows, places]],
-                "rank": places + 1,
-                "score": scores[rows, places],
-            }
+        return self._table(self._data.user_ids[asked], items, scores)
+
+    def _for_histories(self, history: History, k: int) -> pd.DataFrame:
+        name, data = self._settings.name, self._data
+        if not (self._settings.built_in or self._with_code):
+            raise RecbenchError(
+                f"{name} is a plug-in, and needs its code to read a history. Name the folder of "
+                "its code with --config-dir, or config_dir in Python."
+            )
+        if not self._module.reads_histories():
+            raise RecbenchError(NO_HISTORIES.format(model=name, protocol="a new history"))
+        chosen: dict[str, Any] = {key: self._index.get(key) for key in ("min_rating", "events")}
+        source = DataSettings(
+            source="file", repeats="keep" if data.rule.repeats else "first", **chosen
         )
+        asked = asked_about(history, self._item_places, source)
+        table = pd.DataFrame(columns=_COLUMNS)
+        if asked.names:
+            with scoring_after(self._module, data, asked.cases) as score:
+                top = top_items(score, asked.cases, len(data.item_ids), k, self._module.device)
+            table = self._table(np.array(asked.names, object), *top)
+        if asked.warning:
+            warnings.warn(asked.warning, stacklevel=3)
+        table.attrs["unknown_items"] = len(asked.unknown)
+        return table
+
+    def _table(self, users: np.ndarray, items: np.ndarray, scores: np.ndarray) -> pd.DataFrame:
+        rows, places = np.nonzero(scores > -np.inf)
+        ids = self._data.item_ids[items[rows, places]]
+        columns = users[rows], ids, places + 1, scores[rows, places]
+        return pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)))
 
     def __repr__(self) -> str:
         sizes = f"{len(self._known):,} users, {len(self._data.item_ids):,} items"
@@ -90,11 +133,13 @@ class SavedModel:
     def _places(self) -> dict[str, int]:
         return {user: at for at, user in enumerate(self._data.user_ids)}
 
+    @cached_property
+    def _item_places(self) -> dict[str, int]:
+        return {item: at for at, item in enumerate(self._data.item_ids)}
+
     def _indices(self, users: Iterable[object] | object) -> np.ndarray:
         several = users if isinstance(users, Iterable) and not isinstance(users, str) else [users]
-        ids = [unicodedata.normalize("NFC", str(user).strip()) for user in several]
-        # An id may come from a CSV file of recbench's, with an apostrophe in front.
-        ids = [user if user in self._places else unguard(user) for user in ids]
+        ids = [known_id(user, self._places) for user in several]
         if unknown := [repr(user) for user in ids if user not in self._places]:
             raise RecbenchError(
                 f"The model does not know the user {listed(unknown)}. Ids are text, such as "
@@ -104,15 +149,14 @@ class SavedModel:
         if untrained := [repr(ids[at]) for at in np.flatnonzero(~np.isin(indices, self._known))]:
             raise RecbenchError(
                 f"The model has learned nothing about the user {listed(untrained)}, who is only in "
-                "the held-out parts. Run it again with save=all."
+                "the held-out parts. Run it again with save=all, or give their items as a history."
             )
         return indices
 
     def _top(self, users: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-        shape = len(self._data.user_ids), len(self._data.item_ids)
         if not (self._settings.built_in or self._with_code):
             items, scores = self._rows["top.items"], self._rows["top.scores"]
-            if min(k, shape[1]) > items.shape[1]:
+            if min(k, len(self._data.item_ids)) > items.shape[1]:
                 raise RecbenchError(
                     f"{self._settings.name} is a plug-in, and without its code only the best "
                     f"{items.shape[1]} items of each user are at hand. Lower k, or name the folder "
@@ -120,8 +164,14 @@ class SavedModel:
                 )
             rows = np.searchsorted(self._known, users)
             return items[rows, :k], scores[rows, :k]
-        with scoring_after(self._module, self._data) as score:
-            return top_items(score, users, self._part("seen"), shape, k, self._module.device)
+        return self._scored(self._module, users, k)
+
+    def _scored(
+        self, module: Recommender, users: np.ndarray, k: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        cases = of_users(users, self._part("seen"), self._data)
+        with scoring_after(module, self._data) as score:
+            return top_items(score, cases, len(self._data.item_ids), k, module.device)
 
     @cached_property
     def _module(self) -> Recommender:
@@ -142,10 +192,10 @@ class SavedModel:
         return module
 
     def _check_against_stored_lists(self, module: Recommender) -> None:
-        stored, shape = self._rows["top.scores"][:8], (len(self._places), len(self._data.item_ids))
-        with scoring_after(module, self._data) as score:
-            _, scores = top_items(
-                score, self._known[:8], self._part("seen"), shape, stored.shape[1], module.device
-            )
-        if not np.allclose(scores, stored, rtol=1e-3, atol=1e-4):
+        stored = self._rows["top.scores"][:8]
+        _, scores = self._scored(module, self._known[:8], stored.shape[1])
+        pairs = [(scores, stored)]
+        if sample := self._index.get("sample_scores"):
+            pairs.append((np.array(best_sample_scores(module)), np.array(sample)))
+        if not all(np.allclose(*pair, rtol=1e-3, atol=1e-4) for pair in pairs):
             raise ValueError("it scores differently than when it was saved")

@@ -1,31 +1,44 @@
 """What saving and loading share: a model's weights as arrays, and its best unseen items."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from recbench.data.split import Part
-from recbench.evaluation.blocks import Blocks, Scorer
-from recbench.evaluation.item_sets import Ints, ItemSets
+from recbench.data.cases import Cases
+from recbench.data.item_sets import Ints, ItemSets
+from recbench.data.part import Part
+from recbench.evaluation.blocks import ScoreBlocks, Scorer
 from recbench.evaluation.ordering import best
+from recbench.models.bases.base import Recommender
+from recbench.training.fit_data import FitData
+from recbench.training.scoring import sample_scores
 
 _SPARSE = {"coo": torch.sparse_coo, "csr": torch.sparse_csr, "csc": torch.sparse_csc}
 
 
+def of_users(users: Ints, seen: Part, data: FitData) -> Cases:
+    sets = ItemSets.of([seen], users, len(data.user_ids), len(data.item_ids))
+    return replace(Cases.of_sets(users, sets), repeats=data.rule.repeats)
+
+
 def top_items(
-    score: Scorer, users: Ints, seen: Part, shape: tuple[int, int], k: int, device: torch.device
+    score: Scorer, cases: Cases, n_items: int, k: int, device: torch.device
 ) -> tuple[np.ndarray, np.ndarray]:
-    """[users, k] items and their scores, best first. Past a list's end, the score is -inf."""
-    masked = ItemSets.of([seen], users, *shape)
-    nothing = ItemSets(masked.rows[:0], masked.items[:0], 0 * masked.starts)
+    """[cases, k] items and their scores, best first. Past a list's end, the score is -inf."""
     items, scores = [], []
-    for block in Blocks(users, masked, nothing, shape[1], device).scored(score):
-        top = best(min(k, shape[1]), block.scores).long()
+    for block in ScoreBlocks(cases, n_items, device).scored(score):
+        top = best(min(k, n_items), block.scores).long()
         items.append(top.int().cpu())
         scores.append(block.scores.gather(1, top).cpu())
     return torch.cat(items).numpy(), torch.cat(scores).numpy()
+
+
+def best_sample_scores(model: Recommender) -> list[list[float]]:
+    scores = sample_scores(model).float()
+    return scores.topk(min(5, scores.shape[1])).values.tolist()
 
 
 def to_arrays(weights: Mapping[str, Tensor]) -> dict[str, np.ndarray]:

@@ -8,23 +8,28 @@ from typing import Any
 
 import torch
 
+from recbench.digests import hashed
 from recbench.errors import DivergedError
+from recbench.models.bases.estimator import Estimator
 from recbench.models.settings import ModelSettings
+from recbench.notes import Note
+from recbench.plugins.inputs import Watch, digests_now, watching, without_doubt
+from recbench.plugins.user_files import shown
 from recbench.training import entries, storage
 from recbench.training.callbacks import user_callbacks
-from recbench.training.epochs import FitRecord, Watcher
-from recbench.training.fitting import Fit, FitData, fit, new_model
+from recbench.training.epochs import FitLog, Watcher
+from recbench.training.fit_data import FitData
+from recbench.training.fitting import Fit, fit, new_model
 from recbench.training.identity import fit_identity
-from recbench.training.inputs import Watch, digests_now, watching, without_doubt
-from recbench.training.loading import model_class, reads_order
+from recbench.training.loading import model_class, model_digest, reads_order
 from recbench.training.named_files import named_files, named_paths
 from recbench.training.runtime import pick_device
+from recbench.training.scoring import sample_scores
 from recbench.training.settings import TrainerSettings
-from recbench.training.sources import callback_digest, class_digest, recbench_digest
+from recbench.training.sources import callback_digest, recbench_digest
 from recbench.training.trainer import Outputs
-from recbench.training.user_files import shown
 
-Keeps = Callable[[FitRecord], bool]
+Keeps = Callable[[FitLog], bool]
 
 _latest: dict[Path, Fit] = {}  # the last fit, for the jobs that follow and share it
 
@@ -55,7 +60,7 @@ class Fitter:
         classes: list[type] = [type(callback) for callback in user_callbacks(trainer)]
         self._callback_sources = [callback_digest(cls) for cls in classes]
         self.fits = 0  # how many were really run
-        self.warnings: set[str] = set()
+        self.warnings: set[Note] = set()
         self.inputs: dict[str, str] = {}  # what its fits imported and opened, run or read back
 
     def again(self, data: FitData, epochs: int) -> "Fitter":
@@ -72,15 +77,19 @@ class Fitter:
         parts: dict[str, Any] = {
             "data": self.data.digest,
             **fit_identity(model, self.trainer, self.seed),
-            "source": [recbench_digest(cls), class_digest(cls)],
+            "source": [recbench_digest(cls), model_digest(model)],
             "files": named_files(model, model.params),
             "runtime": [self.device.type, str(torch.__version__)],
         }
         if reads_order(model):
             parts["order"] = self.data.order_digest
+        if model.traits.needs_time or not model.built_in:
+            parts["times"] = self.data.times_digest
+        if model.may_read_features and self.data.features:
+            parts["features"] = self.data.features.digest
         if self._callback_sources:
             parts["callbacks"] = self._callback_sources
-        return entries.hashed(parts)
+        return hashed(parts)
 
     @contextmanager
     def recording(self, model: ModelSettings) -> Iterator[Watch]:
@@ -100,11 +109,14 @@ class Fitter:
     def __call__(self, model: ModelSettings, watch: Watcher, keeps: Keeps = lambda _: True) -> Fit:
         """Of a new fit that `keeps` turns down, only the record is cached."""
         cls = model_class(model)
-        traceable = None not in (recbench_digest(cls), class_digest(cls), *self._callback_sources)
+        traceable = None not in (recbench_digest(cls), model_digest(model), *self._callback_sources)
         if self.folder and not traceable:
             self.warnings.add(
-                f"Warning: {model.name} was not cached, because its code or a callback's is in no "
-                "file, or was edited after this process had loaded it."
+                Note.warning(
+                    "not_cached",
+                    f"{model.name} was not cached, because its code or a callback's is in no "
+                    "file, or was edited after this process had loaded it.",
+                )
             )
         with self.recording(model) as used:
             if self.folder is None or not traceable:
@@ -121,26 +133,30 @@ class Fitter:
                 found = self._read(model, stem, watch)
                 return found or self._run(model, stem, watch, used, keeps)
 
-    def drop_weights(self, model: ModelSettings, record: FitRecord) -> None:
+    def drop_weights(self, model: ModelSettings, record: FitLog) -> None:
         """Keep only the record of a trial that has lost its search."""
         entry = self.folder and self._find(self.folder / self.key(model), ".pt")
         if entry and storage.save(asdict(record), entry.with_suffix(".trial")) is None:
             entry.unlink(missing_ok=True)
 
-    def record_alone(self, model: ModelSettings) -> FitRecord | None:
+    def record_alone(self, model: ModelSettings) -> FitLog | None:
         """What `drop_weights` has kept of this fit, if anything."""
         entry = self.folder and self._find(self.folder / self.key(model), ".trial")
         stored = entry and storage.load(entry)
-        return FitRecord(**stored) if stored else None
+        return FitLog(**stored) if stored else None
 
     def _find(self, stem: Path, suffix: str) -> Path | None:
         entry, inputs = entries.find(stem, suffix) or (None, {})
         self.inputs.update(inputs)
         if unsure := [name for name, digest in inputs.items() if without_doubt(digest) != digest]:
             self.warnings.add(
-                f"Warning: the fit is cached for this process alone, because {shown(unsure[0])} "
-                "was imported before recbench could see what it reads, or it or a file that it "
-                "read was edited since. Start Python again, and leave the import to recbench."
+                Note(
+                    "cached_in_process",
+                    f"The fit is cached for this process alone, because {shown(unsure[0])} "
+                    "was imported before recbench could see what it reads, or it or a file that it "
+                    "read was edited since. To keep it, start Python again, and give its import "
+                    "path as text.",
+                )
             )
         return entry
 
@@ -148,7 +164,9 @@ class Fitter:
         entry = self._find(stem, ".pt")
         if entry is None or (stored := storage.load(entry)) is None:
             return None
-        record = FitRecord(**stored["record"])
+        if "diverged" in stored and self.trainer.detect_anomaly:  # which is to find out why
+            return None
+        record = FitLog(**stored["record"])
         watch(record)
         if "diverged" in stored:
             raise DivergedError(stored["diverged"])
@@ -162,11 +180,11 @@ class Fitter:
     def _run(
         self, model: ModelSettings, stem: Path, watch: Watcher, used: Watch, keeps: Keeps
     ) -> Fit:
-        checkpoint, progress = stem.with_suffix(".checkpoint"), FitRecord()
+        checkpoint, progress = stem.with_suffix(".checkpoint"), FitLog()
         if used.imports or self._callback_sources:
             _resume_or_discard(checkpoint, used)
 
-        def follow(record: FitRecord) -> None:
+        def follow(record: FitLog) -> None:
             nonlocal progress
             progress = record
             watch(record)
@@ -185,10 +203,14 @@ class Fitter:
             if entry := self._store(model, stem, used, state):
                 _latest[entry] = found
         else:
-            self.warnings.add(
-                f"Warning: {model.name} was not cached, because a copy made from its state_dict "
-                "scores differently. Keep all that it learns in parameters or buffers."
+            why = (
+                "a copy made from its state_dict scores differently. Keep all that it learns in "
+                "parameters or buffers"
             )
+            if isinstance(found.model, Estimator):
+                why = "it has no factors, and too many scores to keep"
+            text = f"{model.name} was not cached, because {why}."
+            self.warnings.add(Note.warning("not_cached", text))
         return found
 
     def _store(
@@ -204,25 +226,28 @@ class Fitter:
         if changed or self.key(model) != stem.name:
             stem.with_suffix(".checkpoint").unlink(missing_ok=True)
             self.warnings.add(
-                f"Warning: {model.name} was not cached, because "
-                f"{changed[0] if changed else 'a file that its parameters name'} changed during "
-                "the fit. Let the model write only to files that it neither reads nor names in "
-                "a parameter."
+                Note.warning(
+                    "not_cached",
+                    f"{model.name} was not cached, because "
+                    f"{changed[0] if changed else 'a file that its parameters name'} changed "
+                    "during the fit. Let the model write only to files that it neither reads nor "
+                    "names in a parameter.",
+                )
             )
             return None
         if reason := entries.store(stem, inputs := used.inputs(), state, suffix):
-            self.warnings.add(f"Warning: the fit could not be cached ({reason}).")
+            self.warnings.add(
+                Note.warning("not_cached", f"the fit could not be cached ({reason}).")
+            )
             return None
         stem.with_suffix(".checkpoint").unlink(missing_ok=True)
         return self._find(stem, suffix) if digests_now(inputs) == inputs else None
 
     def _survives_saving(self, model: ModelSettings, found: Fit) -> bool:
-        users = torch.arange(min(8, len(self.data.user_ids)), device=self.device)
         twin = new_model(model, self.data, self.device, self.seed)
         try:
             twin.load_state_dict(found.model.state_dict())
-            with found.model.scoring() as original, twin.scoring() as restored:
-                return torch.allclose(original(users), restored(users), atol=1e-6)
+            return torch.allclose(sample_scores(found.model), sample_scores(twin), atol=1e-6)
         except Exception:  # the twin lacks something that fitting made
             return False
 

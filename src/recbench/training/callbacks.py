@@ -7,7 +7,7 @@ from hydra.utils import instantiate
 from pytorch_lightning import Callback
 
 from recbench.errors import RecbenchError
-from recbench.training.loading import importing
+from recbench.plugins.targets import importing
 from recbench.training.settings import TrainerSettings
 
 

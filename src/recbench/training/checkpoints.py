@@ -8,8 +8,8 @@ from pytorch_lightning import LightningModule, Trainer
 from pytorch_lightning.callbacks import Checkpoint
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
+from recbench.plugins.inputs import inputs_so_far
 from recbench.training import storage
-from recbench.training.inputs import inputs_so_far
 
 
 class EpochCheckpoint(Checkpoint):

@@ -4,23 +4,18 @@ So `KEY.inputs` lists the names that the fits of one key have used, and an entry
 from the key and the digests of those files.
 """
 
-import hashlib
-import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from recbench.digests import hashed
 from recbench.locks import locked
+from recbench.plugins.inputs import digests_now
 from recbench.training import storage
-from recbench.training.inputs import digests_now
 
 _SHARED = 16  # the first characters of a key, with which the names of all its entries begin
-
-
-def hashed(parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
 @contextmanager

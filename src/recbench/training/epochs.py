@@ -15,13 +15,13 @@ from torch import Tensor
 
 from recbench.errors import DivergedError, RecbenchError
 from recbench.evaluation.validation import Validator
-from recbench.models.base import GradientModel
+from recbench.models.bases.base import GradientModel
 from recbench.training.loggers import EpochWandbLogger, LatestValues
 from recbench.training.replay import ReplayStrategy
 
 
 @dataclass
-class FitRecord:
+class FitLog:
     """How a fit went. Epochs count from 1; a closed-form fit has none."""
 
     # A row per epoch: epoch, loss, valid or None, and what the model and the callbacks logged.
@@ -40,7 +40,7 @@ class FitRecord:
         return len(self.history)
 
 
-Watcher = Callable[[FitRecord], None]  # called after each epoch; may raise to end the fit
+Watcher = Callable[[FitLog], None]  # called after each epoch; may raise to end the fit
 
 
 class History(Checkpoint):
@@ -58,7 +58,7 @@ class History(Checkpoint):
     ) -> None:
         self.validator, self.latest, self.watch = validator, latest, watch
         self.recheck_at_end = recheck_at_end
-        self.record = FitRecord()
+        self.record = FitLog()
         self.best_weights: dict[str, Tensor] = {}
         self._published = 0  # how many rows the logger has been sent
         self._losses: list[Tensor] = []
@@ -70,7 +70,7 @@ class History(Checkpoint):
         return {"record": asdict(self.record), "best_weights": self.best_weights}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self.record = FitRecord(**state_dict["record"])
+        self.record = FitLog(**state_dict["record"])
         self.best_weights = state_dict["best_weights"]
 
     def on_train_epoch_start(self, trainer: Trainer, _: LightningModule) -> None:

@@ -7,10 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from recbench.data.cache import files_digest
+from recbench.digests import files_digest, hashed
 from recbench.models.settings import ModelSettings
-from recbench.training.entries import hashed
-from recbench.training.loading import model_class
+from recbench.training.loading import model_code
 
 
 def named_files(model: ModelSettings, values: Any) -> dict[str, str]:
@@ -45,7 +44,7 @@ def _named(model: ModelSettings, values: Any) -> dict[str, list[Path]]:
         return {}
     roots = [Path.cwd()]
     with suppress(TypeError, OSError):  # a class typed into a notebook has no file
-        roots.append(Path(inspect.getfile(model_class(model))).parent)
+        roots.append(Path(inspect.getfile(model_code(model))).parent)
     return {
         text: list(dict.fromkeys(path for root in roots if (path := _path(root, text))))
         for text in _texts(values)

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from recbench.models.settings import ModelSettings
-from recbench.training.inputs import without_doubt
-from recbench.training.loading import model_class
+from recbench.plugins.inputs import without_doubt
+from recbench.plugins.user_files import path_of, shown
+from recbench.runs.result import Provenance
+from recbench.training.loading import model_class, model_digest
 from recbench.training.named_files import named_files, named_paths
-from recbench.training.sources import class_digest
-from recbench.training.user_files import path_of, shown
 
 
 def model_provenance(
@@ -16,12 +16,12 @@ def model_provenance(
     params: dict[str, Any],
     named_before: Mapping[str, str],
     inputs: Mapping[str, str],
-) -> dict[str, Any]:
+) -> Provenance:
     """None of it follows recbench's own files, so an upgrade leaves a model what it was."""
     cls = model_class(model)
     if model.built_in:
         code = {"class": f"recbench.{cls.__name__}"}
-        return {"revision": cls.revision, "code": code, "files": {}}
+        return Provenance(revision=cls.revision, code=code, files={})
     named = named_paths(model, [model.params, model.space])
     used = {
         shown(name): known
@@ -32,5 +32,7 @@ def model_provenance(
     files = {name: digest for name, digest in used.items() if name not in modules}
     # A file that changed during the fit may be one that the model writes.
     files |= {k: v for k, v in named_files(model, params).items() if named_before.get(k) == v}
-    own = class_digest(cls)
-    return {"revision": cls.revision, "code": own and {"class": own, **modules}, "files": files}
+    own = model_digest(model)
+    return Provenance(
+        revision=cls.revision, code={"class": own, **modules} if own else None, files=files
+    )

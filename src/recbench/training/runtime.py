@@ -10,9 +10,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from recbench.devices import announce, slurm_holds_gpu
 from recbench.errors import OutOfMemoryError, RecbenchError
+from recbench.seeding import globals_restored, seed_globals
 from recbench.training.gpu_faults import has_usable_gpu, why_unusable
 
 # What the CPU's allocator, CUDA, and libraries such as cuBLAS say when they have none.
@@ -22,6 +24,12 @@ _ANNOUNCERS = (
     "lightning_fabric",
     "pytorch_lightning.accelerators",
     "pytorch_lightning.utilities",
+)
+_LIGHTNING = "pytorch_lightning|lightning_fabric"
+# Its warnings of what recbench does on purpose, about which a user can do nothing.
+_OUR_CHOICES = (
+    "GPU available but not used|You defined a `validation_step` but|.*'16-mixed'.* on CPU"
+    "|Checkpoint directory .* exists|You're resuming from a checkpoint"
 )
 
 
@@ -66,6 +74,7 @@ def seed_stage(seed: int, stage: int) -> None:
     """Seed the initialisation (stage 0) or an epoch, so that a resumed fit draws the same."""
     digest = hashlib.sha256(f"{seed}/{stage}".encode()).digest()
     value = int.from_bytes(digest[:7])
+    seed_globals(value)
     torch.default_generator.manual_seed(value)
     if torch.cuda.is_initialized():
         torch.cuda.manual_seed(value)
@@ -85,8 +94,15 @@ def isolated(device: torch.device) -> Iterator[None]:
     torch.set_flush_denormal(True)
     try:
         gpus = [device] if device.type == "cuda" else []
-        with warnings.catch_warnings(), torch.random.fork_rng(gpus), _torch_flags_restored():
-            warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+        with (
+            warnings.catch_warnings(),
+            torch.random.fork_rng(gpus),
+            globals_restored(),
+            _torch_flags_restored(),
+        ):
+            for category in (PossibleUserWarning, DeprecationWarning, FutureWarning):
+                warnings.filterwarnings("ignore", category=category, module=_LIGHTNING)
+            warnings.filterwarnings("ignore", _OUR_CHOICES, module=_LIGHTNING)
             yield
     finally:
         torch.set_flush_denormal(False)

@@ -14,7 +14,7 @@ from recbench.models.sharing import sharing
 from recbench.progress import Step, report
 from recbench.training import search_methods
 from recbench.training.cache import Fitter, PrunedError
-from recbench.training.epochs import FitRecord, Watcher
+from recbench.training.epochs import FitLog, Watcher
 from recbench.training.fitting import Fit
 from recbench.training.ladders import is_numeric
 from recbench.training.laggards import give_up_at
@@ -33,7 +33,7 @@ class Search:
         self.failures: list[str] = []  # of the trials whose values the model refused
         self.point: Point = {}  # of the best trial
         self._points: list[Point] = []  # of all
-        self._leader = FitRecord()
+        self._leader = FitLog()
         self._best: Fit | None = None  # None also while the best trial is known only by its record
         self._shared: dict[Any, Any] = {}
         self._seconds: list[float] = []  # of the trials that were really run
@@ -55,7 +55,9 @@ class Search:
     def edges(self) -> list[str]:
         """The hyperparameters whose best value is at an end of what was tried."""
         if self.settings.name == "race":
-            return open_edges(self.space, self._points, self.point, self.model.allows)
+            return open_edges(
+                self.space, self._points, self.point, self.model.traits.lets_search_try
+            )
         return [key for key, values in self.space.items() if _on_edge(self.point[key], values)]
 
     def _visit(self) -> None:
@@ -77,7 +79,9 @@ class Search:
             listed = [{}, *self.model.first_trials]
             first = [hint] if self.model.hint else []
             first += [self._within_space(defaults | point) for point in listed]
-            race(space, self._run_in_race, settings.trials, first, self.model.allows)
+            race(
+                space, self._run_in_race, settings.trials, first, self.model.traits.lets_search_try
+            )
 
     def _within_space(self, point: Point) -> Point:
         """A user may have narrowed the space since the first trials were listed."""
@@ -100,9 +104,9 @@ class Search:
         return -math.inf if valid is None else valid
 
     def _attempt(self, point: Point, prune_at: Pruner | None = None) -> float:
-        latest, fits_before, started = FitRecord(), self.fitter.fits, time.monotonic()
+        latest, fits_before, started = FitLog(), self.fitter.fits, time.monotonic()
 
-        def watch(record: FitRecord) -> None:
+        def watch(record: FitLog) -> None:
             nonlocal latest
             latest = record
             self._show(record, time.monotonic() - started)
@@ -141,7 +145,7 @@ class Search:
         )
         return self._keep_if_best(latest, found, point) if status == "ok" else -math.inf
 
-    def _fit(self, model: ModelSettings, watch: Watcher) -> tuple[Fit | None, FitRecord]:
+    def _fit(self, model: ModelSettings, watch: Watcher) -> tuple[Fit | None, FitLog]:
         if record := self.fitter.record_alone(model):
             watch(record)
             return None, record
@@ -162,10 +166,10 @@ class Search:
         unlisted = any(point[key] not in values for key, values in self.space.items())
         return self.settings.name == "race" and bool(self.point) and unlisted
 
-    def _leads(self, record: FitRecord) -> bool:
+    def _leads(self, record: FitLog) -> bool:
         return self._leader.valid is None or (record.valid or 0) > self._leader.valid
 
-    def _keep_if_best(self, record: FitRecord, found: Fit | None, point: Point) -> float:
+    def _keep_if_best(self, record: FitLog, found: Fit | None, point: Point) -> float:
         if record.valid is None:
             raise RecbenchError(
                 "A search needs validation items, and no user has one. Use search=none, or data "
@@ -180,7 +184,7 @@ class Search:
                 trial["best"] = trial is self.trials[-1]
         return record.valid
 
-    def _show(self, record: FitRecord, seconds: float) -> None:
+    def _show(self, record: FitLog, seconds: float) -> None:
         """`seconds` is how long the current trial has run."""
         whole = math.prod(map(len, self.space.values()))
         if self.settings.name == "sequential":
@@ -205,7 +209,7 @@ class Search:
         report(Step(text, share, left))
 
 
-def _curve(record: FitRecord) -> list[float]:
+def _curve(record: FitLog) -> list[float]:
     return [-math.inf if row["valid"] is None else row["valid"] for row in record.history]
 
 

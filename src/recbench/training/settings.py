@@ -7,10 +7,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from recbench.errors import RecbenchError
+from recbench.metric import monitored
 from recbench.models.formulas import Sizes
 from recbench.settings import Settings
-
-MONITORED = ("ndcg", "recall", "precision", "f1", "hit", "mrr", "map")
 
 _ONE_DEVICE = (
     "a fit uses one device. Choose a GPU with CUDA_VISIBLE_DEVICES, or spread a sweep over "
@@ -162,8 +161,8 @@ class TrainerSettings(Settings):
     @field_validator("monitor")
     @classmethod
     def _check_monitor(cls, monitor: str) -> str:
-        if not re.fullmatch(rf"({'|'.join(MONITORED)})@[1-9][0-9]{{0,8}}", monitor):
-            raise ValueError(f"it should be one of {', '.join(MONITORED)}, as in recall@20")
+        if not re.fullmatch(rf"({'|'.join(monitored())})@[1-9][0-9]{{0,8}}", monitor):
+            raise ValueError(f"it should be one of {', '.join(monitored())}, as in recall@20")
         return monitor
 
     @field_validator("precision", mode="before")

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from recbench.files import atomic
-from recbench.models.memory import free_bytes
+from recbench.models.kernels.memory import free_bytes
 
 
 def save(state: dict[str, Any], path: Path) -> str | None:

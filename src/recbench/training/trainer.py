@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,15 +10,14 @@ from pytorch_lightning import Callback, LightningModule, Trainer
 from pytorch_lightning.callbacks import EarlyStopping, ProgressBar
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import LightningEnvironment
-from pytorch_lightning.profilers import PassThroughProfiler
 
 from recbench.errors import RecbenchError
 from recbench.evaluation.validation import Validator
-from recbench.models.base import GradientModel
+from recbench.models.bases.base import GradientModel
 from recbench.training import storage
 from recbench.training.callbacks import user_callbacks
 from recbench.training.checkpoints import CacheCheckpointIO, EpochCheckpoint
-from recbench.training.epochs import FitRecord, History, Watcher
+from recbench.training.epochs import FitLog, History, Watcher
 from recbench.training.loggers import EpochWandbLogger, LatestValues
 from recbench.training.replay import ReplayStrategy
 from recbench.training.runtime import seed_stage
@@ -43,7 +41,7 @@ def train(
     watch: Watcher,
     checkpoint: Path | None,
     outputs: Outputs,
-) -> FitRecord:
+) -> FitLog:
     """Leave the best epoch's weights in `model`. An intact `checkpoint` is resumed.
 
     With no `validator`, it runs `max_epochs` and keeps the last weights.
@@ -86,7 +84,7 @@ def train(
         plugins=plugins,
         logger=loggers,
         default_root_dir=root,
-        profiler=settings.profiler or _NoProfiler(),
+        profiler=settings.profiler,
         enable_autolog_hparams=False,
         **arguments,
     )
@@ -130,13 +128,6 @@ class _Patience(EarlyStopping):
     def __init__(self, settings: TrainerSettings) -> None:
         validations = math.ceil(settings.patience / int(settings.valid_every))
         super().__init__("valid", patience=validations, mode="max", check_on_train_epoch_end=False)
-
-
-class _NoProfiler(PassThroughProfiler):
-    """Lightning's own makes a generator round each callback's hook, some forty times a step."""
-
-    def profile(self, action_name: str) -> Any:
-        return nullcontext()
 
 
 @dataclass

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from recbench.consistency.effects import MEASURES, axis_effects
 from recbench.consistency.grid import Grid
+from recbench.consistency.stats.effects import MEASURES, axis_effects
 
 TRAITS = ("users", "items", "interactions", "density", "user_gini", "item_gini")
 
@@ -14,7 +14,7 @@ def data_traits(grid: Grid, leading: pd.DataFrame) -> pd.DataFrame:
     for row in grid.rows:
         key = row.labels.get("data", ""), row.labels.get("filter", "")
         if row.ok and not any(rows.get(key, ())):
-            rows[key] = [row.recorded("counts", trait) for trait in TRAITS]
+            rows[key] = [row.record.counts.get(trait) for trait in TRAITS]
     traits = pd.DataFrame(list(rows), columns=["data", "filter"], dtype=object)
     traits[list(TRAITS)] = pd.DataFrame(list(rows.values()), dtype=float)
     traits["against"] = traits.groupby("data")["filter"].transform("first").astype(object)

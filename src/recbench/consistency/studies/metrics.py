@@ -6,8 +6,9 @@ from itertools import combinations, compress
 import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from recbench.consistency.names import METRIC, ordered_metrics
-from recbench.consistency.pairs import average
+from recbench.axes import METRIC
+from recbench.consistency.names import ordered_metrics
+from recbench.consistency.stats.pairs import average
 
 ALIKE = 0.9  # the least mean SRC between any two metrics of a group
 
@@ -37,3 +38,8 @@ def group_metrics(pairs: pd.DataFrame, lead: str) -> list[MetricGroup]:
     labels = fcluster(linkage(distances, "complete"), 1 - ALIKE + 1e-9, "distance")
     groups = [list(compress(names, labels == label)) for label in dict.fromkeys(labels)]
     return [MetricGroup(g, lead if lead in g else typical(g), weakest(g)) for g in groups]
+
+
+def groups_by_data(pairs: pd.DataFrame, lead: str) -> dict[str, list[MetricGroup]]:
+    compared = pairs[(pairs["axis"] == METRIC) & (pairs["models"] >= 2)]
+    return {data: group_metrics(part, lead) for data, part in compared.groupby("data", sort=False)}

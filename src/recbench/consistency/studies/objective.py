@@ -5,17 +5,15 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from recbench.consistency.claims import EQUIVALENT, Judge, tally_sides
+from recbench.axes import split_label
+from recbench.built_in import built_in_configs
 from recbench.consistency.grid import Grid
-from recbench.consistency.names import split_label, split_loss
+from recbench.consistency.names import split_loss
+from recbench.consistency.stats.claims import EQUIVALENT, Judge, tally_sides
+from recbench.models.traits import built_in_traits
 
 _NAMES = {"bpr": "BPR", "bce": "BCE", "softmax": "softmax", "ce": "cross-entropy"}
 _NAMES |= dict.fromkeys(("row bce", "multinomial", "weighted squares"), "whole rows")
-_OWN_LOSS = {  # for a table of scores, which records no loss
-    **dict.fromkeys(("bprmf", "ngcf", "lightgcn"), "BPR"),
-    **dict.fromkeys(("svdpp", "ncf", "fism", "nais"), "BCE"),
-    **dict.fromkeys(("cdae", "multivae", "enmf"), "whole rows"),
-}
 _COLUMNS = [
     "data",
     "model",
@@ -71,7 +69,7 @@ def best_by_objective(grid: Grid, references: list[int]) -> pd.DataFrame:
 def _objectives(grid: Grid) -> dict[str, tuple[str, str]]:
     """For each model whose objective is known: its name without the loss, and the objective."""
     recorded = {
-        row.model: row.recorded("fit", "loss") or row.recorded("fit", "params", "loss")
+        row.model: row.record.fit.loss or row.record.fit.params.get("loss")
         for row in grid.rows
         if row.ok
     }
@@ -81,8 +79,19 @@ def _objectives(grid: Grid) -> dict[str, tuple[str, str]]:
         name, suffix = split_loss(name)
         named = changed.pop("loss", None) or suffix
         loss = recorded.get(model) or named
-        objective = _NAMES.get(str(loss), str(loss)) if loss else _OWN_LOSS.get(name)
+        objective = _NAMES.get(str(loss), str(loss)) if loss else _usual_objective(name)
         rest = ",".join(f"{key}={value}" for key, value in changed.items())
         if objective:
             objectives[model] = f"{name}[{rest}]" if rest else name, objective
     return objectives
+
+
+def _usual_objective(model: str) -> str | None:
+    """For a table of scores, which records no loss."""
+    if (traits := built_in_traits().get(model)) is None:
+        return None
+    return (
+        "whole rows"
+        if traits.whole_rows
+        else _NAMES.get(built_in_configs("model")[model].get("loss", ""))
+    )

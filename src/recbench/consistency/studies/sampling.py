@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recbench.consistency.effects import axis_effects
+from recbench.axes import split_label
 from recbench.consistency.grid import Grid, mean_where
-from recbench.consistency.names import split_label
-from recbench.consistency.pairs import SIDES, average
+from recbench.consistency.stats.effects import axis_effects
+from recbench.consistency.stats.pairs import SIDES, average
 
 _DISTRIBUTIONS = {"uni": "uniform", "pop": "popularity"}
 _MEASURES = ["error", "drawn_share"]
@@ -17,9 +17,7 @@ _MEASURES = ["error", "drawn_share"]
 
 def sampling_settings(grid: Grid) -> dict[str, dict[str, Any]]:
     """What each sampling label stands for: as a run recorded it, or else as the label says."""
-    recorded = {
-        row.labels.get("sampling"): row.recorded("protocol", "sampling") for row in grid.rows
-    }
+    recorded = {row.labels.get("sampling"): row.record.protocol.sampling for row in grid.rows}
     settings = {}
     for label in grid.labels("sampling"):
         name, changed = split_label(label)
@@ -28,7 +26,7 @@ def sampling_settings(grid: Grid) -> dict[str, dict[str, Any]]:
             values |= {"distribution": _DISTRIBUTIONS[match[1]], "negatives": match[2]}
         elif name == "full":
             values["distribution"] = "full"
-        values |= changed | (recorded.get(label) or {})
+        values |= changed | (recorded[label].plain() if label in recorded else {})
         if values.get("distribution") == "full" or str(values.get("negatives")).isdecimal():
             settings[label] = {"distribution": "", **values}
     return settings

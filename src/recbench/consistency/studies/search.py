@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from recbench.axes import axis_of
 from recbench.consistency.grid import Grid
-from recbench.consistency.names import direction
-from recbench.consistency.pairs import average
-from recbench.consistency.rows import each_run_once
+from recbench.consistency.load.rows import each_run_once
+from recbench.consistency.stats.pairs import average
 
 _MEASURES = ["trials", "fits_saved", "valid", "valid_lost", "test", "test_lost"]
 _PARAMETER = "model."
@@ -20,10 +20,10 @@ def compare_searches(grid: Grid, lead: str) -> pd.DataFrame:
             "data": row.labels.get("data", ""),
             "model": row.model,
             "search": row.labels.get("search", ""),
-            "trials": row.recorded("fit", "search", "trials"),
-            "valid": row.recorded("fit", "valid"),
+            "trials": row.record.fit.trials,
+            "valid": row.record.fit.valid,
             "test": row.metrics[lead],
-            "tunable": row.run is None or row.recorded("fit", "search") is not None,
+            "tunable": row.run is None or row.record.fit.search is not None,
         }
         for row in grid.rows
         if lead in row.metrics
@@ -41,7 +41,7 @@ def compare_searches(grid: Grid, lead: str) -> pd.DataFrame:
     for name, share in (("trials", "fits_saved"), ("valid", "valid_lost"), ("test", "test_lost")):
         reference = runs[f"{name}_grid"]
         runs[share] = 1 - runs[name] / reference.mask(reference == 0)
-    runs["test_lost"] *= direction(lead)
+    runs["test_lost"] *= grid.direction(lead)
     return average(runs, ["search", "model"], _MEASURES)
 
 
@@ -54,8 +54,11 @@ def parameter_importance(grid: Grid) -> pd.DataFrame:
     """
     rows, seen = [], set()
     for row in each_run_once(grid.rows):
-        fit = (*(row.labels.get(axis) for axis in grid.axes if axis != "sampling"), row.model)
-        is_grid = row.ok and row.recorded("protocol", "search", "name") == "grid"
+        fit = (
+            *(row.labels.get(axis) for axis in grid.axes if axis_of(axis).changes_fit),
+            row.model,
+        )
+        is_grid = row.ok and row.record.protocol.search.name == "grid"
         if not is_grid or not row.run or (fit, row.replicate) in seen:
             continue
         seen.add((fit, row.replicate))

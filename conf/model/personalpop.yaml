@@ -1,0 +1,5 @@
+_target_: recbench.models.personalpop.PersonalPop
+traits:
+  title: PersonalPop
+  reads_histories: true
+  sequential: true

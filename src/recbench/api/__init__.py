@@ -1,0 +1,1 @@
+"""The Python API, for notebooks and scripts. `recbench` exports its names."""

@@ -1,0 +1,1 @@
+"""The contract that a model must keep, tried on a few epochs."""

@@ -1,0 +1,1 @@
+"""Each command's arguments. The modules that `python -m` names call these."""

@@ -1,0 +1,1 @@
+"""From run folders and tables to one row for each run."""

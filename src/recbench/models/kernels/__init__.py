@@ -1,0 +1,1 @@
+"""The arithmetic that the models and their bases share."""

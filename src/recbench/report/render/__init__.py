@@ -1,0 +1,1 @@
+"""From tables and charts to LaTeX, pictures and the terminal."""

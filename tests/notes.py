@@ -1,0 +1,3 @@
+def said(source):
+    """Its notes, as the terminal shows them."""
+    return [str(note) for note in source.notes]
