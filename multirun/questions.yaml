@@ -78,3 +78,12 @@ modern:
   - {claim: [gfcf, lightgcn], where: sampling=full}
   - {order: [sampling, full, uni100]}
   - {order: [metric, ndcg@10, gauc], where: sampling=full}
+cold:
+  - {order: [split, ro_rs, cold_items], where: data=citeulike}
+  - {claim: [cease, ease], where: data=citeulike split=ro_rs}
+  - {claim: [cease, contentknn], where: data=citeulike split=cold_items}
+  - {claim: [contentknn, random], where: data=citeulike split=cold_items}
+  - {order: [split, ro_rs, cold_items], where: data=movietweetings}
+  - {claim: [cease, ease], where: data=movietweetings split=ro_rs}
+  - {claim: [cease, contentknn], where: data=movietweetings split=cold_items}
+  - {claim: [contentknn, random], where: data=movietweetings split=cold_items}

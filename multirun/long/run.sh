@@ -17,5 +17,10 @@ recbench data=gowalla split.valid_ratio=0 "cutoffs=[20]" model=lightgcn model.dr
 recbench data=gowalla model=ease model.reg=80 split.valid_ratio=0 "cutoffs=[20]" hydra.run.dir=$here/runs/ease "$@"
 recbench data=gowalla model=gfcf model.dim=256 model.weight=0.3 split.valid_ratio=0 "cutoffs=[20]" \
   hydra.run.dir=$here/runs/gfcf "$@"
+recbench data=gowalla model=chebycf model.dim=512 model.order=8 model.flatness=1.5 model.alpha=0.2 model.beta=0.4 \
+  split.valid_ratio=0 "cutoffs=[20]" hydra.run.dir=$here/runs/chebycf "$@"
+# The first split of Anelli and others, UMAP 2022. The penalties are their elastic net's, times the users.
+recbench data=presplit data.path="${RECBENCH_DATA_DIR:-~/.cache/recbench}/ml-1m-anelli" split.valid_ratio=0 \
+  model=slim model.reg=1773 model.l1=0.074 model.k=518 hydra.run.dir=$here/runs/slim "$@"
 python -m recbench.consistency $here/runs --out $here/consistency
 cp $here/consistency/results.csv $here/
