@@ -14,6 +14,7 @@ first_trials:
   - {reg: auto * 2, negative_weight: auto * 1.5}
 traits:
   title: iALS
+  draws: true
   reads_histories: true
   ranges:
     dim: size

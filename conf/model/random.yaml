@@ -1,4 +1,5 @@
 _target_: recbench.models.random.Random
 traits:
   title: Random
+  draws: true
   reads_histories: true

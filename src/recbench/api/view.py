@@ -12,7 +12,8 @@ from recbench.consistency.load.from_runs import rows_from_runs
 from recbench.consistency.load.rows import gather
 from recbench.publishing import FOLDER, write_analysis
 from recbench.report.document import Report, compose, render_report
-from recbench.report.findings import scope
+from recbench.report.findings import scope, title
+from recbench.report.words import sentences
 from recbench.runs.run import Run
 
 
@@ -39,9 +40,10 @@ class ReportView:
         )
 
     def __repr__(self) -> str:
-        findings = [f"- {finding.headline} {finding.text}" for finding in self.report.findings]
-        warnings = [f"Warning: {warning}" for warning in self.report.analysis.warnings]
-        return "\n".join([scope(self.report.analysis), *findings, *warnings])
+        analysis = self.report.analysis
+        findings = [f"- {sentences(f.headline, *f.points, f.text)}" for f in self.report.findings]
+        warnings = [f"Warning: {warning}" for warning in analysis.warnings]
+        return "\n".join([f"{title(analysis)}: {scope(analysis)}", *findings, *warnings])
 
     def _repr_html_(self) -> str:
         """In a frame, so that the page's styles and scripts stay out of the notebook's."""

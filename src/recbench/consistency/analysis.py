@@ -14,7 +14,9 @@ from recbench.consistency.limitations import limitations
 from recbench.consistency.load.row import Row
 from recbench.consistency.load.rows import Runs
 from recbench.consistency.names import plain_name
+from recbench.consistency.sensitivity import chosen_variants
 from recbench.consistency.stats import leaderboards
+from recbench.consistency.stats.across import Across, General, across_table, mean_ranks
 from recbench.consistency.stats.claims import (
     Claim,
     Judge,
@@ -26,14 +28,10 @@ from recbench.consistency.stats.claims import (
     settled_claims,
     with_shares,
 )
-from recbench.consistency.stats.effects import (
-    Effects,
-    leading_pairs,
-    with_order_tests,
-)
+from recbench.consistency.stats.effects import Effects, leading_pairs, with_order_tests
 from recbench.consistency.stats.evidence import read_evidence
-from recbench.consistency.stats.gaps import Gaps, measure_gaps
-from recbench.consistency.stats.leaderboards import Board
+from recbench.consistency.stats.gaps import Gaps, measure_gaps, score_reach
+from recbench.consistency.stats.leaderboards import Board, leaderboard_table
 from recbench.consistency.stats.pairs import compare_conditions, pairs_table
 from recbench.consistency.stats.standings import Standings, measure_standings
 from recbench.consistency.stats.winners import Winners, find_winners
@@ -41,7 +39,17 @@ from recbench.metric import family, with_standard
 from recbench.models.traits import built_in_traits
 from recbench.settings import MARGIN
 
-TABLES = ("results", "pairs", "effects", "claims", "groups", "fits")
+TABLES = (
+    "results",
+    "pairs",
+    "effects",
+    "claims",
+    "groups",
+    "fits",
+    "leaderboard",
+    "across",
+    "ranks",
+)
 _MOST_RIVALS = 50  # every two of so many models are judged, asked for or not
 _USUAL_METRIC = "ndcg@10"
 _USUAL_RIVAL = "lightgcn"
@@ -68,8 +76,10 @@ class Analysis:
         self.settling = settled_claims(grid)
         usual_margin = min((plan.margin for plan in self.settling.values()), default=MARGIN)
         self.margin = check_margin(usual_margin if margin is None else margin)
-        self.asked = parse_claims(claims, focus, grid.models, grid.aliases)
-        self.focus = None if focus is None else find_model(focus, grid.models, grid.aliases)
+        self.chosen = chosen_variants(grid)
+        aliases = grid.aliases | {name: variants[0] for name, variants in self.chosen.items()}
+        self.asked = parse_claims(claims, focus, grid.models, aliases)
+        self.focus = None if focus is None else find_model(focus, grid.models, aliases)
         self.asked = self.asked or list(self.settling)
         self.published, self.named_metrics = published, bool(named_metrics)
         usual = not named_metrics and _USUAL_METRIC in grid.metrics
@@ -78,25 +88,28 @@ class Analysis:
         # Novelty and its like are meant to disagree with accuracy, and would drown every axis.
         self.compared = [m for m in grid.metrics if named_metrics or grid.traits_of(m).accuracy]
         self.pairs = compare_conditions(grid)
+        self._boards: dict[int, Board] = {}
         # A misread source is often the cause of the other warnings, so its notes lead.
         self.warnings = runs.notes + limitations(grid, self.pairs, self.lead or None)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The tables that are written as CSV files and logged to W&B."""
-        effects, outcomes = pd.DataFrame(columns=["axis"]), []
+        grid, effects, outcomes, boards = self.grid, pd.DataFrame(columns=["axis"]), [], []
         if self.lead:
             effects = pd.concat([self.effects.by_axis.assign(data=""), self.effects.by_data])
             effects = effects[self.effects.by_data.columns].reset_index(drop=True)
             outcomes = self.claims or self.opening
-        claims = claims_table(self.grid, outcomes)
-        tables = [self.runs.frame(), pairs_table(self.pairs), effects, claims]
-        tables += [groups_table(self.runs), fits_table(self.runs)]
+            main = (condition for part in self.main_conditions for condition in part)
+            boards = self.boards(sorted({*grid.conditions_of(self.judged), *main}))
+        tables = [self.runs.frame(), pairs_table(self.pairs), effects, claims_table(grid, outcomes)]
+        tables += [groups_table(self.runs), fits_table(self.runs), leaderboard_table(grid, boards)]
+        tables += [across_table(self.general), mean_ranks(grid, self.references)]
         return dict(zip(TABLES, tables, strict=True))
 
     @cached_property
     def conditions(self) -> list[int]:
         """Those of the leading metric."""
-        return self.grid.conditions_of([self.lead])
+        return self.grid.conditions_of([self.lead] if self.lead else [])
 
     @cached_property
     def data_sets(self) -> dict[str, list[int]]:
@@ -131,33 +144,20 @@ class Analysis:
         ranked = np.flatnonzero(~np.isnan(self.ranks).all(axis=0))
         return list(ranked[np.argsort(np.nanmean(self.ranks[:, ranked], axis=0), kind="stable")])
 
-    @cached_property
-    def boards(self) -> list[Board]:
-        columns = leaderboards.protocol_columns(self.grid, self.conditions)
-        return [leaderboards.build_board(self.grid, part, self._gaps) for part in columns]
-
-    @cached_property
-    def metric_boards(self) -> list[Board]:
-        columns = leaderboards.metric_columns(self.grid, self.references)
-        return [leaderboards.build_board(self.grid, part, self._gaps) for part in columns]
+    def boards(self, conditions: Sequence[int]) -> list[Board]:
+        for at in set(conditions) - set(self._boards):
+            measured = self.gaps[at], self._standings[at]
+            self._boards[at] = leaderboards.build_board(self.grid, at, *measured)
+        return [self._boards[at] for at in conditions]
 
     @cached_property
     def effects(self) -> Effects:
         pairs = leading_pairs(self.grid, self.pairs, self.lead, self.compared)
-        tested = with_order_tests(pairs, self._standings)
+        tested = with_order_tests(pairs, self.lead, self._standings, self.gaps)
         return Effects(self.grid, tested, list(self.data_sets), len(self.order))
 
-    @cached_property
-    def winners(self) -> Winners:
-        return find_winners(self.grid, self.conditions, self.boards, self._standings)
-
-    @cached_property
-    def winners_by_data(self) -> dict[str, Winners]:
-        families = sum(len(conditions) > 1 for conditions in self.data_sets.values())
-        return {
-            data: find_winners(self.grid, conditions, self.boards, self._standings, families or 1)
-            for data, conditions in self.data_sets.items()
-        }
+    def winners(self, conditions: Sequence[int]) -> Winners:
+        return find_winners(self.grid.models, self.boards(conditions), self.gaps)
 
     def judged_on(self, data: str | None) -> list[int]:
         """The conditions in which claims are judged, on one data set or on all."""
@@ -170,16 +170,8 @@ class Analysis:
         if not self.lead:
             return []
         place = {self.grid.models[model]: place for place, model in enumerate(self.order)}
-        return self._judge_asked(
-            sorted(self.asked, key=lambda claim: place.get(claim[1], len(place)))
-        )
-
-    def _judge_asked(self, claims: Sequence[Claim]) -> list[Judgement]:
-        """As one family. A settled claim was a family of its own in its sweep, and stays one."""
-        alone = [c for c in claims if c in self.settling or c[::-1] in self.settling]
-        rest = [claim for claim in claims if claim not in alone]
-        outcomes = dict(zip(rest, self.judge(rest), strict=True))
-        return [self.judge([c])[0] if c in alone else outcomes[c] for c in claims]
+        asked = sorted(self.asked, key=lambda claim: place.get(claim[1], len(place)))
+        return [self.judge(*claim) for claim in asked]
 
     @cached_property
     def rivals(self) -> list[str]:
@@ -187,18 +179,36 @@ class Analysis:
 
     @cached_property
     def duels(self) -> dict[Claim, Judgement]:
-        """Every claim among the best models, each judged as if it alone had been asked for."""
-        duels = {claim: self.judge([claim])[0] for claim in permutations(self.rivals, 2)}
-        # A page must not give one claim two verdicts, so those asked for keep their family.
-        for outcome in (
-            self._judge_asked([(rival, model) for model, rival in self.asked]) + self.claims
-        ):
-            duels[outcome.model, outcome.rival] = outcome
-        return duels
+        """Every claim among the best models, and those that were asked for, both ways."""
+        asked = [claim[::way] for claim in self.asked for way in (1, -1)]
+        return {(a, b): self.judge(a, b) for a, b in [*permutations(self.rivals, 2), *asked]}
+
+    @cached_property
+    def contenders(self) -> list[str]:
+        """The best models, each as the variant that validation chose."""
+        passed_over = {name for variants in self.chosen.values() for name in variants[1:]}
+        names = (self.grid.models[model] for model in self.order)
+        return [name for name in names if name not in passed_over]
+
+    def gain(self, model: str, condition: int) -> np.ndarray:
+        """As `Gaps.gains`, over the best other model, each as the variant that was chosen."""
+        grid, own = self.grid, next((v for v in self.chosen.values() if model in v), [model])
+        rivals = [grid.models.index(name) for name in self.contenders if name not in own]
+        rivals = rivals or [grid.models.index(name) for name in own if name != model]
+        scores = grid.signs[condition] * grid.means[condition, rivals]
+        if np.isnan(scores).all():
+            return np.full(3, np.nan)
+        return (
+            self.gaps[condition]
+            .take(grid.models.index(model), rivals[np.nanargmax(scores)])
+            .gains()
+        )
 
     @cached_property
     def own_models(self) -> list[str]:
-        return [name for name in self.rivals if plain_name(name) not in built_in_traits()]
+        """A paper's table has many names that recbench does not know, and none is the reader's."""
+        own = [name for name in self.contenders if plain_name(name) not in built_in_traits()]
+        return own if len(own) == 1 or any(row.run for row in self.grid.rows) else []
 
     @cached_property
     def opening(self) -> list[Judgement]:
@@ -206,22 +216,33 @@ class Analysis:
 
         That is their own model against LightGCN, or else the best against the runner-up.
         """
-        if len(self.rivals) < 2:
+        if len(names := list(dict.fromkeys(self.contenders + self.rivals))) < 2:
             return []
         own = self.own_models
-        model = (own or self.rivals)[0]
-        others = [name for name in self.rivals if name != model]
+        model = (own or names)[0]
+        others = [name for name in names if name != model]
         usual = [name for name in others if own and name.lower() == _USUAL_RIVAL]
-        return [self.duels[model, (usual or others)[0]]]
+        return [self.judge(model, (usual or others)[0])]
+
+    @cached_property
+    def general(self) -> list[General]:
+        """The claims over all data sets. Unasked, the opening claim's model meets every rival."""
+        if len(self.data_sets) < 2 or not self.opening:
+            return []
+        claims = [(outcome.model, outcome.rival) for outcome in self.claims or self.opening]
+        if not self.claims:
+            claims += [(claims[0][0], rival) for rival in self.contenders if rival != claims[0][0]]
+        across = Across(self.grid, self.references, self.gaps)
+        return [across(*claim) for claim in dict.fromkeys(claims)]
 
     @cached_property
     def settled(self) -> dict[Claim, Judgement]:
         """The claims that a sweep added seeds for."""
-        return {claim: self.judge([claim])[0] for claim in self.settling} if self.lead else {}
+        return {claim: self.judge(*claim) for claim in self.settling} if self.lead else {}
 
     @cached_property
     def main_conditions(self) -> list[list[int]]:
-        """The columns of the main table, by data set: the named metrics, or else the usual ones."""
+        """The columns of the main table, by protocol: the named metrics, or else the usual ones."""
         grid, cutoff = self.grid, self.lead.partition("@")[2]
         usual = [name for name in (f"recall@{cutoff}", self.lead) if name in grid.metrics]
         standard = {metric.name for metric in with_standard()}
@@ -231,26 +252,27 @@ class Analysis:
             if family(m) not in standard and m.partition("@")[2] in (cutoff, "")
         ]
         names = grid.metrics if self.named_metrics else list(dict.fromkeys(usual + added))
-        protocols = map(grid.protocol_of, self.references)
+        protocols = map(grid.protocol_of, self.main_protocols)
         return [grid.with_results([grid.condition(p, name) for name in names]) for p in protocols]
 
-    def board_of(self, conditions: list[int]) -> Board:
-        return leaderboards.build_board(self.grid, conditions, self._gaps)
+    @property
+    def main_protocols(self) -> list[int]:
+        """As conditions of the leading metric: all, or else one for each data set."""
+        many = len(self.conditions) > leaderboards.MAX_COLUMNS
+        return self.references if many else self.conditions
 
-    def judge_in(self, condition: int, claims: Sequence[Claim]) -> list[Judgement]:
-        return Judge(self.grid, [condition], self._gaps, self.margin)(claims)
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.grid, self.grid.conditions_of(self.judged), self.gaps, self.margin)
 
     @property
-    def many_protocols(self) -> bool:
-        return len(self.conditions) > leaderboards.MAX_COLUMNS
-
-    def winners_among(self, conditions: list[int], families: int) -> Winners:
-        boards = [self.board_of(conditions)]
-        return find_winners(self.grid, conditions, boards, self._standings, families)
-
-    @property
-    def _gaps(self) -> dict[int, Gaps]:
+    def gaps(self) -> dict[int, Gaps]:
         return self._measured[0]
+
+    def score_reach(self, conditions: Sequence[int]) -> np.ndarray:
+        """[conditions, models]: half the 95% interval of each score."""
+        found = {at: score_reach(one) for at, one in read_evidence(self.grid, conditions)}
+        return np.array([found[at] for at in conditions])
 
     @property
     def _standings(self) -> dict[int, Standings]:
@@ -259,18 +281,11 @@ class Analysis:
     @cached_property
     def _measured(self) -> tuple[dict[int, Gaps], dict[int, Standings]]:
         """Both at once, so that each run's users are read once."""
-        boards = leaderboards.metric_columns(self.grid, self.references)
-        with_gaps = {*self.grid.conditions_of(self.judged), *(c for board in boards for c in board)}
-        ordered = set(self.grid.conditions_of([self.lead, *self.compared]))
-        gaps, standings = {}, {}
-        for condition, evidence in read_evidence(self.grid, with_gaps | ordered):
-            if condition in with_gaps:
-                measured = measure_gaps(evidence)
-                gaps[condition] = with_shares(measured, self.grid, condition, self.settling)
-            if condition in ordered:
-                standings[condition] = measure_standings(evidence)
+        grid, gaps, standings = self.grid, {}, {}
+        wanted = grid.conditions_of([self.lead, *self.compared])
+        for part in (*leaderboards.metric_columns(grid, self.references), *self.main_conditions):
+            wanted += part
+        for condition, evidence in read_evidence(grid, wanted):
+            gaps[condition] = with_shares(measure_gaps(evidence), grid, condition, self.settling)
+            standings[condition] = measure_standings(evidence)
         return gaps, standings
-
-    @cached_property
-    def judge(self) -> Judge:
-        return Judge(self.grid, self.grid.conditions_of(self.judged), self._gaps, self.margin)

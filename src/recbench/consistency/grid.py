@@ -1,10 +1,11 @@
 """The runs as arrays over protocol, metric, model and replicate."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -76,6 +77,13 @@ class Grid:
         metrics = np.tile(np.array(self.metrics, dtype=object), len(self.protocols))
         return {**dict(zip([*self.axes, ""], columns, strict=True)), METRIC: metrics}
 
+    def columns_at(self, conditions: np.ndarray | int, beside: Container[str]) -> dict[str, Any]:
+        """Their labels, for a CSV file. A table's own axis may have the name of another column."""
+        return {
+            f"{axis}.axis" if axis in beside else axis: self.labels_at(axis)[conditions]
+            for axis in [*self.axes, METRIC]
+        }
+
     def with_results(self, conditions: Sequence[int]) -> list[int]:
         return [c for c in conditions if not np.isnan(self.means[c]).all()]
 
@@ -145,11 +153,13 @@ class Grid:
         found = np.array([row.history for row in self.rows] + [0])[self.row_at]
         return np.where((found > 0).any(axis=2), 1, found.min(axis=2))
 
-    @cached_property
-    def has_tuned_file(self) -> np.ndarray:
-        """[protocols, models]"""
-        found = np.array([row.has_tuned_file for row in self.rows] + [False])
-        return np.asarray(found[self.row_at].any(axis=2))
+    def in_any_run(self, protocol: int, holds: Callable[[Row], object]) -> np.ndarray:
+        """[models]: whether this is true of one of a model's finished runs under the protocol."""
+        runs = ([self.rows[at] for at in places if at >= 0] for places in self.row_at[protocol])
+        return np.array([any(row.ok and holds(row) for row in own) for own in runs])
+
+    def tested_users(self, condition: int) -> float:
+        return self.mean_count(self.protocol_of(condition), "test_users")
 
     def agree_on(self, keys: Sequence[int]) -> np.ndarray:
         values = np.array(self.replicates)[:, keys]

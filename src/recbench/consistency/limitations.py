@@ -16,7 +16,6 @@ from recbench.consistency.stats.pairs import SIDES
 from recbench.consistency.studies.sampling import sampling_settings
 from recbench.phrases import counted, listed
 
-FEW_MODELS = 5  # below this, SRC and OR@k say little
 _ENOUGH_REPLICATES = 3
 
 
@@ -45,7 +44,7 @@ def limitations(grid: Grid, pairs: pd.DataFrame, lead: str | None) -> list[str]:
         _as_learned(grid),
         _users_withheld(grid),
         _biased_correction(grid),
-        _few_models(grid, lead),
+        _one_model(grid, lead),
         _few_replicates(grid, lead),
     ]
     return [sentence for sentence in found if sentence]
@@ -202,14 +201,9 @@ def _biased_correction(grid: Grid) -> str | None:
     return f"The rank correction assumes uniform draws, so it is biased in {listed(biased, 2)}."
 
 
-def _few_models(grid: Grid, lead: str | None) -> str | None:
-    if lead is None:
-        return None
-    count = int((~np.isnan(grid.means[grid.conditions_of([lead])])).any(axis=0).sum())
-    if count == 1:
+def _one_model(grid: Grid, lead: str | None) -> str | None:
+    if lead and (~np.isnan(grid.means[grid.conditions_of([lead])])).any(axis=0).sum() == 1:
         return "Only one model has results, so there is no ranking to compare."
-    if count < FEW_MODELS:
-        return f"With {count} models, rank correlations say little. Go by the winners and the gaps."
     return None
 
 
@@ -221,6 +215,8 @@ def _few_replicates(grid: Grid, lead: str | None) -> str | None:
     distinct = without_copies(done, grid.same_fit[list(map(grid.protocol_of, conditions)), None])
     counts = distinct.sum(axis=2).max(axis=1)
     unseen = "the luck of training and splitting is not measured"
+    if any(row.ok and row.seeded for row in grid.rows):
+        unseen += ", and a trained model gets no verdict"
     if done.sum(axis=2).max() == 1:
         return f"Each model ran once, so {unseen}. Sweep seed=0,1,2 to measure it."
     if counts.max() == 1:

@@ -1,5 +1,6 @@
 """A sweep over some of a model's hyperparameters: its variants, and how they compare."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -61,6 +62,25 @@ def find_variants(grid: Grid, condition: int, focus: str | None) -> list[Variant
             Variants(name, condition, keys, names, values, test, valid, monitor, full, why)
         )
     return found
+
+
+def chosen_variants(grid: Grid) -> dict[str, list[str]]:
+    """For each model that ran with several settings: its variants, the best on validation first.
+
+    The best of them on test would owe a part of its lead to that choice.
+    """
+    scores: dict[str, dict[str, dict[Any, float]]] = defaultdict(lambda: defaultdict(dict))
+    for row in grid.rows:
+        if row.ok and (valid := row.record.fit.valid) is not None:
+            place = tuple(row.labels.items()), row.replicate
+            scores[row.record.model][row.model][place] = valid
+    chosen = {}
+    for name, variants in scores.items():
+        shared = set.intersection(*map(set, variants.values()))
+        if len(variants) > 1 and shared:
+            total = {one: math.fsum(map(own.__getitem__, shared)) for one, own in variants.items()}
+            chosen[name] = sorted(total, key=total.__getitem__, reverse=True)
+    return chosen
 
 
 def _full_model(

@@ -27,6 +27,7 @@ _TIMELINE = "all users' interactions on one timeline"
 
 
 class BuiltInSplit(Settings):
+    title: ClassVar[str]  # what stands before "split" in a paper; {} is for its ratios
     order: ClassVar[Order]
     holds_out: ClassVar[HoldsOut | None] = None  # of those that differ in this and the order alone
 
@@ -81,6 +82,7 @@ class _Ratios(BuiltInSplit):
 
 
 class RandomRatio(_Ratios):
+    title: ClassVar[str] = "random {}"
     order: ClassVar[Order] = "random"
     holds_out = "ratio"
 
@@ -94,11 +96,13 @@ class RandomRatio(_Ratios):
 
 
 class TemporalRatio(RandomRatio):
+    title = "temporal {}"
     order = "time"
     ties: Ties = "hash"
 
 
 class RandomLeaveOne(BuiltInSplit):
+    title: ClassVar[str] = "random leave-one-out"
     order: ClassVar[Order] = "random"
     holds_out = "one"
 
@@ -115,11 +119,13 @@ class RandomLeaveOne(BuiltInSplit):
 
 
 class TemporalLeaveOne(RandomLeaveOne):
+    title = "temporal leave-one-out"
     order = "time"
     ties: Ties = "hash"
 
 
 class HeldOutUsers(_Ratios):
+    title = "held-out-users"
     order = "random"
     fold_in: Ratio
 
@@ -139,6 +145,7 @@ class HeldOutUsers(_Ratios):
 
 
 class ColdItems(_Ratios):
+    title = "cold-items"
     order = "random"
 
     def describe(self) -> str:
@@ -183,6 +190,7 @@ class _OneTimeline(_Ratios):
 
 
 class Timeline(_OneTimeline):
+    title = "global-timeline"
     holds_out = "ratio"
     valid_from: Moment | None = None
     test_from: Moment | None = None
@@ -214,6 +222,7 @@ class Timeline(_OneTimeline):
 
 
 class Windows(_OneTimeline):
+    title = "moving-window"
     windows: int = Field(ge=1)
     window: int = Field(ge=0)
 
@@ -240,6 +249,7 @@ class Windows(_OneTimeline):
 
 
 class Folds(BuiltInSplit):
+    title = "k-fold"
     order = "random"
     folds: int = Field(ge=2, le=1000)
     fold: int = Field(ge=0)
@@ -262,6 +272,7 @@ class Folds(BuiltInSplit):
 
 
 class Given(BuiltInSplit):
+    title = "given"
     order = "given"
     valid_ratio: RatioOrNone
     overlap: Literal["refuse", "drop"] = "refuse"

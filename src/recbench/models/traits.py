@@ -36,6 +36,7 @@ class Traits(Settings):
     needs_features: bool = False
     reads_histories: bool = False
     whole_rows: bool = False  # it learns from those, and has no `loss` to choose
+    draws: bool = False  # its fit depends on the seed, though it has no epochs
     slowness: int = 0  # a sweep starts the slowest models first
     ranges: dict[str, Range] = Field(default_factory=dict)
 

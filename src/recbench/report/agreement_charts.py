@@ -13,9 +13,10 @@ from recbench.consistency.stats.pairs import average
 from recbench.consistency.studies.metrics import groups_by_data
 from recbench.phrases import listed, printable
 from recbench.report.labels import short_labels
+from recbench.report.paper_names import label_name
 from recbench.report.render.canvas import COLOURS, INK, LINES, MARKERS, Chart, panel
 from recbench.report.text import decimal, percent
-from recbench.report.words import noun
+from recbench.report.words import data_named, data_place, lead_name, noun
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,12 +55,12 @@ def heatmaps(analysis: Analysis, axis: str) -> list[Chart]:
         f"or@{k}": f"OR@{k} (chance {decimal(k / analysis.effects.compared_models)})",
     }
     panels = {title: _matrix(means, labels, column) for column, title in titles.items()}
-    by = "" if axis == METRIC else f" by {analysis.lead}"
+    by = "" if axis == METRIC else f" by {lead_name(analysis)}"
     caption = (
         f"Agreement of the rankings{by} for every two {noun(axis)}s"
-        f"{_averaged_over(analysis, pairs, axis)}. Darker is closer."
+        f"{_averaged_over(analysis, pairs, axis)}. Bluer is closer."
     )
-    labels = short_labels(labels)
+    labels = short_labels([label_name(analysis.grid, axis, label) for label in labels])
     if len(labels) <= _MOST_BESIDE:
         return [Chart(f"agreement-{axis}", caption, partial(_draw_heatmaps, labels, panels))]
     return [
@@ -74,7 +75,7 @@ def effects_chart(analysis: Analysis) -> list[Chart]:
         return []
     caption = "The further left, the more a choice moves the observed ranking."
     if len(analysis.data_sets) > 1:
-        caption += f" These are means over {listed(list(analysis.data_sets))}."
+        caption += f" These are means over {data_named(analysis, analysis.data_sets)}."
     if effects["floor"].notna().any():
         caption += " The circle shows how far a new seed alone moves it."
     return [Chart("effects", caption, partial(_draw_effects, effects))]
@@ -89,8 +90,10 @@ def sampling_charts(analysis: Analysis, sampled: pd.DataFrame) -> list[Chart]:
     ]
     charts: list[Chart] = []
     for data, part in parts[:_MOST_CHARTS]:
-        on = f" on {data}" * (len(analysis.data_sets) > 1)
-        caption = f"Sampled against full ranking by {analysis.lead}{on}, as the negatives grow."
+        on = f" {data_place(analysis, data)}".rstrip()
+        caption = (
+            f"Sampled against full ranking by {lead_name(analysis)}{on}, as the negatives grow."
+        )
         if others := [axis for axis in analysis.varying_within if axis != "sampling"]:
             caption += f" These are means over the {listed([f'{noun(a)}s' for a in others])}."
         if len(parts) > _MOST_CHARTS:
@@ -103,8 +106,8 @@ def sampling_charts(analysis: Analysis, sampled: pd.DataFrame) -> list[Chart]:
 def _averaged_over(analysis: Analysis, pairs: pd.DataFrame, axis: str) -> str:
     data = list(dict.fromkeys(pairs["data"])) if axis != "data" else []
     others = [f"the {noun(a)}s" for a in analysis.varying_within if a != axis]
-    over = listed(others + data * (len(data) > 1), 12)
-    on = f" on {data[0]}" if len(data) == 1 < len(analysis.data_sets) else ""
+    over = listed([*others, "the data sets"] if len(data) > 1 else others, 12)
+    on = f" {data_place(analysis, data[0])}" if len(data) == 1 < len(analysis.data_sets) else ""
     return on + (f", averaged over {over}" if over else "")
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,14 +10,17 @@ import jinja2
 
 from recbench.consistency.analysis import Analysis
 from recbench.files import atomic
-from recbench.report.findings import claim_findings, main_findings, scope
+from recbench.report.changes import order_findings
+from recbench.report.findings import basis, claim_findings, scope, title
 from recbench.report.methods import methods
 from recbench.report.render import latex
-from recbench.report.render.canvas import CREATOR, Picture, render
+from recbench.report.render.canvas import CREATOR, Chart, Picture, render
+from recbench.report.score_chart import score_chart
 from recbench.report.section import Finding, Section
 from recbench.report.sections import overview
 from recbench.report.sections import protocols as protocol_sections
 from recbench.report.sections import training as training_sections
+from recbench.report.sections.across import across
 from recbench.report.sections.cost import cost
 from recbench.report.sections.groups import groups
 from recbench.report.sections.head_to_head import chooser_data, head_to_head
@@ -24,14 +28,17 @@ from recbench.report.sections.main_table import main_table, published
 from recbench.report.sections.sensitivity import sensitivity
 from recbench.report.sections.settled import settled
 from recbench.report.sections.trade_offs import trade_offs
+from recbench.report.winner import winner
 
 PAGE = "report.html"
 _LONG_NAME = 16  # characters
 _SECTIONS = (
-    settled,
-    overview.leaderboards,
     main_table,
+    settled,
     published,
+    across,
+    head_to_head,
+    overview.leaderboards,
     overview.ranks,
     overview.effects,
     protocol_sections.metrics,
@@ -51,26 +58,39 @@ _SECTIONS = (
 @dataclass(frozen=True)
 class Report:
     analysis: Analysis
-    findings: list[Finding]  # the main ones; each section has its own too
-    sections: list[Section]  # only those that the runs support
+    findings: list[Finding]  # the main ones. The first answers the reader's question
+    basis: str  # which kinds of luck the tests counted
+    opening: list[Chart]  # the picture that follows the answer, unless nothing can be ranked
+    sections: list[Section]  # only those that the runs support, the folded ones last
 
 
 def compose(analysis: Analysis) -> Report:
-    sections, findings = [], []
-    if analysis.lead:
-        built = (build(analysis) for build in _SECTIONS)
-        sections = [section for section in built if section]
-        findings = main_findings(analysis)
-        # What the reader has asked for by name belongs on the first screen.
-        asked = {s.name: s.findings for s in sections if s.name in ("settled", "published")}
-        at = len(claim_findings(analysis)) if analysis.claims else 1
-        findings[at:at] = [finding for found in asked.values() for finding in found]
-    sections.append(overview.missing(analysis))
-    sections = [replace(s, tables=[table for table in s.tables if table.rows]) for s in sections]
-    sections = [section for section in sections if section.tables or section.charts]
-    if analysis.lead and analysis.duels:
-        sections.insert(0, head_to_head(analysis))
-    return Report(analysis, findings, sections)
+    built = [build(analysis) for build in _SECTIONS] if analysis.lead else []
+    sections = [
+        replace(section, tables=[table for table in section.tables if table.rows])
+        for section in filter(None, [*built, overview.missing(analysis)])
+    ]
+    sections = [s for s in sections if s.tables or s.charts or s.name == "head-to-head"]
+    if not analysis.lead:
+        return Report(analysis, [], "", [], sections)
+    # A section's first findings may belong to the answer, and then it does not repeat them.
+    most = {"settled": None, "published": None, "across": None, "groups": 1}
+    taken = {s.name: s.findings[: most[s.name]] for s in sections if s.name in most}
+    sections = [replace(s, findings=s.findings[len(taken.get(s.name, ())) :]) for s in sections]
+    sections.sort(key=lambda section: section.folded)
+    findings = _answers(analysis, defaultdict(list, taken))
+    return Report(analysis, findings, basis(analysis), [score_chart(analysis)], sections)
+
+
+def _answers(analysis: Analysis, of: dict[str, list[Finding]]) -> list[Finding]:
+    """What the reader asked for comes first, or else their own model, or else the winner."""
+    own = analysis.claims or (analysis.opening if analysis.own_models else [])
+    claims = claim_findings(analysis, own)
+    if len(analysis.order) < 2:
+        return claims + of["published"]
+    asked = [*of["across"], *claims, *of["settled"], *of["published"]]
+    first = [*asked, winner(analysis)] if own or of["across"] else [winner(analysis), *asked]
+    return [*first, *of["groups"], *order_findings(analysis)]
 
 
 def write_report(report: Report, out: Path) -> None:
@@ -86,7 +106,7 @@ def write_report(report: Report, out: Path) -> None:
 
 def render_report(report: Report) -> tuple[str, dict[str, str], dict[str, Picture]]:
     """The page, and the LaTeX and the figures by their names."""
-    charts = [chart for section in report.sections for chart in section.charts]
+    charts = [*report.opening, *(chart for section in report.sections for chart in section.charts)]
     pictures = {chart.name: render(chart) for chart in charts}
     paragraph = methods(report.analysis) if report.analysis.lead else ""
     texts: dict[str, str] = {}
@@ -110,8 +130,11 @@ def _page(report: Report, pictures: dict[str, Picture], paragraph: str, tex: dic
     environment.filters["breakable"] = _breakable
     environment.filters["file_name"] = _file_name
     return environment.get_template(PAGE).render(
+        title=title(analysis),
         scope=scope(analysis),
         findings=report.findings,
+        basis=report.basis,
+        opening=report.opening,
         warnings=analysis.warnings,
         sections=report.sections,
         pictures=pictures,

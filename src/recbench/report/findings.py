@@ -1,71 +1,66 @@
-"""The main findings in plain sentences: the claims, the winner, and what changes the order."""
+"""The opening of the report: its title, what was run, and the answers in plain sentences."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.load.rows import each_run_once
-from recbench.consistency.stats.claims import bases_of
+from recbench.consistency.stats.claims import Judgement, bases_of
 from recbench.phrases import counted, listed
 from recbench.report import verdicts
-from recbench.report.changes import order_findings
+from recbench.report.paper_names import named, where
+from recbench.report.rivals import against_rivals
 from recbench.report.section import Finding
-from recbench.report.winner import winner
-from recbench.report.words import noun, rests_on, sentences
+from recbench.report.words import data_named, lead_name, models_named, noun, rests_on
 
-MOST_SPELLED_OUT = 3  # more claims than this are read better from a table
+_MOST_IN_TITLE = 3
+_STATED = ("split", "filter", "sampling")  # even where they do not vary
+
+
+def title(analysis: Analysis) -> str:
+    grid, focus = analysis.grid, analysis.focus
+    models = [grid.models[model] for model in analysis.order] or grid.models
+    others = [model for model in models if model != focus]
+    text = counted(len(others), "rival" if focus else "model")
+    if 0 < len(others) <= _MOST_IN_TITLE:
+        text = models_named(analysis, others)
+    text = f"{named(grid, focus)} against {text}" if focus else text
+    if len(data := grid.labels("data")) > _MOST_IN_TITLE:
+        return f"{text} on {counted(len(data), 'data set')}"
+    return f"{text} on {data_named(analysis, data)}" if any(data) else text
 
 
 def scope(analysis: Analysis) -> str:
     grid = analysis.grid
     runs = counted(len(each_run_once(grid.rows)), "run")
-    models = counted(len(grid.models), "model")
     axes = [counted(len(grid.labels(axis)), noun(axis)) for axis in grid.varying]
-    protocols = counted(len(grid.protocols), "protocol") + f" ({listed(axes, 6)})" * bool(axes)
-    if len(axes) == 1 and grid.varying != ["data"]:
-        protocols = axes[0]
-    data = grid.labels("data")
-    on = f" on {data[0]}" if len(data) == 1 and data[0] else ""
-    by = f", ranked by {analysis.lead}" if analysis.lead else ""
-    demo = any(row.record.protocol.data.source == "demo" for row in grid.rows)
-    return f"{runs} of {models}{on} under {protocols}{by}." + " The demo data is synthetic." * demo
+    held = where(grid, 0, [a for a in _STATED if a not in grid.varying and grid.label(0, a)])
+    over = f"{runs} over {listed(axes, 6)}" if axes else runs
+    by = f"ranked by {lead_name(analysis)}" if analysis.lead else ""
+    return f"{', '.join(filter(None, [over, held, by]))}."
 
 
-def main_findings(analysis: Analysis) -> list[Finding]:
-    """The first answers the reader's question: their claim, or else which model is the best."""
-    ranking = [winner(analysis), *order_findings(analysis)] if len(analysis.order) > 1 else []
-    found = (claim_findings(analysis) if analysis.claims or analysis.own_models else []) + ranking
-    # What the tests rest on is said again only where it changes.
-    said = ""
-    for place, finding in enumerate(found):
-        if finding.basis == said:
-            found[place] = replace(finding, basis="")
-        said = finding.basis or said
-    return found
-
-
-def claim_findings(analysis: Analysis) -> list[Finding]:
-    outcomes = analysis.claims or analysis.opening
-    if len(outcomes) <= MOST_SPELLED_OUT:
-        return [
-            Finding(
-                "head-to-head",
-                f"{verdicts.question(outcome)} {verdicts.answer(outcome)}",
-                verdicts.explain(analysis, outcome),
-                verdicts.basis(outcome),
-                verdicts.details(outcome),
-            )
-            for outcome in outcomes
-        ]
-    rivals: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+def claim_findings(analysis: Analysis, outcomes: list[Judgement]) -> list[Finding]:
+    """One for each model that is said to be better."""
+    by_model = defaultdict(list)
     for outcome in outcomes:
-        rivals[outcome.model][verdicts.answer(outcome)].append(outcome.rival)
-    findings = []
-    for model, answers in rivals.items():
-        text = [
-            f"Against {listed(names, 12)}: {answer.lower()}" for answer, names in answers.items()
-        ]
-        basis = rests_on(bases_of([outcome for outcome in outcomes if outcome.model == model]))
-        question = f"Does {model} beat the others?"
-        findings.append(Finding("head-to-head", question, sentences(*text), basis))
-    return findings
+        by_model[outcome.model].append(outcome)
+    return [
+        against_rivals(analysis, some) if len(some) > 1 else _one_claim(analysis, some[0])
+        for some in by_model.values()
+    ]
+
+
+def basis(analysis: Analysis) -> str:
+    """Which kinds of luck the report's tests counted. The page says that once."""
+    boards = analysis.boards(analysis.conditions)
+    return rests_on(bases_of(analysis.claims).union(*(board.bases for board in boards)))
+
+
+def _one_claim(analysis: Analysis, outcome: Judgement) -> Finding:
+    return Finding(
+        "head-to-head",
+        f"{verdicts.question(analysis, outcome)} {verdicts.answer(outcome)}",
+        verdicts.explain(analysis, outcome),
+        verdicts.points(analysis, outcome),
+        verdicts.details(outcome),
+    )

@@ -7,12 +7,14 @@ import numpy as np
 
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.fairness import unequal_histories
+from recbench.consistency.grid import Grid
 from recbench.consistency.load.row import Row
 from recbench.consistency.names import ordered_labels
+from recbench.consistency.stats.across import TOO_FEW
 from recbench.consistency.stats.claims import bases_of
 from recbench.consistency.stats.evidence import REPLICATES, SCORES_ALONE, SINGLE_FITS
 from recbench.phrases import counted, listed
-from recbench.report.paper_names import data_name, metric_name, model_name
+from recbench.report.paper_names import data_name, label_name, metric_name, model_name, named
 from recbench.report.text import span
 from recbench.report.words import noun, share
 from recbench.runs.result import SearchRecord
@@ -36,8 +38,8 @@ _CORRECTIONS = {
 }
 _TESTS = {
     REPLICATES: "over users and replicates together (the Obuchowski-Rockette-Hillis method)",
-    SINGLE_FITS: "by a paired t test over users of single fits, which leaves out the variance of "
-    "training",
+    SINGLE_FITS: "by a paired t test over users where each model was fitted once and draws no "
+    "random numbers",
     SCORES_ALONE: "by a t test over the replicates' scores, which leaves out the variance of a "
     "test set that they share",
 }
@@ -46,11 +48,11 @@ _TESTS = {
 def methods(analysis: Analysis) -> str:
     grid = analysis.grid
     rows = [row for row in grid.rows if row.ok]
-    models = listed([model_name(grid.models[model]) for model in sorted(analysis.order)], _ALL)
+    models = listed([named(grid, grid.models[model]) for model in sorted(analysis.order)], _ALL)
     versions = sorted({v for row in rows if (v := row.record.provenance.versions.get("recbench"))})
     tool = f" with recbench {listed(versions)}" if versions else ""
     sentences = [f"We evaluated {models}{tool}."]
-    sentences += [_axis(rows, axis) for axis in grid.axes]
+    sentences += [_axis(grid, rows, axis) for axis in grid.axes]
     sentences += _cases([row for row in rows if row.run])
     if unequal_histories(grid):
         sentences.append("Without a refit, they were not tested against the other models.")
@@ -105,7 +107,7 @@ def _learned_from(rows: list[Row]) -> str:
     return f"{subject} learned from the training part alone, and test"
 
 
-def _axis(rows: list[Row], axis: str) -> str:
+def _axis(grid: Grid, rows: list[Row], axis: str) -> str:
     """Each of an axis' labels, spelled out where the runs recorded what they stand for.
 
     A data set may give a label its own meaning, as it does the stopping rule, or lack a label.
@@ -132,8 +134,12 @@ def _axis(rows: list[Row], axis: str) -> str:
         if axis == "data":
             phrases.append(data_name(label) + f" ({meaning})" * spelled)
         else:
-            label = f"refit={label}" if axis == "refit" and spelled else label
-            phrases.append((f"{meaning} ({label})" if spelled else label) + _on(sets, rows))
+            name, typed = label_name(grid, axis, label), f"{axis}={label}"
+            if spelled:  # a split has a name that its description does not give away
+                name = (
+                    f"{meaning} ({f'{name}, ' if axis == 'split' and name != label else ''}{typed})"
+                )
+            phrases.append(name + _on(sets, rows))
     if not spelled:
         labels = list(dict.fromkeys(phrases))
         return f"The {noun(axis)}{'s were' if len(labels) > 1 else ' was'} {listed(labels, _ALL)}."
@@ -316,8 +322,9 @@ def _statistics(analysis: Analysis) -> str:
     if bases:
         how = "; or ".join(text for basis, text in _TESTS.items() if basis in bases)
         sentences.append(
-            f"Differences between models were tested at the 5% level with Holm's correction, "
-            f"{how}. Two models were called equivalent where the 90% interval of their difference "
+            f"Differences between models were tested pair by pair at the 5% level, "
+            f"{how}. Ranges of ranks hold for all models at once, with 95%. "
+            "Two models were called equivalent where the 90% interval of their difference "
             f"lay within {share(analysis.margin)} of the rival's score."
         )
     for (model, rival), settling in analysis.settling.items():
@@ -330,8 +337,13 @@ def _statistics(analysis: Analysis) -> str:
     if analysis.effects.pairs["p"].notna().any():
         sentences.append(
             "A choice was said to change the order of the models where a test of inequality "
-            "constraints rejected one common order, at the 5% level with Bonferroni's correction "
-            "over that choice's comparisons."
+            "constraints rejected one common order, at the 5% level against the usual choice, with "
+            "Holm's correction within each data set."
+        )
+    if any(claim.verdict != TOO_FEW for claim in analysis.general):
+        sentences.append(
+            "Claims over the data sets were tested by a t test of the log ratios of the scores, "
+            "with each data set as one unit and Holm's correction over the rivals."
         )
     return " ".join(sentences)
 

@@ -6,12 +6,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.stats.leaderboards import MAX_COLUMNS, axes_among, ranking_in
-from recbench.phrases import listed
+from recbench.consistency.stats.leaderboards import (
+    MAX_COLUMNS,
+    axes_among,
+    protocol_columns,
+    ranking_in,
+)
 from recbench.report.labels import short_labels
+from recbench.report.paper_names import heading, named, where
 from recbench.report.render.canvas import COLOURS, FAINT, Chart, panel, series_style
-from recbench.report.text import heading, setting
-from recbench.report.words import noun
+from recbench.report.words import data_place, lead_name, noun
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,15 +34,15 @@ def rank_charts(analysis: Analysis) -> list[Chart]:
 def _spread_charts(analysis: Analysis) -> list[Chart]:
     """One for each data set, unless they are too many."""
     sets = analysis.data_sets
-    ranks = {data: analysis.ranks_on(data) for data in sets}
+    ranks = {data_place(analysis, data): analysis.ranks_on(data) for data in sets}
     if len(sets) > _MOST_CHARTS:
-        ranks = {f"{listed(list(sets))} together": analysis.ranks}
+        ranks = {"on all data sets": analysis.ranks}
     charts: list[Chart] = []
-    for data, places in ranks.items():
+    for place, places in ranks.items():
         if len(places) > MAX_COLUMNS:
             caption = (
-                f"How often each model takes each rank by {analysis.lead}, over all "
-                f"{len(places):,} protocols{f' on {data}' * (len(sets) > 1)}. A dot's area is its "
+                f"How often each model takes each rank by {lead_name(analysis)}, over all "
+                f"{len(places):,} protocols{f' {place}' if place else ''}. A dot's area is its "
                 "share of them."
             )
             name = f"rank-spread-{len(charts) + 1}" if charts else "rank-spread"
@@ -48,7 +52,7 @@ def _spread_charts(analysis: Analysis) -> list[Chart]:
 
 def _line_charts(analysis: Analysis) -> list[Chart]:
     grid, charts = analysis.grid, []
-    lines = [board.conditions for board in analysis.boards]
+    lines = protocol_columns(grid, analysis.conditions)
     sets = list(analysis.data_sets.values())
     if len(lines) > 1 and len(sets) <= _MOST_CHARTS and max(map(len, sets)) <= _MOST_COLUMNS:
         simple = all(len(axes_among(grid, conditions)) == 1 for conditions in sets)
@@ -57,9 +61,9 @@ def _line_charts(analysis: Analysis) -> list[Chart]:
         lines = [_along(analysis, axis) for axis in grid.varying]
     for number, line in enumerate((line for line in lines if len(line) > 1), start=1):
         shown, axes = line[:_MOST_COLUMNS], axes_among(grid, line)
-        held = setting(grid, line[0], [axis for axis in grid.varying if axis not in axes])
-        caption = f"Each model's observed rank by {analysis.lead} for each "
-        caption += " and ".join(map(noun, axes)) + (f", with {held}." if held else ".")
+        held = where(grid, line[0], [axis for axis in grid.varying if axis not in axes])
+        caption = f"Each model's observed rank by {lead_name(analysis)} for each "
+        caption += " and ".join(map(noun, axes)) + (f", {held}." if held else ".")
         if len(shown) < len(line):
             caption += f" Only the first {len(shown)} of {len(line):,} are drawn."
         charts.append(Chart(f"ranks-{number}", caption, partial(_draw_lines, analysis, shown)))
@@ -80,6 +84,10 @@ def _along(analysis: Analysis, axis: str) -> list[int]:
     return max(map(line, analysis.references), key=len)
 
 
+def _names(analysis: Analysis) -> list[str]:
+    return short_labels([named(analysis.grid, model) for model in analysis.grid.models])
+
+
 def _draw_lines(analysis: Analysis, conditions: list[int], figure: "Figure") -> None:
     grid = analysis.grid
     ranks = ranking_in(grid, conditions).ranks  # [conditions, models]
@@ -87,7 +95,7 @@ def _draw_lines(analysis: Analysis, conditions: list[int], figure: "Figure") -> 
     axes = axes_among(grid, conditions)
     heads = [heading(grid, condition, axes, "\n").split("\n") for condition in conditions]
     texts = list(dict.fromkeys(line for head in heads for line in head))
-    label, names = dict(zip(texts, short_labels(texts), strict=True)), short_labels(grid.models)
+    label, names = dict(zip(texts, short_labels(texts), strict=True)), _names(analysis)
     last = len(conditions) - 1
     step = min(1.3, max(4.6 / last, 0.26))  # inches between columns
     plot = panel(figure, step * last, _ROW * len(models))
@@ -102,12 +110,17 @@ def _draw_lines(analysis: Analysis, conditions: list[int], figure: "Figure") -> 
     styles = {model: series_style(analysis.order.index(model)) for model in models}
     for model in models:
         plot.plot(ranks[:, model], clip_on=False, **styles[model])
+    for model in models:
+        if np.isnan(ranks[[0, last], model]).all():  # neither side will name it
+            column = int(np.argmin(np.isnan(ranks[:, model])))
+            plot.text(column, ranks[column, model] - 0.2, names[model], ha="center", va="bottom")
     for column, side in ((0, -1), (last, 1)):
-        # A name takes a row of its own even where it ties or is missing, so it has its marker.
-        in_order = sorted(models, key=lambda model: np.nan_to_num(ranks[column, model], nan=np.inf))
+        # A name takes a row of its own even where it ties, so it has its marker.
+        scored = [model for model in models if not np.isnan(ranks[column, model])]
+        in_order = sorted(scored, key=lambda model: ranks[column, model])
         for row, model in enumerate(in_order, start=1):
             rank = ranks[column, model]
-            name, place = names[model], "" if np.isnan(rank) else f"{rank:g}"
+            name, place = names[model], f"{rank:g}"
             if rank != row:
                 plot.plot(column + side * 0.12 / step, row, clip_on=False, **styles[model])
             text, align = (
@@ -119,7 +132,7 @@ def _draw_lines(analysis: Analysis, conditions: list[int], figure: "Figure") -> 
 def _draw_spread(analysis: Analysis, all_ranks: np.ndarray, figure: "Figure") -> None:
     ranked = np.flatnonzero(~np.isnan(all_ranks).all(axis=0))
     order = sorted(ranked, key=lambda model: np.nanmean(all_ranks[:, model]))
-    count, names = len(order), short_labels(analysis.grid.models)
+    count, names = len(order), _names(analysis)
     plot = panel(figure, min(4.8, max(2.0, 0.36 * count)), _ROW * 1.15 * count)
     for row, model in enumerate(order):
         ranks = all_ranks[:, model]

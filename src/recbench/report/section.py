@@ -1,5 +1,6 @@
 """A part of the report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from recbench.report.render.canvas import Chart
@@ -10,8 +11,8 @@ from recbench.report.table import Table
 class Finding:
     section: str  # where the page has the evidence
     headline: str
-    text: str
-    basis: str = ""  # which kinds of luck its tests counted
+    text: str = ""
+    points: Sequence[str] = ()  # a line each, as for each protocol
     detail: str = ""  # what a reader in a hurry can skip
 
 
@@ -23,3 +24,4 @@ class Section:
     findings: list[Finding] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
+    folded: bool = True  # on the page, until it is clicked. Then it is not printed either

@@ -8,8 +8,7 @@ import pandas as pd
 from recbench.consistency.names import OVERLAPS
 from recbench.report.text import decimal
 
-CLEAR, LEVEL, SHORT = "*", "\N{DAGGER}", "\N{DOUBLE DAGGER}"
-READ_MORE = "\N{SECTION SIGN}"
+CLEAR, SHORT, READ_MORE = "*", "\N{DOUBLE DAGGER}", "\N{SECTION SIGN}"
 _WRAPPED = 18  # characters
 
 
@@ -17,8 +16,8 @@ _WRAPPED = 18  # characters
 class Cell:
     text: str
     bold: bool = False
-    mark: str = ""  # any of CLEAR, LEVEL, SHORT and READ_MORE
-    rank: str = ""
+    mark: str = ""  # any of CLEAR, SHORT and READ_MORE
+    rank: str = ""  # the range of ranks that the model may have
     underlined: bool = False
     spread: str = ""  # a standard deviation, shown after a plus-minus sign
     shade: float = 0.0  # from -1, against, to 1, in favour; always beside a number that says so
@@ -43,9 +42,7 @@ class Table:
         total = 0
         for index, cells in enumerate(zip(*self.rows, strict=True)):
             head = max(map(len, self.header[index].split()), default=0)
-            body = max(
-                len(cell.text + cell.mark + cell.spread) + 2 * bool(cell.rank) for cell in cells
-            )
+            body = max(len(cell.text + cell.mark + cell.spread + cell.rank) for cell in cells)
             total += max(min(head, _WRAPPED), min(body, _WRAPPED) if index in self.words else body)
         return total + 2 * len(self.header)
 
@@ -69,7 +66,7 @@ def from_frame(
         caption=caption,
         header=[heading for heading, _, _ in shown],
         rows=[list(row) for row in zip(*cells, strict=True)],
-        words=[position for position, (_, _, form) in enumerate(shown) if form is str],
+        words=[at for at, (_, key, _) in enumerate(shown) if isinstance(frame[key].iloc[0], str)],
     )
 
 

@@ -1,10 +1,7 @@
 """Numbers and names as the report prints them."""
 
 import math
-from collections.abc import Sequence
-
-from recbench.consistency.grid import Grid
-from recbench.phrases import printable
+from collections.abc import Callable
 
 ABSENT = "\N{EN DASH}"
 
@@ -53,18 +50,18 @@ def span(low: str, high: str) -> str:
     return low if low == high else f"{low} to {high}"
 
 
-def label(grid: Grid, axis: str, condition: int) -> str:
-    """A bare true or false would not say what it is about."""
-    text = grid.labels_at(axis)[condition]
-    return f"{axis}={text}" if text in ("true", "false") else str(text)
+def gain(share: float) -> str:
+    return percent(share, "+")
 
 
-def heading(grid: Grid, condition: int, axes: Sequence[str], separator: str = " ") -> str:
-    """A condition's labels on these axes, or its metric where there are none."""
-    labels = [printable(label(grid, axis, condition)) or "(blank)" for axis in axes]
-    return separator.join(labels) or printable(grid.metric_of(condition))
+def interval(low: float, high: float, form: Callable[[float], str] = gain) -> str:
+    return ABSENT if math.isnan(low + high) else f"{form(low)} to {form(high)}"
 
 
-def setting(grid: Grid, condition: int, axes: Sequence[str]) -> str:
-    """A condition's labels on these axes, as they would be typed."""
-    return " ".join(f"{axis}={grid.labels_at(axis)[condition]}" for axis in axes)
+def deviation(value: float) -> str:
+    return "" if math.isnan(value) else f"{value:.4f}"
+
+
+def capital(sentence: str) -> str:
+    """Its first word must not be a name, whose case has to stay."""
+    return sentence[:1].upper() + sentence[1:]

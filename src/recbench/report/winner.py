@@ -1,56 +1,91 @@
-"""Which model is the best, in words, and what that rests on."""
+"""Which model is the best, in words."""
 
-import math
+from itertools import combinations
+
+import numpy as np
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.stats.evidence import SINGLE_FITS, TUNED_FILE
+from recbench.consistency.stats.evidence import TUNED_ONCE
+from recbench.consistency.stats.leaderboards import Board
+from recbench.consistency.stats.significance import HOLDS, REVERSED
 from recbench.consistency.stats.winners import Winners
-from recbench.phrases import counted, listed
+from recbench.phrases import listed
+from recbench.report.paper_names import named
 from recbench.report.section import Finding
-from recbench.report.text import score, span
-from recbench.report.verdicts import advice
-from recbench.report.words import THESE_SETTINGS, kind, on_data, prefix, rests_on, sentences, under
+from recbench.report.text import capital, percent, score, span, whole
+from recbench.report.words import (
+    BY_CHANCE,
+    MOST_NAMED,
+    THESE_SETTINGS,
+    data_named,
+    data_place,
+    kind,
+    lead_name,
+    models_named,
+    opened,
+    places,
+    sentences,
+    under,
+)
 
 
 def winner(analysis: Analysis) -> Finding:
-    by_data = analysis.winners_by_data
-    text = [_first_places(analysis, data, winners) for data, winners in by_data.items()]
-    bases = {
-        basis
-        for winners in [analysis.winners, *by_data.values()]
-        for basis in ([winners.basis] if winners.differ else winners.lead_bases)
-    }
-    bases |= {TUNED_FILE} & set(analysis.winners.lead_bases)
-    uneven = "The models' means cover different replicates." * analysis.winners.uneven
-    text += [_upsets(analysis), uneven, _remedy(analysis)]
-    return Finding("leaderboards", f"{_headline(analysis)}.", sentences(*text), rests_on(bases))
+    conditions = analysis.conditions
+    boards, overall = analysis.boards(conditions), analysis.winners(conditions)
+    by_data = {data: analysis.winners(some) for data, some in analysis.data_sets.items()}
+    if len(conditions) <= MOST_NAMED:
+        each = zip(places(analysis, conditions), boards, strict=True)
+        points = [opened(place, _leader(analysis, board)) for place, board in each]
+    elif len(by_data) <= MOST_NAMED:
+        points = [
+            capital(opened(data_place(analysis, data), _firsts(analysis, some, by_data[data])))
+            for data, some in analysis.data_sets.items()
+        ]
+    else:
+        points = [capital(_firsts(analysis, conditions, overall))]
+    headline = f"{_headline(analysis, overall, by_data)}."
+    return Finding(
+        "main-table", headline, _upsets(analysis, boards), points, _reach(analysis, boards)
+    )
 
 
-def _headline(analysis: Analysis) -> str:
-    overall, by_data, lead = analysis.winners, analysis.winners_by_data, analysis.lead
+def _headline(analysis: Analysis, overall: Winners, by_data: dict[str, Winners]) -> str:
+    lead, what = lead_name(analysis), kind(analysis, analysis.conditions)
     if always := overall.always:
-        name, total = kind(analysis, analysis.conditions), overall.conditions
-        where = f" {under(total, total, name)}" if total > 1 else ""
+        total, names = overall.conditions, models_named(analysis, always)
+        place = f" {under(total, total, what)}" if total > 1 else ""
         if len(always) > 1:
-            return f"{listed(always)} tie for the best {lead}{where}"
-        return f"{always[0]} has the best {lead}{where}{_doubt(overall, always[0])}"
+            return f"{names} tie for the best {lead}{place}"
+        return f"{names} has the best {lead}{place}{_doubt(overall, always[0])}"
     if not overall.contested:
-        if len(overall.unbeaten) == 1:
-            model = overall.unbeaten[0]
-            return f"{model} has the best {lead} wherever it has a result{_doubt(overall, model)}"
-        return f"The best model by {lead} cannot be named, as results are missing"
-    if shown := [data for data, winners in by_data.items() if winners.depends]:
-        where = f" on {listed(shown)}" if len(by_data) > 1 else ""
-        return f"The best model depends on the protocol{where}"
-    per_data = not any(winners.contested for winners in by_data.values())
-    if overall.depends:
+        if len(overall.unbeaten) != 1:
+            return f"The best model by {lead} cannot be named, as results are missing"
+        name, doubt = models_named(analysis, overall.unbeaten), _doubt(overall, overall.unbeaten[0])
+        return f"{name} has the best {lead} wherever it has a result{doubt}"
+    asked = sum(len(conditions) > 1 for conditions in analysis.data_sets.values())
+    if shown := [data for data, winners in by_data.items() if winners.depends(asked)]:
+        place = f" on {data_named(analysis, shown)}" if len(by_data) > 1 else ""
+        return (
+            f"The best model depends on the {kind(analysis, analysis.data_sets[shown[0]])}{place}"
+        )
+    if overall.depends():
+        per_data = not any(winners.contested for winners in by_data.values())
         return (
             "The best model depends on the data set" if per_data else "No model is best everywhere"
         )
-    differ = "The observed winners differ" + " between the data sets" * per_data
-    if overall.differ:
-        return f"{differ}, but each model was fitted only once"
-    return f"{differ}, but this may be noise"
+    if overall.all_beaten:
+        return f"Every model is beaten under some {what}, but that {BY_CHANCE}"
+    for pair in combinations([model for model, _ in overall.firsts.most_common(MOST_NAMED)], 2):
+        outcome = analysis.judge(*pair)
+        if {HOLDS, REVERSED} <= set(
+            outcome.verdicts[np.isin(outcome.conditions, analysis.conditions)]
+        ):
+            names = models_named(analysis, pair)
+            return (
+                f"{names} each beat the other somewhere, but a third model may be best throughout"
+            )
+    doubt = "this may be noise" if overall.tested else "this was not tested"
+    return f"The observed winner changes with the {what}, but {doubt}"
 
 
 def _doubt(winners: Winners, model: str) -> str:
@@ -62,58 +97,62 @@ def _doubt(winners: Winners, model: str) -> str:
         return ", but its lead was not tested"
     if not winners.clear[model]:
         return ", but its lead may be noise"
-    fits = " among these fits" * (SINGLE_FITS in winners.lead_bases)
-    fits += f", {THESE_SETTINGS}" if TUNED_FILE in winners.lead_bases else ""
-    return fits + ", but not always significantly" * (winners.clear[model] < winners.firsts[model])
+    tuned = f", {THESE_SETTINGS}" if TUNED_ONCE in winners.bases else ""
+    if winners.clear[model] < winners.firsts[model]:
+        return f"{tuned}, but not always significantly"
+    return tuned
 
 
-def _first_places(analysis: Analysis, data: str, winners: Winners) -> str:
-    total, name = winners.conditions, kind(analysis, analysis.data_sets[data])
-    several = len(analysis.data_sets) > 1
-    if not winners.always:
-        (model, count), *others = winners.firsts.most_common()
-        places = [f"{model} {under(count, total, name)}", *(f"{m} under {n:,}" for m, n in others)]
-        doubt = ", which may be noise" * (several and winners.contested and not winners.depends)
-        return on_data(analysis, data, f"first place goes to {listed(places)}{doubt}.")
-    alone = len(winners.leads) > 0 and len(winners.always) == 1
-    leads = span(score(winners.leads.min()), score(winners.leads.max())) if alone else ""
-    if several:
-        verb = "comes" if len(winners.always) == 1 else "come"
-        where = f" {under(total, total, name)}" if total > 1 else f" by {leads}" * alone
-        doubt = _doubt(winners, winners.always[0]) * (
-            alone and bool(analysis.winners.tested or winners.unequal)
-        )
-        return f"{prefix(analysis, data)}{listed(winners.always)} {verb} first{where}{doubt}."
-    if not alone:
-        return ""
-    count = winners.clear.total()
-    where = f" {under(count, total, name)}" if total > 1 else ""
-    clear = f"It is significantly better than every other model{where}."
-    return sentences(f"Its lead over the runner-up is {leads}.", clear * bool(count))
+def _leader(analysis: Analysis, board: Board) -> str:
+    models = np.array(analysis.grid.models)
+    best, points = models_named(analysis, models[board.best]), score(board.scores[board.leader])
+    if board.best.sum() > 1:
+        return f"{best} tie at {points}."
+    if board.clear[board.leader]:
+        return f"{best} scores {points} and beats every other model."
+    if not board.others.any():
+        return f"{best} scores {points}, and has no rival."
+    if not board.leads.tested[board.others].any():
+        return f"{best} is ahead with {points}."
+    by_rank = np.argsort(board.ranking.ranks, kind="stable")
+    rivals = models[by_rank[(board.may_be_best & board.others)[by_rank]]]
+    return (
+        f"{best} is ahead with {points}, but {models_named(analysis, rivals)} may be the best too."
+    )
 
 
-def _upsets(analysis: Analysis) -> str:
+def _firsts(analysis: Analysis, conditions: list[int], winners: Winners) -> str:
+    total, what = winners.conditions, kind(analysis, conditions)
+    firsts: list[str] = []
+    for model, count in winners.firsts.most_common():
+        often = f" {under(count, total, what)}" if total > 1 else ""
+        often = often.partition(" of ")[0] if firsts else often
+        clear = f" (beating all others in {winners.clear[model]:,})" if winners.clear[model] else ""
+        firsts.append(f"{named(analysis.grid, model)}{often}{clear}")
+    return f"first place goes to {listed(firsts)}."
+
+
+def _upsets(analysis: Analysis, boards: list[Board]) -> str:
     """Where the best by its own mean is behind on the replicates that it shares with another."""
-    found = [
-        f"{model} is ahead of {best}"
-        + f" under {counted(count, 'protocol')}" * (len(analysis.conditions) > 1)
-        for (model, best), count in analysis.winners.upsets.items()
-    ]
-    return f"On the replicates that both finished, {listed(found, 3)}." if found else ""
+    names = [named(analysis.grid, model) for model in analysis.grid.models]
+    found = {
+        f"{names[model]} is ahead of {names[board.leader]}": None
+        for board in boards
+        for model in np.flatnonzero(board.leads.gap < 0)
+    }
+    return f"On the replicates that both finished, {listed(list(found), 3)}." if found else ""
 
 
-def _remedy(analysis: Analysis) -> str:
-    """What would settle whether the winners really differ."""
-    overall, by_data = analysis.winners, analysis.winners_by_data
-    if not overall.contested or overall.depends or any(w.depends for w in by_data.values()):
-        return ""
-    if overall.unequal:
-        return "To settle it, give all models the same history with refit=true."
-    if math.isnan(overall.p) or overall.basis == SINGLE_FITS:
-        untested = "That was not tested. " * math.isnan(overall.p)
-        return f"{untested}To settle it, sweep seed=0,1,2 or more and analyse the run folders."
-    data = next((data for data, winners in by_data.items() if winners.contested), None)
-    (model, _), (rival, _) = (overall if data is None else by_data[data]).firsts.most_common(2)
-    duel = analysis.duels.get((model, rival))
-    needed = advice(duel, analysis.judged_on(data)) if duel else ""
-    return needed or "More seeds or more users would settle it."
+def _reach(analysis: Analysis, boards: list[Board]) -> str:
+    """How many users were tested, and how small a gap they can show."""
+    users = [n for b in boards if not np.isnan(n := analysis.grid.tested_users(b.condition))]
+    gaps = [gap for board in boards if not np.isnan(gap := board.smallest_gap)]
+    tested = smallest = ""
+    if users:
+        tested = f"The scores are over {span(whole(min(users)), whole(max(users)))} users."
+    if gaps:
+        size = span(percent(min(gaps)), percent(max(gaps)))
+        smallest = (
+            f"The smallest gap that these runs would reliably find is {size} of the best score."
+        )
+    return sentences(tested, smallest)

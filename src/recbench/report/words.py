@@ -9,21 +9,38 @@ from recbench.consistency.stats.evidence import (
     REPLICATES,
     SCORES_ALONE,
     SINGLE_FITS,
-    TUNED_FILE,
+    TUNED_ONCE,
 )
 from recbench.consistency.stats.leaderboards import axes_among
+from recbench.phrases import listed
+from recbench.report.paper_names import label_name, label_phrase, named, where
+from recbench.report.text import capital
 
+MOST_NAMED = 4  # protocols or data sets; more are counted, and not named one by one
+THESE_SETTINGS = "for these settings"
+BY_CHANCE = "may be chance among so many comparisons"  # where a correction undoes a statement
 _COUNTED = {
     REPLICATES: "{} account for the variation over both users and seeds.",
-    SINGLE_FITS: "{} rest on single fits, so they speak of these fits and not of the models.",
+    SINGLE_FITS: "{} rest on one fit of each model, so they count the variation over users alone.",
     SCORES_ALONE: "{} rest on scores alone, and miss the variation of a test set that seeds share.",
 }
-THESE_SETTINGS = "for these settings"
-_TUNED = f"Where a model has a tuned file, a verdict holds {THESE_SETTINGS} only."
+_TUNED = f"Where a model was tuned only once, a verdict holds {THESE_SETTINGS} only."
 
 
 def noun(axis: str) -> str:
     return axis_of(axis).noun
+
+
+def lead_name(analysis: Analysis) -> str:
+    return label_name(analysis.grid, METRIC, analysis.lead)
+
+
+def models_named(analysis: Analysis, models: Iterable[str], most: int = 6) -> str:
+    return listed([named(analysis.grid, model) for model in models], most)
+
+
+def data_named(analysis: Analysis, labels: Iterable[str], most: int = MOST_NAMED) -> str:
+    return listed([label_name(analysis.grid, "data", label) for label in labels], most)
 
 
 def kind(analysis: Analysis, conditions: Sequence[int]) -> str:
@@ -34,16 +51,31 @@ def kind(analysis: Analysis, conditions: Sequence[int]) -> str:
     return "protocol-and-metric pair" if METRIC in axes else "protocol"
 
 
+def places(analysis: Analysis, conditions: Sequence[int]) -> list[str]:
+    """A phrase for each that tells it from the others. A single one has an empty phrase."""
+    axes = axes_among(analysis.grid, conditions)
+    return [where(analysis.grid, condition, axes) for condition in conditions]
+
+
+def placed(analysis: Analysis, condition: int) -> str:
+    """What follows a title or a caption, to tell this protocol from the report's others."""
+    place = where(analysis.grid, condition, analysis.grid.varying)
+    return f", {place}" if place else ""
+
+
+def opened(place: str, sentence: str) -> str:
+    """A sentence that starts with a name, after the place of which it is true."""
+    return f"{capital(place)}, {sentence}" if place else sentence
+
+
+def data_place(analysis: Analysis, data: str) -> str:
+    """Empty, unless there are several data sets."""
+    return label_phrase(analysis.grid, "data", data) if len(analysis.data_sets) > 1 else ""
+
+
 def on_data(analysis: Analysis, data: str, sentence: str) -> str:
     """Name a sentence's data set where there are several. It must start with a plain word."""
-    if len(analysis.data_sets) > 1:
-        return f"On {data or '(blank)'}, {sentence}"
-    return sentence[0].upper() + sentence[1:]
-
-
-def prefix(analysis: Analysis, data: str) -> str:
-    """The same for a sentence that starts with a model's name, whose case must stay."""
-    return f"On {data or '(blank)'}, " if len(analysis.data_sets) > 1 else ""
+    return capital(opened(data_place(analysis, data), sentence))
 
 
 def rests_on(bases: Iterable[str]) -> str:
@@ -52,7 +84,7 @@ def rests_on(bases: Iterable[str]) -> str:
     used = [basis for basis in BASES if basis in bases]
     subject = "The tests" if len(used) == 1 else "Some tests"
     counted = [_COUNTED[basis].format(subject) for basis in used]
-    return sentences(*counted, _TUNED if TUNED_FILE in bases else "")
+    return sentences(*counted, _TUNED if TUNED_ONCE in bases else "")
 
 
 def share(margin: float) -> str:

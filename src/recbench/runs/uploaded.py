@@ -11,7 +11,7 @@ from recbench.runs.result import Result
 from recbench.runs.settings import LoggerSettings
 
 # The text columns of the report's tables in which only recbench's own words stand.
-_OWN_WORDS = {"axis", "basis", "device", "group", "metric", "status", "verdict"}
+_OWN_WORDS = {"axis", "basis", "device", "group", "metric", "status", "verdict", "holm_verdict"}
 _REPLICATES = {"seed", "split.seed", "sampling.seed", "split.fold"}
 
 

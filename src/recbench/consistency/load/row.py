@@ -1,9 +1,12 @@
 """A run as one row of results.csv."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from recbench.axes import axis_of
+from recbench.built_in import built_in_configs
+from recbench.models.traits import built_in_traits
 from recbench.runs.result import FORMAT, MetricRecord, ProtocolRecord, Result
 from recbench.runs.stored import StoredRun
 
@@ -59,7 +62,21 @@ class Row:
         """Whether its settings were chosen once, so that no replicate shows the luck of that."""
         return self.record.fit.tuning in ("tuned", "transferred")
 
+    @property
+    def seeded(self) -> bool:
+        """Whether another seed may give another fit. Only a built-in class is known not to."""
+        code = self.record.provenance.code or {}
+        return self.record.fit.epochs != 0 or code.get("class") not in _classes_that_draw_nothing()
+
     def is_guest(self, axis: str) -> bool:
         """Whether it ran under another label of this axis than the one that it has taken."""
         own = self.record.protocol.labels.get(axis) or axis_of(axis).plain
         return self.run is not None and self.labels.get(axis, own) != own
+
+
+@cache
+def _classes_that_draw_nothing() -> set[str]:
+    """As a run's provenance names them."""
+    files = built_in_configs("model")
+    targets = (files[name]["_target_"] for name, one in built_in_traits().items() if not one.draws)
+    return {f"recbench.{target.rpartition('.')[2]}" for target in targets}

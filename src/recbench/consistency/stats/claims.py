@@ -11,15 +11,23 @@ import pandas as pd
 
 from recbench.axes import METRIC
 from recbench.consistency.grid import Grid
+from recbench.consistency.names import ALPHA
 from recbench.consistency.stats.gaps import Gaps
 from recbench.consistency.stats.settling import Settling, seeds_cannot_help
-from recbench.consistency.stats.significance import holm_tests, seeds_needed, within_margin
+from recbench.consistency.stats.significance import (
+    EQUIVALENT,
+    HOLDS,
+    REVERSED,
+    UNDECIDED,
+    holm,
+    seeds_needed,
+    verdicts_of,
+    within_margin,
+)
 from recbench.errors import RecbenchError
 from recbench.phrases import listed
 from recbench.settings import MARGIN
 
-HOLDS, REVERSED, EQUIVALENT, UNDECIDED = "holds", "reversed", "equivalent", "cannot be told"
-UNEQUAL = "unequal histories"  # stands in place of a verdict
 Claim = tuple[str, str]  # the model that is said to be better, and its rival
 
 
@@ -43,22 +51,34 @@ class Judgement:
     rival: str
     conditions: np.ndarray
     gaps: Gaps
-    p: np.ndarray
-    level: np.ndarray  # of the condition's own Holm step
-    side: np.ndarray  # 1: the claim holds, -1: it is reversed, 0: neither was shown
     margin: float
-    flips: list[Flip]  # between significant gaps; by the means alone where nothing is tested
+    flips: list[Flip]  # between gaps that survive; by the means alone where nothing is tested
     unmet: int  # conditions in which the two did not both finish
     seeds: np.ndarray  # how many both finished
 
-    @property
+    @cached_property
     def tested(self) -> np.ndarray:
-        return ~np.isnan(self.p)
+        return self.gaps.tested
 
     @cached_property
-    def half_width(self) -> np.ndarray:
-        """Of the corrected interval, which excludes 0 just where the test passed."""
-        return self.gaps.half_width(self.level)
+    def side(self) -> np.ndarray:
+        return self.gaps.side
+
+    @cached_property
+    def verdicts(self) -> np.ndarray:
+        return verdicts_of(self.gaps, self.margin)
+
+    @cached_property
+    def gains(self) -> np.ndarray:
+        return self.gaps.gains()
+
+    @cached_property
+    def corrected(self) -> np.ndarray:
+        """The verdicts that still stand when one of them is picked from all the conditions."""
+        level = ALPHA / max(int(self.tested.sum()), 1)
+        undone = np.isin(self.verdicts, (HOLDS, REVERSED)) & ~(holm(self.gaps.p)[0] < ALPHA)
+        undone |= (self.verdicts == EQUIVALENT) & ~within_margin(self.gaps, self.margin, level)
+        return np.where(undone, UNDECIDED, self.verdicts)
 
     @cached_property
     def small(self) -> np.ndarray:
@@ -66,23 +86,18 @@ class Judgement:
         return within_margin(self.gaps, self.margin)
 
     @cached_property
-    def verdicts(self) -> np.ndarray:
-        shown = [self.gaps.unequal, self.side > 0, self.side < 0, self.small]
-        return np.select(shown, [UNEQUAL, HOLDS, REVERSED, EQUIVALENT], UNDECIDED)
-
-    @cached_property
     def seeds_needed(self) -> np.ndarray:
         """As `significance.seeds_needed`, and NaN where the claim is settled."""
         needed = np.full(len(self.side), np.nan)
         if (unsettled := (self.verdicts == UNDECIDED) & (self.gaps.fits > 1)).any():
-            gaps = self.gaps.take(unsettled)
-            needed[unsettled] = seeds_needed(gaps, self.level[unsettled], self.margin)
+            needed[unsettled] = seeds_needed(self.gaps.take(unsettled), self.margin)
         return needed
 
     @property
     def open(self) -> np.ndarray:
         """Where it is undecided, and more seeds may decide it."""
-        return (self.verdicts == UNDECIDED) & ~seeds_cannot_help(self.gaps, self.margin)
+        undecided = (self.verdicts == UNDECIDED) | (~self.tested & ~self.gaps.unequal)
+        return np.asarray(undecided & ~seeds_cannot_help(self.gaps, self.margin))
 
     def count(self, verdict: str) -> int:
         return int((self.verdicts == verdict).sum())
@@ -121,34 +136,21 @@ class Judge:
             a, b = pairs[:, (pairs >= 0).all(axis=0)]
             self._neighbours[axis] = np.concatenate([a, b]), np.concatenate([b, a])
 
-    def __call__(self, claims: Sequence[Claim]) -> list[Judgement]:
-        """Judge claims that are shown together, and so are corrected together."""
-        index = [[self._models.index(name) for name in claim] for claim in claims]
-        pairs = np.array(index, dtype=int).reshape(-1, 2)
-        gaps = self._gaps.take(slice(None), *pairs.T)
-        seeds = self._ran[:, pairs].all(axis=2).sum(axis=2)
-        tests = holm_tests(gaps)
-        outcomes = []
-        for column, (model, rival) in enumerate(claims):
-            gap, side, p = gaps.gap[:, column], tests.side[:, column], tests.p[:, column]
-            met = ~np.isnan(gap)
-            counts = ~gaps.unequal[:, column] if np.isnan(p).all() else np.abs(side)
-            outcomes.append(
-                Judgement(
-                    model=model,
-                    rival=rival,
-                    conditions=self._conditions[met],
-                    gaps=gaps.take(met, column),
-                    p=p[met],
-                    level=tests.level[met, column],
-                    side=side[met],
-                    margin=self._margin,
-                    flips=self._flips(gap * counts),
-                    unmet=int((~met).sum()),
-                    seeds=seeds[met, column],
-                )
-            )
-        return outcomes
+    def __call__(self, model: str, rival: str) -> Judgement:
+        a, b = self._models.index(model), self._models.index(rival)
+        gaps = self._gaps.take(slice(None), a, b)
+        met = ~np.isnan(gaps.gap)
+        counts = holm(gaps.p)[0] < ALPHA if gaps.tested.any() else ~gaps.unequal
+        return Judgement(
+            model=model,
+            rival=rival,
+            conditions=self._conditions[met],
+            gaps=gaps.take(met),
+            margin=self._margin,
+            flips=self._flips(gaps.gap * counts),
+            unmet=int((~met).sum()),
+            seeds=self._ran[:, [a, b]].all(axis=1).sum(axis=1)[met],
+        )
 
     def _flips(self, gap: np.ndarray) -> list[Flip]:
         """`gap` is 0 where it does not count, and NaN where the two models did not meet."""
@@ -218,7 +220,7 @@ def claims_table(grid: Grid, outcomes: Sequence[Judgement]) -> pd.DataFrame:
     frames = []
     for outcome in outcomes:
         gaps = outcome.gaps
-        where = {axis: grid.labels_at(axis)[outcome.conditions] for axis in [*grid.axes, METRIC]}
+        holm_p, level = holm(gaps.p)
         found = {
             "verdict": outcome.verdicts,
             "score": gaps.score,
@@ -226,9 +228,11 @@ def claims_table(grid: Grid, outcomes: Sequence[Judgement]) -> pd.DataFrame:
             "gap": gaps.gap,
             "low": gaps.gap - gaps.half_width(),
             "high": gaps.gap + gaps.half_width(),
-            "holm_low": gaps.gap - outcome.half_width,
-            "holm_high": gaps.gap + outcome.half_width,
-            "holm_p": outcome.p,
+            "p": gaps.p,
+            "holm_verdict": outcome.corrected,
+            "holm_low": gaps.gap - gaps.half_width(level),
+            "holm_high": gaps.gap + gaps.half_width(level),
+            "holm_p": holm_p,
             "users": gaps.users,
             "replicates": gaps.replicates,
             "least_gap": gaps.least,
@@ -237,8 +241,7 @@ def claims_table(grid: Grid, outcomes: Sequence[Judgement]) -> pd.DataFrame:
             "seeds_needed": outcome.seeds_needed,
             "for_these_settings": gaps.tuned,
         }
-        taken = {"rival", *found}  # a table's own axes can have any name
-        where = {f"{axis}.axis" if axis in taken else axis: at for axis, at in where.items()}
+        where = grid.columns_at(outcome.conditions, beside={"rival", *found})
         names = pd.DataFrame({"model": outcome.model, "rival": outcome.rival, **where})
         frames.append(pd.concat([names, pd.DataFrame(found)], axis=1))
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["model"])
@@ -264,7 +267,9 @@ def _parse_claim(text: str, models: Sequence[str], aliases: Mapping[str, str]) -
 
 
 def find_model(name: str, models: Sequence[str], aliases: Mapping[str, str]) -> str:
-    """`aliases` has the name of each model whose file has another one, by the file's."""
+    """`aliases` has the model that each other name stands for, such as the name of its file."""
+    if aliases.get(name) in models and name not in models:
+        return aliases[name]
     base, bracket, variant = name.partition("[")
     if base.lower() not in {model.partition("[")[0].lower() for model in models}:
         name = aliases.get(base, base) + bracket + variant

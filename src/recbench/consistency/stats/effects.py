@@ -1,5 +1,6 @@
 """How far each axis moves the ranking, and whether it changes the order beyond noise."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,18 +10,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recbench.axes import METRIC, axis_of
+from recbench.axes import AXES, METRIC, axis_of
 from recbench.consistency.grid import Grid
-from recbench.consistency.names import ALPHA, OVERLAPS
-from recbench.consistency.stats.evidence import BASES, SINGLE_FITS
-from recbench.consistency.stats.leaderboards import axes_among
+from recbench.consistency.names import ALPHA, OVERLAPS, ordered_labels
+from recbench.consistency.stats.changes import gaps_change, src_interval
+from recbench.consistency.stats.evidence import BASES, SCORES_ALONE
+from recbench.consistency.stats.gaps import Gaps
 from recbench.consistency.stats.noise import noise_floor, replicate_src
 from recbench.consistency.stats.order import compare_orders
 from recbench.consistency.stats.pairs import SIDES, average
+from recbench.consistency.stats.significance import holm
 from recbench.consistency.stats.standings import Standings
 
-MEASURES = ("src", *OVERLAPS, "floor", "across")
-BEYOND, THESE_FITS, WITHIN = "beyond noise", "these fits only", "may be noise"
+MEASURES = ("src", "src_low", "src_high", *OVERLAPS, "floor", "across")
+BEYOND, BEYOND_SEEDS, WITHIN = "beyond noise", "beyond seed noise", "may be noise"
 SAME, UNTESTED, UNMEASURED = "same ranking", "untested", "not measured"
 _CHOICE = ["axis", "data", "a", "b"]
 _MOST_SWAPS = 10
@@ -86,31 +89,71 @@ def leading_pairs(
     return kept.assign(floor=floor, across=across)
 
 
-def with_order_tests(pairs: pd.DataFrame, standings: dict[int, Standings]) -> pd.DataFrame:
-    """Add each pair's `p`, `basis` and `swaps`.
+def usual_label(axis: str, labels: Sequence[str], lead: str) -> str:
+    """The one that the others are tested against: the default, or else the first."""
+    usual = lead if axis == METRIC else AXES[axis].default if axis in AXES else None
+    return usual if usual is not None and usual in labels else ordered_labels(labels)[0]
 
-    An axis is one family under Bonferroni's correction, so that every table that shows a part of
-    it agrees with the axis' own verdict.
+
+def with_order_tests(
+    pairs: pd.DataFrame, lead: str, standings: dict[int, Standings], gaps: dict[int, Gaps]
+) -> pd.DataFrame:
+    """Add each pair's tests. A label is tested against the usual one alone.
+
+    One axis on one data set is a family under Holm's correction, so a data set has the power that
+    it would have in a report of its own.
     """
-    tests = [
-        compare_orders(standings[a], standings[b], not axis_of(axis).changes_fit)
-        for axis, a, b in pairs[["axis", *SIDES]].to_numpy()
-    ]
-    p = pd.Series([test.p for test in tests], pairs.index, float)
-    return pairs.assign(
-        p=(p * p.groupby(pairs["axis"]).transform("count")).clip(upper=1),
-        basis=[test.basis for test in tests],
-        swaps=pd.Series([test.swaps for test in tests], pairs.index, object),
+    asked = _against_usual(pairs, lead)
+    found = []
+    for (axis, a, b), is_asked in zip(pairs[["axis", *SIDES]].to_numpy(), asked, strict=True):
+        one, other = standings[a], standings[b]
+        row: dict[str, Any] = {"basis": max(one.basis, other.basis, key=BASES.index), "swaps": ()}
+        if is_asked:
+            test = compare_orders(one, other, not axis_of(axis).changes_fit)
+            row |= {"p": test.p, "swaps": test.swaps, "gaps_p": gaps_change(one, other)}
+            row["src_low"], row["src_high"] = src_interval(one, other, test.p < ALPHA)
+        found.append(row | {"opposed": _opposed(gaps[a], gaps[b])})
+    numbers = dict.fromkeys(["p", "gaps_p", "src_low", "src_high"], float)
+    tests = pd.DataFrame(found, pairs.index, [*numbers, "basis", "swaps", "opposed"]).astype(
+        numbers
     )
+    for name in ("p", "gaps_p"):
+        families = tests[name].groupby([pairs["axis"], pairs["data"]])
+        tests[name] = families.transform(lambda p: holm(p.to_numpy())[0])
+    tests["src_high"] = tests["src_high"].mask(tests["src_low"].notna() & ~(tests["p"] < ALPHA), 1)
+    return pd.concat([pairs, tests], axis=1)
+
+
+def _against_usual(pairs: pd.DataFrame, lead: str) -> np.ndarray:
+    """No data set is the usual one, so every two of them are tested."""
+    neighbours: dict[tuple[str, int], list[str]] = defaultdict(list)
+    rows = pairs[["axis", "a", "b", *SIDES]].to_numpy()
+    for axis, a, b, one, other in rows:
+        neighbours[axis, one] += [a, b]
+        neighbours[axis, other] += [a, b]
+    usual = {key: usual_label(key[0], labels, lead) for key, labels in neighbours.items()}
+    return np.array([axis == "data" or usual[axis, one] in (a, b) for axis, a, b, one, _ in rows])
+
+
+def _opposed(a: Gaps, b: Gaps) -> tuple[int, int] | None:
+    """The clearest pair in which one model wins on the first side, and the other on the second."""
+    p = np.where((a.side > 0) & (b.side < 0), np.maximum(a.p, b.p), 1)
+    model, rival = np.unravel_index(p.argmin(), p.shape)
+    return (int(model), int(rival)) if p.min() < 1 else None
 
 
 def axis_effects(grid: Grid, pairs: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
-    """A row per group of tested pairs: its mean measures, and whether the order changes."""
+    """A row per group of pairs: its mean measures, and whether the order and the gaps change."""
     rows = []
     groups = pairs.groupby(list(by), sort=False)
     means = average(pairs, by, MEASURES).set_index(list(by), drop=False)
     for key, group in groups:
         row = means.loc[key if len(by) > 1 else key[0]].to_dict()
+        if group["src_low"].isna().any():  # it would be the interval of another mean
+            row["src_low"] = row["src_high"] = np.nan
+        # A change on some data set is picked from among them all.
+        among = max(group.loc[group["p"].notna(), "data"].nunique(), 1)
+        group = group.assign(**(group[["p", "gaps_p"]] * among).clip(upper=1))
         changed = changed_pairs(group)
         basis = max((changed if len(changed) else group)["basis"], key=BASES.index)
         swapped = dict.fromkeys(
@@ -124,6 +167,7 @@ def axis_effects(grid: Grid, pairs: pd.DataFrame, by: Sequence[str]) -> pd.DataF
             | {
                 "p": p,
                 "verdict": _verdict(row["src"], row["floor"], p, basis),
+                "gaps_p": group["gaps_p"].min(),
                 "pairs": len(group),
                 "new_winner": int((group["or@1"] == 0).sum()),
                 "models": group["models"].mean(),
@@ -133,17 +177,12 @@ def axis_effects(grid: Grid, pairs: pd.DataFrame, by: Sequence[str]) -> pd.DataF
             }
         )
     counts = ["pairs", "new_winner", "models", "basis", "changed", "swapped"]
-    return pd.DataFrame(rows, columns=[*by, *MEASURES, "p", "verdict", *counts])
+    return pd.DataFrame(rows, columns=[*by, *MEASURES, "p", "verdict", "gaps_p", *counts])
 
 
 def changed_pairs(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Those whose order differs significantly, the clearest first.
-
-    Single fits say nothing about the models, so they count only where there is nothing better.
-    """
-    changed = pairs[(pairs["p"] < ALPHA) & (pairs["src"] != 1)].sort_values("p", kind="stable")
-    replicated = changed[changed["basis"] != SINGLE_FITS]
-    return replicated if len(replicated) else changed
+    """Those whose order differs significantly, the clearest first."""
+    return pairs[(pairs["p"] < ALPHA) & (pairs["src"] != 1)].sort_values("p", kind="stable")
 
 
 def clearest_swaps(grid: Grid, pairs: pd.DataFrame) -> pd.DataFrame:
@@ -154,16 +193,12 @@ def clearest_swaps(grid: Grid, pairs: pd.DataFrame) -> pd.DataFrame:
         clearest: dict[frozenset[int], Any] = {}
         for swap, pair in sorted(cases, key=lambda case: -case[0].strength):
             clearest.setdefault(frozenset((swap.model, swap.rival)), (swap, pair))
-        others = [
-            other for other in axes_among(grid, group[SIDES[0]].tolist()) if other in grid.axes
-        ]
-        others = [other for other in others if other != axis]
         for swap, pair in list(clearest.values())[:_MOST_SWAPS]:
-            held = " ".join(f"{name}={grid.labels_at(name)[pair.condition_a]}" for name in others)
             names = grid.models[swap.model], grid.models[swap.rival]
-            rows.append([axis, data, *names, pair.a, pair.b, held, pair.basis])
-    columns = ["axis", "data", "model", "rival", "ahead", "behind", "held", "basis"]
-    return pd.DataFrame(rows, columns=columns)
+            rows.append([axis, data, *names, pair.condition_a, pair.condition_b, pair.basis])
+    return pd.DataFrame(
+        rows, columns=["axis", "data", "model", "rival", "ahead", "behind", "basis"]
+    )
 
 
 def _verdict(src: float, floor: float, p: float, basis: str) -> str:
@@ -175,4 +210,4 @@ def _verdict(src: float, floor: float, p: float, basis: str) -> str:
         return UNTESTED
     if p >= ALPHA:
         return WITHIN
-    return THESE_FITS if basis == SINGLE_FITS else BEYOND
+    return BEYOND_SEEDS if basis == SCORES_ALONE else BEYOND

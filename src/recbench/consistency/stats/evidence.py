@@ -7,15 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from recbench.consistency.grid import Grid
-from recbench.consistency.names import SPLIT_KEYS
+from recbench.consistency.names import REPLICATE_KEYS, SPLIT_KEYS
 from recbench.consistency.stats.users import read_users
 
 # What a verdict rests on, and so which kinds of luck it counts.
 REPLICATES = "replicates"  # that of the users, and that of training and splitting
-SINGLE_FITS = "single fits"  # that of the users alone
+SINGLE_FITS = "single fits"  # that of the users, which is all that a fit with no draws has
 SCORES_ALONE = "scores alone"  # what differs between replicates alone
 BASES = (REPLICATES, SINGLE_FITS, SCORES_ALONE)
-TUNED_FILE = "tuned file"  # beside any of them: the luck of tuning is not counted
+TUNED_ONCE = "tuned once"  # beside any of them: the luck of tuning is not counted
+_FOLD = REPLICATE_KEYS.index("split.fold")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,19 @@ class Evidence:
     alike: np.ndarray  # [replicates, replicates], as in Grid
     same_split: np.ndarray  # [replicates, replicates]
     unequal: np.ndarray  # [models, rivals]: one read validation items that the other did not
+    seeded: np.ndarray  # [models]: a single fit of these says nothing of their next one
     has_tuned_file: np.ndarray  # [models]
+    searched: np.ndarray  # [models]
+    folds: int  # of a cross-validation, or else 1
+
+    def with_overlap(self, between: np.ndarray, from_users: np.ndarray) -> np.ndarray:
+        """Folds share most of their training rows, so their scatter understates the luck of those.
+
+        That part is raised by Nadeau and Bengio's correction.
+        """
+        if self.folds == 1:
+            return between
+        return np.asarray(between + (between - from_users).clip(0) * self.folds / (self.folds - 1))
 
 
 def read_evidence(grid: Grid, conditions: Iterable[int]) -> Iterator[tuple[int, Evidence]]:
@@ -44,6 +57,10 @@ def read_evidence(grid: Grid, conditions: Iterable[int]) -> Iterator[tuple[int, 
         runs = [grid.rows[row].run if row >= 0 else None for row in rows.ravel()]
         first = (grid.same_fit[protocol][among] | np.eye(len(used), dtype=bool)).argmax(axis=1)
         fits = np.unique(first)[:, None] == first
+        seeded = grid.in_any_run(protocol, lambda row: row.seeded)
+        has_tuned_file = grid.in_any_run(protocol, lambda row: row.has_tuned_file)
+        searched = grid.in_any_run(protocol, lambda row: row.record.fit.search)
+        folds = len({grid.replicates[at][_FOLD] for at in used})
         for metric, luck in read_users(runs, {n: grid.traits_of(n) for n in names}).items():
             condition = grid.condition(protocol, metric)
             evidence = Evidence(
@@ -55,7 +72,10 @@ def read_evidence(grid: Grid, conditions: Iterable[int]) -> Iterator[tuple[int, 
                 alike=grid.alike[among],
                 same_split=same_split[among],
                 unequal=np.outer(grid.history[protocol], grid.history[protocol]) < 0,
-                has_tuned_file=grid.has_tuned_file[protocol],
+                seeded=seeded,
+                has_tuned_file=has_tuned_file,
+                searched=searched,
+                folds=folds,
             )
             yield condition, evidence
 

@@ -4,10 +4,10 @@ The error is that of Obuchowski, Rockette and Hillis for multi-reader studies, w
 readers and users as cases: error^2 = between + shared.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import chdtri, stdtr, stdtrit
 
 from recbench.consistency.grid import mean_where
 from recbench.consistency.names import ALPHA
@@ -15,12 +15,13 @@ from recbench.consistency.stats.evidence import (
     REPLICATES,
     SCORES_ALONE,
     SINGLE_FITS,
-    TUNED_FILE,
+    TUNED_ONCE,
     Evidence,
     shares,
 )
 
 _NO_VARIANCE = 1e-22  # what rounding leaves of the scatter of equal gaps
+_BY_MODEL = ("users", "seeded", "has_tuned_file", "searched")
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Gaps:
     most: np.ndarray
     share: np.ndarray  # of a test's level. Below 1 where seeds were added until a verdict came
     unequal: np.ndarray  # the two read unequal histories, so nothing is tested
-    tuned: np.ndarray  # one of them has its settings from a tuned file
+    lone: np.ndarray  # one of them is a single fit of a seeded model, so nothing is tested
+    tuned: np.ndarray  # one of them was tuned once for all its fits
 
     def take(self, *index: np.ndarray | int | slice) -> "Gaps":
         return Gaps(*(getattr(self, field.name)[index] for field in fields(self)))
@@ -54,17 +56,38 @@ class Gaps:
         return np.asarray(np.sqrt(self.between + self.shared))
 
     @property
+    def p(self) -> np.ndarray:
+        """Of each pair's own test, over its share of the level. NaN where nothing is tested."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            t = np.where(self.gap == 0, 0 * self.error, np.abs(self.gap) / self.error)
+        return np.asarray(np.minimum(2 * stdtr(self.freedom, -t) / self.share, 1))
+
+    @property
+    def tested(self) -> np.ndarray:
+        return np.asarray(~np.isnan(self.between + self.gap))
+
+    @property
+    def side(self) -> np.ndarray:
+        """The pair's one verdict. 1: the model is better, -1: the rival is, 0: not shown."""
+        return np.where(self.p < ALPHA, np.sign(self.gap), 0).astype(int)
+
+    @property
     def basis(self) -> np.ndarray:
         with_users = np.where(self.fits > 1, REPLICATES, SINGLE_FITS)
         return np.where(self.users > 0, with_users, SCORES_ALONE)
 
     def bases(self, tested: np.ndarray) -> set[str]:
         """What the tests of these entries rest on."""
-        return {*self.basis[tested].tolist(), *([TUNED_FILE] if self.tuned[tested].any() else [])}
+        return {*self.basis[tested].tolist(), *([TUNED_ONCE] if self.tuned[tested].any() else [])}
 
     def half_width(self, alpha: np.ndarray | float = ALPHA) -> np.ndarray:
-        """Of the interval that misses the true gap with probability alpha."""
-        return np.asarray(-stdtrit(self.freedom, alpha / 2) * self.error)
+        """Of the interval that excludes 0 just where `p` is below alpha."""
+        return np.asarray(-stdtrit(self.freedom, alpha * self.share / 2) * self.error)
+
+    def gains(self) -> np.ndarray:
+        """The gap and the two ends of its interval, each as a share of the rival's score."""
+        ends = np.stack([self.gap, self.gap - self.half_width(), self.gap + self.half_width()])
+        return np.asarray(ends / np.where(self.rival_score == 0, np.nan, np.abs(self.rival_score)))
 
 
 def measure_gaps(evidence: Evidence) -> Gaps:
@@ -86,7 +109,7 @@ def measure_gaps(evidence: Evidence) -> Gaps:
     mean = (shares(met) * by_fit).sum(axis=2, keepdims=True)
     between = (shares(met) * (by_fit - mean) ** 2).sum(axis=2) / np.maximum(fits - 1, 1)
     of_mean, expected = _user_variances(evidence, own, own @ shares(partners)) * (users > 0)
-    between = np.where(between > _NO_VARIANCE, between, expected)
+    between = evidence.with_overlap(np.where(between > _NO_VARIANCE, between, expected), expected)
     shared = np.maximum(of_mean - expected, 0)
 
     # Runs that do not meet one to one are two samples, and each adds its own scatter.
@@ -98,7 +121,9 @@ def measure_gaps(evidence: Evidence) -> Gaps:
     shared = (shared + shared.T) / 2
     # A scatter below what the users alone would cause is luck, and earns no degrees of freedom.
     freedom = degrees_of_freedom(np.maximum(between, expected), shared, spare, users)
-    testable = ((users > 0) | ((fewest > 1) & (between > 0))) & ~evidence.unequal
+    lone = (fits == 1) & evidence.seeded[:, None]
+    tuned = evidence.has_tuned_file[:, None] | ((fits == 1) & evidence.searched[:, None])
+    testable = ((users > 0) | ((fewest > 1) & (between > 0))) & ~(evidence.unequal | lone | lone.T)
     return Gaps(
         score=score,
         rival_score=score.T,
@@ -113,16 +138,38 @@ def measure_gaps(evidence: Evidence) -> Gaps:
         most=np.fmax.reduce(singly, axis=2),
         share=np.ones(score.shape),
         unequal=evidence.unequal,
-        tuned=evidence.has_tuned_file[:, None] | evidence.has_tuned_file,
+        lone=lone | lone.T,
+        tuned=tuned | tuned.T,
     )
+
+
+def score_reach(evidence: Evidence) -> np.ndarray:
+    """[models]: half the 95% interval of each one's own score, which is its gap to a score of 0."""
+    reach = []
+    for model, scores in enumerate(evidence.scores):
+        twice = [model, model]
+        against_zero = replace(
+            evidence,
+            scores=np.outer([1, 0], scores),
+            influence=evidence.influence[:, twice] * np.array([[1], [0]]),
+            unequal=np.zeros((2, 2), dtype=bool),
+            **{name: getattr(evidence, name)[twice] for name in _BY_MODEL},
+        )
+        reach.append(measure_gaps(against_zero).half_width()[0, 1])
+    return np.array(reach)
 
 
 def degrees_of_freedom(
     between: np.ndarray, shared: np.ndarray, spare: np.ndarray | float, users: np.ndarray | int
 ) -> np.ndarray:
-    """Hillis's formula, where `between` has `spare` of them. It never exceeds the users'."""
+    """Hillis's formula, where `between` has `spare` of them. It never exceeds the users'.
+
+    A few seeds may agree by chance, and would then earn too many. So the formula takes a `between`
+    that the true one exceeds only a quarter of the time.
+    """
     with np.errstate(divide="ignore", invalid="ignore"):
-        freedom = np.where(between > 0, spare * (1 + shared / between) ** 2, np.inf)
+        cautious = between * spare / chdtri(spare, 0.75)
+        freedom = np.where(between > 0, spare * (1 + shared / cautious) ** 2, np.inf)
     return np.asarray(np.minimum(freedom, np.where(users > 0, users - 1, np.inf)))
 
 

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from recbench.axes import AXES, METRIC
-from recbench.consistency.grid import Grid
+from recbench.consistency.grid import Grid, spread
 from recbench.consistency.stats.agreement import ModelRanks
 from recbench.consistency.stats.gaps import Gaps
-from recbench.consistency.stats.significance import holm_tests
+from recbench.consistency.stats.ranges import rank_ranges
+from recbench.consistency.stats.significance import smallest_gap
+from recbench.consistency.stats.standings import Standings
 
 MAX_COLUMNS = 9
 _RACE = "race"  # the default of a sweep that compares models, and fairer than no search
@@ -18,62 +21,92 @@ _RACE = "race"  # the default of a sweep that compares models, and fairer than n
 
 @dataclass(frozen=True)
 class Board:
-    """Arrays are [conditions, models]."""
+    """The models in one condition. Arrays are [models]."""
 
-    conditions: list[int]
+    condition: int
     scores: np.ndarray
+    deviations: np.ndarray
     ranking: ModelRanks
-    clear: np.ndarray  # the leader, where it is significantly better than every other model
-    level: np.ndarray  # the others, where a test cannot tell them from the leader
-    ahead: np.ndarray  # the others, where they lead the leader on the replicates that both have
-    uneven: np.ndarray  # [conditions]: where the models' means cover different replicates
-    short: np.ndarray  # the means over fewer replicates than another of their column
-    unequal: np.ndarray  # the others, where their history is not the leader's
-    read_more: np.ndarray  # those that read validation items, where another did not
-    bases: list[str]  # what the tests rest on
-    share: float  # the least of its gaps' shares of the level
+    leader: int  # the first of those with the best mean
+    leads: Gaps  # the leader's
+    clear: np.ndarray  # it beats every other model, each by the verdict of that pair
+    rank_low: np.ndarray
+    rank_high: np.ndarray
+    may_be_best: np.ndarray
+    uneven: bool  # the models' means cover different replicates
+    short: np.ndarray  # its mean is over fewer replicates than another's
+    read_more: np.ndarray  # it read validation items, where another did not
+    bases: set[str]  # what the tests rest on; empty where nothing was tested
+
+    @property
+    def present(self) -> np.ndarray:
+        return self.ranking.tied > 0
 
     @property
     def best(self) -> np.ndarray:
-        return (self.ranking.above == 0) & (self.ranking.tied > 0)
+        return (self.ranking.above == 0) & self.present
+
+    @property
+    def others(self) -> np.ndarray:
+        """The leader's rivals."""
+        return np.asarray(self.present & (np.arange(len(self.scores)) != self.leader))
+
+    @property
+    def smallest_gap(self) -> float:
+        """The median over the leader's rivals, as a share of its score."""
+        found = smallest_gap(self.leads)[self.others]
+        return float(np.nanmedian(found)) if not np.isnan(found).all() else np.nan
 
 
-def ranking_in(grid: Grid, conditions: Sequence[int]) -> ModelRanks:
+def ranking_in(grid: Grid, conditions: Sequence[int] | int) -> ModelRanks:
     index = np.array(conditions, dtype=int)
     return ModelRanks.of(grid.means[index] * grid.signs[index, None])
 
 
-def build_board(grid: Grid, conditions: list[int], gaps: dict[int, Gaps]) -> Board:
-    """Test each column's leader against the rest. Each column is one family of tests."""
-    ranking = ranking_in(grid, conditions)
-    leaders = np.nanargmin(ranking.ranks, axis=1)
-    is_leader = np.arange(len(grid.models)) == leaders[:, None]
-    leads = Gaps.stack([gaps[c].take(lead) for c, lead in zip(conditions, leaders, strict=True)])
-    beaten, tested, level = np.zeros((3, *is_leader.shape), dtype=bool)
-    for column, others in enumerate(~is_leader):
-        tests = holm_tests(leads.take(column, others))
-        beaten[column, others], tested[column, others] = tests.side > 0, ~np.isnan(tests.p)
-        level[column, others] = ~np.isnan(tests.p) & (tests.side == 0)
-    beats_all = beaten.any(axis=1) & (beaten.sum(axis=1) == ranking.size - 1)
-    clear = is_leader & beats_all[:, None]
-    done = ~np.isnan(grid.scores[conditions])
-    lacking = done.any(axis=1, keepdims=True) & done.any(axis=2, keepdims=True) & ~done
-    counts = done.sum(axis=2)
-    history = grid.history[list(map(grid.protocol_of, conditions))]
+def build_board(grid: Grid, condition: int, gaps: Gaps, standings: Standings) -> Board:
+    ranking, beats = ranking_in(grid, condition), gaps.side > 0
+    leader = int(np.nanargmin(ranking.ranks))
+    ranges = rank_ranges(standings, beats)
+    done = ~np.isnan(grid.scores[condition])
+    counts = done.sum(axis=1)
+    history = grid.history[grid.protocol_of(condition)]
     return Board(
-        conditions=conditions,
-        scores=grid.means[conditions],
+        condition=condition,
+        scores=grid.means[condition],
+        deviations=spread(grid.scores[condition]),
         ranking=ranking,
-        clear=clear,
-        level=level,
-        ahead=leads.gap < 0,
-        uneven=lacking.any(axis=(1, 2)),
-        short=(counts > 0) & (counts < counts.max(axis=1, keepdims=True)),
-        unequal=leads.unequal & ~np.isnan(leads.gap),
-        read_more=(history > 0) & (history < 0).any(axis=1, keepdims=True),
-        bases=sorted(leads.bases(tested)),
-        share=min(gaps[condition].share.min() for condition in conditions),
+        leader=leader,
+        leads=gaps.take(leader),
+        clear=beats.any(axis=1) & (beats.sum(axis=1) == ranking.size - 1),
+        rank_low=ranges.low,
+        rank_high=ranges.high,
+        may_be_best=ranges.may_be_best,
+        uneven=bool((done.any(axis=0) & done.any(axis=1, keepdims=True) & ~done).any()),
+        short=(counts > 0) & (counts < counts.max()),
+        read_more=(history > 0) & (history < 0).any(),
+        bases=gaps.bases(np.triu(gaps.tested, 1)),
     )
+
+
+def leaderboard_table(grid: Grid, boards: Sequence[Board]) -> pd.DataFrame:
+    """The table of leaderboard.csv: a row per model and condition, the best first."""
+    frames = []
+    for board in boards:
+        found = {
+            "mean": board.scores,
+            "deviation": board.deviations,
+            "rank_low": board.rank_low,
+            "rank_high": board.rank_high,
+            "may_be_best": board.may_be_best,
+            "beats_all": board.clear,
+            "smallest_gap": board.smallest_gap,
+        }
+        where = grid.columns_at(board.condition, beside=found)
+        frame = pd.DataFrame({"model": grid.models, **where, **found})
+        frames.append(
+            frame.iloc[np.argsort(board.ranking.ranks, kind="stable")[: board.ranking.size]]
+        )
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["model"])
 
 
 def protocol_columns(grid: Grid, conditions: list[int]) -> list[list[int]]:

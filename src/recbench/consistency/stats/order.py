@@ -13,7 +13,6 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import fdtrc
 
-from recbench.consistency.stats.evidence import BASES
 from recbench.consistency.stats.standings import Standings
 
 _CLEAR = 3.0  # standard errors: a gap that fixes the order of two models
@@ -33,18 +32,14 @@ class Swap:
 @dataclass(frozen=True)
 class OrderTest:
     p: float  # NaN where nothing could be tested
-    basis: str  # the weaker of the two sides'
     swaps: tuple[Swap, ...] = ()  # the clearest first
 
 
 def compare_orders(a: Standings, b: Standings, same_fits: bool) -> OrderTest:
     """`same_fits` says that both sides judge the same fits, so that they share their luck."""
-    basis = max(a.basis, b.basis, key=BASES.index)
-    if not (a.testable and b.testable):
-        return OrderTest(math.nan, basis)
     leads = np.stack([a.leads, b.leads])
     if not np.triu(~np.isnan(leads).any(axis=0), 1).any():  # no two models can be compared
-        return OrderTest(math.nan, basis)
+        return OrderTest(math.nan)
     # Each clear pair once, with the model first that is ahead on the clearer side.
     weaker = (np.abs(leads[0]) >= np.abs(leads[1])).astype(int)
     clear = np.where(weaker, leads[0], leads[1]) > _CLEAR
@@ -52,7 +47,7 @@ def compare_orders(a: Standings, b: Standings, same_fits: bool) -> OrderTest:
     side = weaker[first, second]
     against = -leads[side, first, second]
     if not (against > 0).any():
-        return OrderTest(1.0, basis)
+        return OrderTest(1.0)
 
     both = ~np.isnan(a.means) & ~np.isnan(b.means)
     place, count = np.cumsum(both) - 1, int(both.sum())
@@ -66,7 +61,7 @@ def compare_orders(a: Standings, b: Standings, same_fits: bool) -> OrderTest:
     weights, _ = nnls(directions, whitened, maxiter=10_000)
     distance = np.square(directions @ weights).sum()
     if not (binding := weights > 0).any():
-        return OrderTest(1.0, basis)
+        return OrderTest(1.0)
 
     freedom = np.stack([a.freedom, b.freedom])[side, first, second][binding].min()
     if len(set(side[binding])) == 2:  # each side brings its own estimate of the variance
@@ -77,7 +72,7 @@ def compare_orders(a: Standings, b: Standings, same_fits: bool) -> OrderTest:
     named = np.argsort(-against, kind="stable")[: max(1, (against > _NAMED).sum())]
     ahead, behind = np.where(side, first, second), np.where(side, second, first)
     swaps = (Swap(int(ahead[at]), int(behind[at]), float(against[at])) for at in named)
-    return OrderTest(float(p), basis, tuple(swaps))
+    return OrderTest(float(p), tuple(swaps))
 
 
 def _whiten(

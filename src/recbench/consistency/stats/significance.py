@@ -1,32 +1,32 @@
 """From gaps and their errors to verdicts: better, worse, equivalent, or more seeds needed."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtrit
 
 from recbench.consistency.names import ALPHA
 from recbench.consistency.stats.gaps import Gaps, degrees_of_freedom
 
+HOLDS, REVERSED, EQUIVALENT, UNDECIDED = "holds", "reversed", "equivalent", "cannot be told"
+DECIDED = (HOLDS, REVERSED, EQUIVALENT)
+# These stand in place of a verdict, where nothing can be tested.
+AHEAD, BEHIND, TIED, UNEQUAL = "ahead", "behind", "tied", "unequal histories"
 POWER = 0.8
 _MOST_SEEDS = 2**20
 
 
-@dataclass(frozen=True)
-class Tests:
-    p: np.ndarray  # Holm-adjusted; NaN where there was nothing to test
-    level: np.ndarray  # of the comparison's own Holm step
-    side: np.ndarray  # 1: the model is better, -1: the rival is, 0: neither was shown
-
-
-def holm_tests(gaps: Gaps) -> Tests:
-    """Test every gap against zero, as one family. Each may spend only its share of its level."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        t = np.where(gaps.gap == 0, 0 * gaps.error, np.abs(gaps.gap) / gaps.error)
-    adjusted, levels = holm(2 * stdtr(gaps.freedom, -t) / gaps.share)
-    return Tests(
-        adjusted, levels * gaps.share, np.where(adjusted < ALPHA, np.sign(gaps.gap), 0).astype(int)
-    )
+def verdicts_of(gaps: Gaps, margin: float) -> np.ndarray:
+    """Each pair's one verdict. It depends on no other pair, and on no other condition."""
+    side, untested = gaps.side, ~gaps.tested
+    cases = {
+        UNEQUAL: gaps.unequal,
+        AHEAD: untested & (gaps.gap > 0),
+        BEHIND: untested & (gaps.gap < 0),
+        TIED: untested,
+        HOLDS: side > 0,
+        REVERSED: side < 0,
+        EQUIVALENT: within_margin(gaps, margin),
+    }
+    return np.select(list(cases.values()), list(cases), UNDECIDED)
 
 
 def holm(p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -47,14 +47,18 @@ def holm(p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return adjusted, alphas
 
 
-def within_margin(gaps: Gaps, margin: float) -> np.ndarray:
-    """Whether the 90% interval lies within this share of the rival's score: two one-sided tests."""
-    return np.asarray(
-        np.abs(gaps.gap) + gaps.half_width(2 * ALPHA * gaps.share) < _size(gaps, margin)
-    )
+def within_margin(gaps: Gaps, margin: float, level: float = ALPHA) -> np.ndarray:
+    """Whether two one-sided tests put the gap within this share of the rival's score."""
+    return np.asarray(np.abs(gaps.gap) + gaps.half_width(2 * level) < _size(gaps, margin))
 
 
-def seeds_needed(gaps: Gaps, level: np.ndarray, margin: float) -> np.ndarray:
+def smallest_gap(gaps: Gaps) -> np.ndarray:
+    """The true gap that these runs would find with 80% power, as a share of the model's score."""
+    reach = gaps.half_width() + stdtrit(gaps.freedom, POWER) * gaps.error
+    return np.asarray(reach / np.where(gaps.score == 0, np.nan, np.abs(gaps.score)))
+
+
+def seeds_needed(gaps: Gaps, margin: float) -> np.ndarray:
     """How many replicates in all would find a gap of the margin's size, with 80% power.
 
     It is infinite where only more users would, and NaN where one fit shows no scatter to go by.
@@ -64,7 +68,7 @@ def seeds_needed(gaps: Gaps, level: np.ndarray, margin: float) -> np.ndarray:
     def found_with(seeds: np.ndarray) -> np.ndarray:
         between = gaps.between * gaps.fits / seeds
         freedom = degrees_of_freedom(between, gaps.shared, seeds - 1, gaps.users)
-        errors = stdtrit(freedom, POWER) - stdtrit(freedom, level / 2)
+        errors = stdtrit(freedom, POWER) - stdtrit(freedom, ALPHA * gaps.share / 2)
         return np.asarray(errors * np.sqrt(between + gaps.shared) <= size)
 
     known = (gaps.fits > 1) & ~np.isnan(gaps.between)

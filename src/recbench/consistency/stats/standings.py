@@ -18,6 +18,7 @@ from recbench.consistency.stats.gaps import degrees_of_freedom
 
 _PRIOR = 4  # the degrees of freedom that the models' pooled variance counts for in each one's
 _GROUPS = 64  # of users, enough to measure how two conditions correlate
+_DRAWS = 1000
 _SWEEPS = 20  # of the fit of model and replicate effects, where some runs are missing
 
 
@@ -31,29 +32,32 @@ class Standings:
     basis: str
     by_fit: np.ndarray  # [fits, models]: the luck of each fit
     by_users: np.ndarray  # [groups, models]: the luck of each group of users
-    unequal: np.ndarray  # [models, rivals], as in Evidence
-
-    @property
-    def testable(self) -> bool:
-        return bool(self.users or self.between.any())
+    untested: np.ndarray  # [models, rivals]: unequal histories, or a seeded model's single fit
 
     @cached_property
     def leads(self) -> np.ndarray:
         """[models, rivals]: each gap in standard errors. NaN where it cannot be tested."""
-        gaps = np.where(self.unequal, np.nan, self.means[:, None] - self.means)
-        return gaps / np.sqrt(self._variances) if self.testable else gaps * np.nan
+        gaps = np.where(self.untested, np.nan, self.means[:, None] - self.means)
+        return np.asarray(gaps / self.errors if self.users or self.between.any() else gaps * np.nan)
 
     @property
     def freedom(self) -> np.ndarray:
         """[models, rivals]"""
         between = self.between[:, None] + self.between
-        shared = np.maximum(self._variances - between, 0)
+        shared = np.maximum(self.errors**2 - between, 0)
         return degrees_of_freedom(between, shared, self.spare, self.users)
 
     @property
-    def _variances(self) -> np.ndarray:
+    def errors(self) -> np.ndarray:
+        """[models, rivals]"""
         own = self.covariance.diagonal()
-        return np.asarray(np.maximum(own[:, None] + own - 2 * self.covariance, 1e-22))
+        return np.asarray(np.sqrt(np.maximum(own[:, None] + own - 2 * self.covariance, 1e-22)))
+
+    def draw_luck(self, seed: int = 0) -> np.ndarray:
+        """[draws, models]: errors that the means may have."""
+        values, vectors = np.linalg.eigh(self.covariance)
+        root = vectors * np.sqrt(values.clip(0)) @ vectors.T
+        return np.asarray(np.random.default_rng(seed).standard_normal((_DRAWS, len(root))) @ root)
 
 
 def measure_standings(evidence: Evidence) -> Standings:
@@ -86,6 +90,8 @@ def measure_standings(evidence: Evidence) -> Standings:
     of_one = np.einsum("ufm,mf->m", influence**2, shares(has))
     from_users = (of_one - covariance.diagonal()) / np.maximum(fits - 1, 1)
     from_users *= varies.sum() / (varies.sum() - 1) if shifted else 1
+    between = evidence.with_overlap(between, from_users)
+    lone = evidence.seeded & ~replicated
     counted = varies.any() or replicated[present].all()
     padded = np.pad(by_users, ((0, -len(by_users) % _GROUPS), (0, 0)))
     return Standings(
@@ -97,7 +103,7 @@ def measure_standings(evidence: Evidence) -> Standings:
         basis=SCORES_ALONE if not users else REPLICATES if counted else SINGLE_FITS,
         by_fit=by_fit.T,
         by_users=padded.reshape(-1, _GROUPS, len(means)).sum(axis=0, dtype=np.float32),
-        unequal=evidence.unequal,
+        untested=evidence.unequal | lone[:, None] | lone,
     )
 
 

@@ -1,9 +1,14 @@
-"""Whether the best model differs between the groups of users, or between those of items."""
+"""Who wins, and who loses, in each group of users and of items."""
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.groups import KINDS, runs_by_group
+from recbench.consistency.names import ALPHA
+from recbench.consistency.stats.gaps import Gaps
+from recbench.consistency.stats.significance import holm
 from recbench.consistency.stats.winners import Winners
 
 
@@ -14,14 +19,20 @@ class GroupTest:
     kind: str
     conditions: list[int]  # of the analysis by group
     winners: Winners
-    is_reference: bool
+    whole: int  # the protocol's condition in the whole analysis
+
+
+@dataclass(frozen=True)
+class Loss:
+    condition: int  # of the analysis by group
+    rival: str  # the one that is furthest ahead
+    survives: bool  # the correction for all the rivals, groups and protocols
 
 
 def by_group(whole: Analysis) -> Analysis | None:
     """The leading metric again, with the group as one more axis."""
     grid = whole.grid
-    conditions = whole.references if whole.many_protocols else whole.conditions
-    places = grid.row_at[list(map(grid.protocol_of, conditions))]
+    places = grid.row_at[list(map(grid.protocol_of, whole.main_protocols))]
     runs = runs_by_group(whole.runs, [grid.rows[at] for at in places[places >= 0]])
     if len({row.model for row in runs.rows if whole.lead in row.metrics}) < 2:
         return None
@@ -29,14 +40,33 @@ def by_group(whole: Analysis) -> Analysis | None:
 
 
 def group_tests(whole: Analysis, inner: Analysis) -> list[GroupTest]:
-    """All of them share the 5% level, by Bonferroni's correction."""
     families: dict[tuple[tuple[str, ...], str], list[int]] = {}
     for condition in inner.conditions:
         *labels, group = inner.grid.protocols[inner.grid.protocol_of(condition)]
         kind = next(kind for kind, groups in KINDS.items() if group in groups)
         families.setdefault((tuple(labels), kind), []).append(condition)
-    references = {whole.grid.protocols[whole.grid.protocol_of(c)] for c in whole.references}
+    outer = {whole.grid.protocols[whole.grid.protocol_of(c)]: c for c in whole.main_protocols}
     return [
-        GroupTest(kind, some, inner.winners_among(some, len(families)), labels in references)
+        GroupTest(kind, some, inner.winners(some), outer[labels])
         for (labels, kind), some in families.items()
     ]
+
+
+def losses(
+    inner: Analysis, model: str, conditions: list[int], among: int
+) -> tuple[list[Loss], bool]:
+    """Where a rival beats it, under one of `among` protocols, and whether any group was tested."""
+    if model not in inner.grid.models:
+        return [], False
+    own = inner.grid.models.index(model)
+    others = np.delete(np.arange(len(inner.grid.models)), own)
+    gaps = Gaps.stack([inner.gaps[condition].take(own, others) for condition in conditions])
+    lost = gaps.side < 0
+    surely = lost & (holm(gaps.p)[0] * among < ALPHA)
+    found = []
+    for at in np.flatnonzero(lost.any(axis=1)):
+        rival = others[
+            np.where(surely[at] if surely[at].any() else lost[at], gaps.gap[at], 0).argmin()
+        ]
+        found.append(Loss(conditions[at], inner.grid.models[rival], bool(surely[at].any())))
+    return found, bool(gaps.tested.any())

@@ -9,7 +9,8 @@ from recbench.axes import split_label
 from recbench.built_in import built_in_configs
 from recbench.consistency.grid import Grid
 from recbench.consistency.names import split_loss
-from recbench.consistency.stats.claims import EQUIVALENT, Judge, tally_sides
+from recbench.consistency.stats.claims import Judge, tally_sides
+from recbench.consistency.stats.significance import EQUIVALENT
 from recbench.models.traits import built_in_traits
 
 _NAMES = {"bpr": "BPR", "bce": "BCE", "softmax": "softmax", "ce": "cross-entropy"}
@@ -37,7 +38,7 @@ def swap_losses(grid: Grid, judge: Judge, lead: str, other: str) -> pd.DataFrame
         twins[base][loss] = model
     name = _NAMES[other]
     both = {base: (of["BPR"], of[name]) for base, of in twins.items() if {"BPR", name} <= set(of)}
-    rows, outcomes = [], judge(list(both.values()))
+    rows, outcomes = [], [judge(*claim) for claim in both.values()]
     tested = any(outcome.tested.any() for outcome in outcomes)
     for base, outcome in zip(both, outcomes, strict=True):
         data = grid.labels_at("data")[outcome.conditions]

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from recbench.report.table import CLEAR, LEVEL, READ_MORE, SHORT, Cell, Table
+from recbench.report.table import CLEAR, READ_MORE, SHORT, Cell, Table
 from recbench.report.text import ABSENT
 
 HEADER = "% Written by recbench.report"
@@ -34,12 +34,12 @@ _SYMBOLS = {
     "³": r"$^3$",
     "²": r"$^2$",
     ABSENT: "--",
-    LEVEL: r"$\dagger$",
+    "\N{DAGGER}": r"$\dagger$",
     SHORT: r"$\ddagger$",
     READ_MORE: r"\S{}",
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
-_MARKS = {CLEAR: "*", LEVEL: r"\dagger", SHORT: r"\ddagger", READ_MORE: r"\S"}
+_MARKS = {CLEAR: "*", SHORT: r"\ddagger", READ_MORE: r"\S"}
 _COLUMN = 72  # characters that are still legible in one of two columns
 _ROWS = 40  # on a page; a longer table goes on in another float
 
@@ -125,4 +125,6 @@ def _cell(cell: Cell) -> str:
     text = rf"\underline{{{text}}}" if cell.underlined else text
     text += rf"{{\scriptsize$\,\pm\,${cell.spread}}}" if cell.spread else ""
     marks = "".join(_MARKS[mark] for mark in cell.mark)
+    if cell.rank:
+        return rf"{text}$^{{{marks}}}_{{\mbox{{\tiny\,{escape(cell.rank)}}}}}$"
     return rf"{text}\rlap{{$^{{{marks}}}$}}" if marks else text

@@ -13,11 +13,12 @@ from recbench.consistency.fits import training_seconds
 from recbench.consistency.load.row import Row
 from recbench.phrases import listed
 from recbench.report.labels import short_labels
-from recbench.report.paper_names import data_name, metric_name, model_name
+from recbench.report.paper_names import data_name, model_name
 from recbench.report.render.canvas import Chart, panel, series_style
 from recbench.report.section import Section
 from recbench.report.table import Cell, Table
-from recbench.report.text import ABSENT, setting, span
+from recbench.report.text import ABSENT, span
+from recbench.report.words import lead_name, placed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,18 +45,17 @@ def cost(analysis: Analysis) -> Section:
         }
         if len(points) > 1:
             devices = {row.record.provenance.device for own in runs.values() for row in own}
-            where = setting(grid, condition, grid.varying)
             caption = (
-                f"Mean {analysis.lead} against the time to fit the tested model, validation "
+                f"Mean {lead_name(analysis)} against the time to fit the tested model, validation "
                 f"included, on {listed(sorted(filter(None, devices))) or 'an unknown device'}"
-                f"{f', with {where}' * bool(where)}"
+                f"{placed(analysis, condition)}"
                 f"{f', for the best {_MOST_POINTS} models' * (len(points) > _MOST_POINTS)}. A "
                 "search's other trials are not counted. Jobs on one machine slow each other."
             )
             draw = partial(
                 _draw,
                 dict(list(points.items())[:_MOST_POINTS]),
-                metric_name(analysis.lead, grid.traits),
+                lead_name(analysis),
             )
             charts.append(Chart("cost" + f"-{number}" * (number > 1), caption, draw))
     header = ["data", "model", "search", "trials", "hyperparameter", "space", "chosen"]
@@ -69,8 +69,8 @@ def cost(analysis: Analysis) -> Section:
     if any(row[2].text.startswith("race") for row in rows):
         caption += " A race may choose a value between those of its space, or beyond them."
     title = "Search spaces, budgets and chosen values"
-    table = Table("search-spaces", title, caption, header, rows, (0, 1, 2, 4, 5, 6), folded=True)
-    return Section("cost", "Cost", charts=charts, tables=[table])
+    table = Table("search-spaces", title, caption, header, rows, (0, 1, 2, 4, 5, 6))
+    return Section("cost", "Cost and settings", charts=charts, tables=[table])
 
 
 def _searched(runs: list[Row]) -> Iterator[tuple[str, ...]]:

@@ -1,5 +1,6 @@
 """Who gains from a model: scores by user group and item group."""
 
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -8,31 +9,27 @@ import numpy as np
 
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.groups import GROUP
-from recbench.consistency.stats.evidence import SINGLE_FITS
-from recbench.consistency.studies.groups import GroupTest, by_group, group_tests
+from recbench.consistency.studies.groups import GroupTest, Loss, by_group, group_tests, losses
 from recbench.phrases import listed
 from recbench.report.boards import board_table
 from recbench.report.labels import short_labels
-from recbench.report.paper_names import metric_name, model_name
+from recbench.report.paper_names import named, where
 from recbench.report.render.canvas import Chart, panel, series_style
 from recbench.report.section import Finding, Section
-from recbench.report.text import setting
-from recbench.report.words import rests_on, sentences
+from recbench.report.words import (
+    BY_CHANCE,
+    MOST_NAMED,
+    lead_name,
+    models_named,
+    opened,
+    placed,
+    sentences,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_LINES = 10
-_WORDS = {
-    "users_low": "the least active users",
-    "users_mid": "the middle third",
-    "users_high": "the most active users",
-    "items_head": "the popular items",
-    "items_tail": "the other items",
-    "items_cold": "the items with no training interaction",
-    "items_repeat": "the items that a user had before",
-    "items_new": "the items that are new to a user",
-}
 _TICKS = {"user": "users, in thirds by activity", "item": "items", "target": "targets"}
 _INTRO = (
     "Users fall into thirds by their number of training interactions, and new users by their "
@@ -45,66 +42,103 @@ def groups(analysis: Analysis) -> Section | None:
     if (inner := by_group(analysis)) is None:
         return None
     tests = group_tests(analysis, inner)
-    by_protocol: dict[str, list[GroupTest]] = {}
-    for test in sorted(tests, key=lambda test: not test.is_reference):
-        by_protocol.setdefault(_where(inner, test), []).append(test)
+    by_protocol: dict[int, list[GroupTest]] = defaultdict(list)
+    for test in tests:
+        by_protocol[test.whole].append(test)
     charts, tables = [], []
-    for number, (where, pair) in enumerate(by_protocol.items(), 1):
-        name = "groups" + f"-{number}" * (number > 1)
-        board = inner.board_of([condition for test in pair for condition in test.conditions])
-        tables.append(replace(board_table(inner, board, name), folded=len(by_protocol) > 2))
-        shown = [m for m in inner.order if board.ranking.tied[:, m].any()]
-        best = f", for the best {_MOST_LINES} models" * (len(shown) > _MOST_LINES)
-        caption = f"Mean {inner.lead} by group{f', with {where}' * bool(where)}{best}."
-        if any(test.is_reference or test.winners.differ for test in pair):
-            charts.append(Chart(name, caption, partial(_draw, inner, pair, shown[:_MOST_LINES])))
-    differing = [test for test in tests if test.winners.differ]
-    findings = [_difference(inner, test) for test in differing] or [_no_difference(tests)]
-    left_out = (
-        " With this many protocols, only the main table's are shown." * analysis.many_protocols
+    for number, (whole, some) in enumerate(by_protocol.items(), 1):
+        name = f"groups-{number}" if number > 1 else "groups"
+        conditions = [condition for test in some for condition in test.conditions]
+        tables.append(replace(board_table(inner, conditions, name), folded=len(by_protocol) > 2))
+        shown = [m for m in inner.order if not np.isnan(inner.grid.means[conditions, m]).all()]
+        best = f", for the best {_MOST_LINES} models" if len(shown) > _MOST_LINES else ""
+        caption = f"Mean {lead_name(inner)} by group{placed(analysis, whole)}{best}."
+        if number <= MOST_NAMED:
+            charts.append(Chart(name, caption, partial(_draw, inner, some, shown[:_MOST_LINES])))
+    findings = [_who_gains(analysis, inner, by_protocol)]
+    findings += [_difference(analysis, test) for test in tests if test.winners.depends(len(tests))]
+    all_shown = analysis.main_protocols == analysis.conditions
+    intro = sentences(_INTRO, "" if all_shown else "Only the main table's protocols are shown.")
+    return Section("groups", "Groups of users and items", intro, findings, charts, tables)
+
+
+def _who_gains(
+    analysis: Analysis, inner: Analysis, by_protocol: dict[int, list[GroupTest]]
+) -> Finding:
+    """Who leads in each group, and where the reader's model loses, or else the leader."""
+    own = analysis.focus or next(
+        iter([o.model for o in analysis.claims] + analysis.own_models), None
     )
-    return Section("groups", "Groups", _INTRO + left_out, findings, charts, tables)
+    own = own if own in inner.grid.models else None
+    lines, tested = [], False
+    lost: list[Loss] = []
+    wholes = list(by_protocol)
+    named_places = [where(analysis.grid, at, analysis.grid.varying) for at in wholes]
+    for board, place in zip(analysis.boards(wholes), named_places, strict=True):
+        tests = by_protocol[board.condition]
+        model = own or analysis.grid.models[board.leader]
+        conditions = [condition for test in tests for condition in test.conditions]
+        found, by_test = losses(inner, model, conditions, len(wholes))
+        lost, tested = lost + found, tested or by_test
+        lines.append(
+            (not found, opened(place, _leaders(inner, tests) + _beaten(inner, model, found)))
+        )
+    subject = named(analysis.grid, own) if own else "the leader"
+    headline = "The groups of users and items are compared with no test."
+    if any(loss.survives for loss in lost):
+        headline = f"In some groups of users or items, a rival beats {subject}."
+    elif lost:
+        headline = f"In some groups, a rival beats {subject}, but that {BY_CHANCE}."
+    elif tested:
+        headline = f"No rival beats {subject} in any group of users or items."
+    if len(lines) > MOST_NAMED:
+        lines.sort(key=lambda line: line[0])
+    rest = f"These are {MOST_NAMED} of {len(lines)} protocols." if len(lines) > MOST_NAMED else ""
+    return Finding("groups", headline, "", [text for _, text in lines[:MOST_NAMED]], rest)
 
 
-def _where(inner: Analysis, test: GroupTest) -> str:
-    return setting(inner.grid, test.conditions[0], [a for a in inner.grid.varying if a != GROUP])
+def _leaders(inner: Analysis, tests: list[GroupTest]) -> str:
+    led = defaultdict(list)
+    for test in tests:
+        boards = inner.boards(test.conditions)
+        names = [models_named(inner, np.array(inner.grid.models)[board.best]) for board in boards]
+        if len(set(names)) == 1 and len(names) > 1:
+            led[names[0]].append(
+                "for users of any activity"
+                if test.kind == "user"
+                else f"on every kind of {test.kind}"
+            )
+            continue
+        for name, condition in zip(names, test.conditions, strict=True):
+            led[name].append(where(inner.grid, condition, [GROUP]))
+    (name, some), *others = led.items()
+    rest = (f"{name} {listed(some, 9)}" for name, some in others)
+    return "; ".join([f"{name} is ahead {listed(some, 9)}", *rest]) + "."
 
 
-def _difference(inner: Analysis, test: GroupTest) -> Finding:
-    board, grid, where = inner.board_of(test.conditions), inner.grid, _where(inner, test)
-    names = [" and ".join(np.array(grid.models)[best]) for best in board.best]
-    labels = grid.labels_at(GROUP)[test.conditions]
-    firsts = [f"{name} for {_WORDS[label]}" for name, label in zip(names, labels, strict=True)]
-    subject = "best of these fits" if test.winners.basis == SINGLE_FITS else "best model"
-    headline = f"The {subject} differs by {test.kind} group{f', with {where}' * bool(where)}."
-    text = (
-        f"First place goes to {listed(firsts)}. Every model is significantly beaten in some group."
-    )
-    return Finding("groups", headline, sentences(text, rests_on([test.winners.basis])))
+def _beaten(inner: Analysis, model: str, lost: list[Loss]) -> str:
+    found = [
+        f"to {named(inner.grid, loss.rival)} {where(inner.grid, loss.condition, [GROUP])}"
+        for loss in lost
+    ]
+    return f" {named(inner.grid, model)} loses significantly {listed(found, 9)}." if found else ""
 
 
-def _no_difference(tests: list[GroupTest]) -> Finding:
-    contested = [test for test in tests if test.winners.contested]
-    if not contested:
-        return Finding("groups", "No change of winner between the groups was observed.", "")
-    kinds = listed(list(dict.fromkeys(test.kind for test in contested)))
-    text = "No test showed that every model is beaten in some group."
-    headline = f"The observed winners differ by {kinds} group, but this may be noise."
-    return Finding("groups", headline, text)
+def _difference(analysis: Analysis, test: GroupTest) -> Finding:
+    headline = f"The best model differs by {test.kind} group{placed(analysis, test.whole)}."
+    return Finding("groups", headline, "Every model is significantly beaten in some group.")
 
 
 def _draw(inner: Analysis, tests: list[GroupTest], models: list[int], figure: "Figure") -> None:
     grid, left = inner.grid, 0.0
-    labels = short_labels([model_name(grid.models[model]) for model in models])
+    labels = short_labels([named(grid, grid.models[model]) for model in models])
     for test in tests:
         width = 0.46 * len(test.conditions)
         axes = panel(figure, width, 1.7, left)
         ticks = [label.partition("_")[2] for label in grid.labels_at(GROUP)[test.conditions]]
         for index, (model, label) in enumerate(zip(models, labels, strict=True)):
             axes.plot(ticks, grid.means[test.conditions, model], label=label, **series_style(index))
-        axes.set(
-            xlabel=_TICKS[test.kind], ylabel="" if left else metric_name(inner.lead, grid.traits)
-        )
+        axes.set(xlabel=_TICKS[test.kind], ylabel="" if left else lead_name(inner))
         axes.margins(x=0.15)
         axes.grid(axis="y")
         left += width + 0.42

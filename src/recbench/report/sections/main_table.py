@@ -5,21 +5,20 @@ from itertools import groupby
 
 import numpy as np
 
+from recbench.axes import METRIC
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.fairness import untuned_marks
-from recbench.consistency.grid import spread
 from recbench.consistency.published import beside_published
-from recbench.consistency.stats.leaderboards import Board
+from recbench.consistency.stats.leaderboards import Board, axes_among
 from recbench.phrases import counted, listed
-from recbench.report.boards import MARKS, MORE_HISTORY, SHORT_MEAN, marks_of
+from recbench.report.boards import legend, row_names, score_cell
 from recbench.report.methods import protocol_in_words
-from recbench.report.paper_names import data_name, metric_name, model_name
+from recbench.report.paper_names import data_name, heading, metric_name, model_name, named, where
 from recbench.report.section import Finding, Section
-from recbench.report.table import CLEAR, Cell, Column, Table, from_frame
-from recbench.report.text import ABSENT, percent, score, setting, signed, span, whole
-from recbench.report.words import rests_on, sentences
+from recbench.report.table import Cell, Column, Table, from_frame
+from recbench.report.text import capital, gain, interval, score, signed, span, whole
+from recbench.report.words import data_named, rests_on, sentences
 
-_MOST_COLUMNS = 6  # more would not be legible across a page
+_MOST_COLUMNS = 8  # more would not be legible across a page
 
 
 def main_table(analysis: Analysis) -> Section:
@@ -29,99 +28,78 @@ def main_table(analysis: Analysis) -> Section:
             some = conditions[start : start + _MOST_COLUMNS]
             parts += [[]] * (len(parts[-1]) + len(some) > _MOST_COLUMNS)
             parts[-1] = parts[-1] + some
-    boards = [analysis.board_of(part) for part in parts]
-    caption = _caption(analysis, boards)
-    tables = [_table(analysis, board, caption) for board in boards]
+    caption = _caption(analysis, analysis.boards([at for part in parts for at in part]))
+    tables = [_table(analysis, part, caption) for part in parts]
     tables[1:] = [replace(table, continued=True) for table in tables[1:]]
-    return Section("main-table", "Main table", tables=tables)
+    return Section("main-table", "Main table", tables=tables, folded=False)
 
 
-def _table(analysis: Analysis, board: Board, caption: str) -> Table:
-    grid, ranking = analysis.grid, board.ranking
-    deviations = spread(grid.scores[board.conditions])
+def _table(analysis: Analysis, conditions: list[int], caption: str) -> Table:
+    grid, boards = analysis.grid, analysis.boards(conditions)
 
-    def cell(column: int, model: int) -> Cell:
-        at = column, model
-        if not ranking.tied[at]:
-            return Cell(ABSENT)
-        return Cell(
-            text=score(board.scores[at]),
-            bold=bool(board.best[at]),
-            underlined=bool(ranking.above[at] == 1),
-            spread="" if np.isnan(deviations[at]) else f"{deviations[at]:.4f}",
-            mark=marks_of(board, at),
-        )
+    def cell(board: Board, model: int) -> Cell:
+        is_second = board.present[model] and board.ranking.above[model] == 1
+        return replace(score_cell(board, model), underlined=bool(is_second))
 
     # As in a paper: the weakest first, and the model in focus last.
-    models = [m for m in analysis.order[::-1] if ranking.tied[:, m].any()]
+    models = [m for m in analysis.order[::-1] if any(board.present[m] for board in boards)]
     models.sort(key=lambda model: grid.models[model] == analysis.focus)
-    columns = range(len(board.conditions))
-    untuned = untuned_marks(grid, board.conditions)
-    names = [model_name(name) + untuned[name] for name in grid.models]
-    rows = [[Cell(names[m]), *(cell(c, m) for c in columns)] for m in models]
+    names = row_names(analysis, conditions)
+    rows = [[Cell(names[m]), *(cell(board, m) for board in boards)] for m in models]
     footer = []
     if analysis.focus:
-        own = grid.models.index(analysis.focus)
-        footer = [[Cell("Gain"), *(_gain(analysis, board, column, own) for column in columns)]]
-    data = [data_name(label) for label in grid.labels_at("data")[board.conditions]]
-    spans = [(name, len(list(same))) for name, same in groupby(data)] if any(data) else []
-    header = ["Model", *(metric_name(grid.metric_of(c), grid.traits) for c in board.conditions)]
+        gains = np.array([analysis.gain(analysis.focus, condition) for condition in conditions])
+        footer = [[Cell("Gain"), *(Cell(gain(share)) for share in gains[:, 0])]]
+        if not np.isnan(gains[:, 1]).all():
+            footer.append([Cell("95% interval"), *(Cell(interval(*ends)) for ends in gains[:, 1:])])
+    axes = _shown_axes(analysis)
+    protocols = groupby(heading(grid, condition, axes) for condition in conditions)
+    spans = [(name, len(list(same))) for name, same in protocols] if axes else []
+    header = ["Model", *(heading(grid, condition, [METRIC]) for condition in conditions)]
     return Table(
         "main", "Main results", caption, header, rows + footer, spans=spans, footer=len(footer)
     )
 
 
-def _gain(analysis: Analysis, board: Board, column: int, model: int) -> Cell:
-    sign = analysis.grid.signs[board.conditions[column]]
-    own, rivals = board.scores[column, model], np.delete(board.scores[column], model)
-    best = sign * np.fmax.reduce(sign * rivals)
-    if np.isnan(own + best) or not best:
-        return Cell(ABSENT)
-    gain = percent(sign * (own - best) / abs(best), "+")
-    return Cell(gain, mark=CLEAR * bool(board.clear[column, model]))
+def _shown_axes(analysis: Analysis) -> list[str]:
+    """Those that head the columns. The caption has the rest."""
+    grid, protocols = analysis.grid, analysis.main_protocols
+    if len(protocols) == len(analysis.data_sets):
+        return ["data"] if any(grid.labels("data")) else []
+    return axes_among(grid, protocols)
 
 
 def _caption(analysis: Analysis, boards: list[Board]) -> str:
-    grid = analysis.grid
-    conditions = [condition for board in boards for condition in board.conditions]
-    counts = (~np.isnan(grid.scores[conditions])).sum(axis=2)
-    replicates = span(str(counts[counts > 0].min()), str(counts.max()))
-    stated = [a for a in grid.axes if a in ("filter", "split", "sampling", *grid.varying)]
-    stated += [
-        a for a, label in (("search", "race"), ("refit", "true")) if grid.labels(a) == [label]
-    ]
-    protocols: dict[str, list[str]] = {}
-    for reference in analysis.references:
-        axes = [a for a in stated if a != "data" and grid.labels_at(a)[reference]]
-        data = data_name(grid.labels_at("data")[reference])
-        protocols.setdefault(setting(grid, reference, axes), []).append(data)
+    grid, shown = analysis.grid, _shown_axes(analysis)
+    stated = [a for a in grid.axes if a in ("data", "filter", "split", "sampling", *grid.varying)]
+    stated += ["refit"] if grid.labels("refit") == ["true"] else []
+    protocols: dict[str, dict[str, None]] = {}
+    for at in analysis.main_protocols:
+        axes = [axis for axis in stated if axis not in shown and grid.labels_at(axis)[at]]
+        protocols.setdefault(where(grid, at, axes), {})[grid.labels_at("data")[at]] = None
     used = "; ".join(
-        text + f" on {listed(data, 99)}" * (len(protocols) > 1) for text, data in protocols.items()
+        f"on {data_named(analysis, data, 99)}, {text}" if len(protocols) > 1 else text
+        for text, data in protocols.items()
     )
-    places = grid.row_at[list(map(grid.protocol_of, analysis.references))]
+    places = grid.row_at[list(map(grid.protocol_of, analysis.main_protocols))]
     spelled = {protocol_in_words(grid.rows[at]) for at in places[places >= 0] if grid.rows[at].ok}
-    metrics = dict.fromkeys(map(grid.metric_of, conditions))
-    lower = listed(
-        [metric_name(metric, grid.traits) for metric in metrics if grid.direction(metric) < 0]
-    )
+    left_out = len(analysis.conditions) - len(analysis.main_protocols)
+    chosen = ", with each model's variant chosen on validation" if analysis.chosen else ""
     return sentences(
+        capital(f"{used}.") if used else "",
         spelled.pop() if len(spelled) == 1 else "",
-        f"The protocol is {used}." * bool(used),
-        f"Mean and standard deviation over {replicates} replicates."
-        if counts.max() > 1
-        else "Each score is that of one replicate.",
-        "A deviation of zero means that the replicates' splits and fits gave one score."
-        * any((spread(grid.scores[board.conditions]) < 1e-12).any() for board in boards),
+        f"{counted(left_out, 'other protocol is', 'other protocols are')} not shown."
+        if left_out
+        else "",
         "The best is in bold, and the second is underlined.",
-        f"Lower is better for {lower}." * bool(lower),
-        f"Gain is that of {model_name(analysis.focus)} over the best other model, and is "
-        f"significant only where marked {CLEAR}."
+        legend(analysis, boards),
+        "A deviation of zero means that the replicates' splits and fits gave one score."
+        if any((board.deviations < 1e-12).any() for board in boards)
+        else "",
+        f"Gain is that of {named(grid, analysis.focus)} over the best other model{chosen}."
         if analysis.focus
         else "",
-        MARKS * any(board.clear.any() or board.level.any() for board in boards),
-        SHORT_MEAN * any(board.short.any() for board in boards),
-        MORE_HISTORY if any(board.read_more.any() for board in boards) else "",
-        rests_on(basis for board in boards for basis in board.bases) or "No gap was tested.",
+        rests_on(basis for board in boards for basis in board.bases),
     )
 
 
@@ -134,7 +112,7 @@ def published(analysis: Analysis) -> Section | None:
     found = found.assign(
         gap=gap,
         share=gap / found["published"].abs().replace(0, np.nan),
-        protocol=[setting(grid, at, axes) if at >= 0 else "" for at in found["condition"]],
+        protocol=[heading(grid, at, axes) if at >= 0 and axes else "" for at in found["condition"]],
         data=found["data"].map(data_name),
         model=found["model"].map(model_name),
         metric=[metric_name(metric, grid.traits) for metric in found["metric"]],
@@ -146,7 +124,7 @@ def published(analysis: Analysis) -> Section | None:
         ("standard\ndeviation", "spread", score),
         ("replicates", "replicates", whole),
         ("gap", "gap", signed),
-        ("relative\ngap", "share", lambda share: percent(share, "+")),
+        ("relative\ngap", "share", gain),
     ]
     caption = (
         "The gap is ours less the published score. Published scores take part in no test, since "
@@ -154,11 +132,10 @@ def published(analysis: Analysis) -> Section | None:
     )
     table = from_frame("published", "Published scores beside ours", caption, found, columns)
     met, shares = found["replicates"] > 0, found["share"].dropna()
-    gaps = span(percent(shares.min(), "+"), percent(shares.max(), "+"))
+    gaps = span(gain(shares.min()), gain(shares.max()))
     headline = f"Against {counted(int(met.sum()), 'published score')}, ours differ by {gaps}."
     others = found.loc[~met, ["model", "metric"]].to_numpy()
     unmet = listed(list(dict.fromkeys(f"{model} by {metric}" for model, metric in others)))
     text = f"No run matches {counted(len(others), 'other')}: {unmet}." if unmet else ""
-    return Section(
-        "published", "Published", "", [Finding("published", headline, text)], tables=[table]
-    )
+    findings = [Finding("published", headline, text)]
+    return Section("published", "Published", "", findings, tables=[table], folded=False)

@@ -7,15 +7,18 @@ import pandas as pd
 from recbench.axes import AXES, METRIC
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.limitations import left_out
-from recbench.consistency.stats.effects import BEYOND, THESE_FITS, UNMEASURED, WITHIN
+from recbench.consistency.names import ALPHA
+from recbench.consistency.stats.effects import BEYOND, BEYOND_SEEDS, UNMEASURED, UNTESTED, WITHIN
+from recbench.consistency.stats.leaderboards import metric_columns, protocol_columns
 from recbench.report.agreement_charts import effects_chart, heatmaps
 from recbench.report.boards import board_table, standings_table
 from recbench.report.changes import axis_noun
+from recbench.report.paper_names import heading, label_column, label_name, named
 from recbench.report.rank_charts import rank_charts
 from recbench.report.section import Section
-from recbench.report.table import Column, Table, agreement_columns, from_frame
-from recbench.report.text import decimal, whole
-from recbench.report.words import rests_on
+from recbench.report.table import Cell, Column, Table, agreement_columns, from_frame
+from recbench.report.text import decimal, interval, whole
+from recbench.report.words import lead_name, noun, sentences
 
 _MOST_OPEN = 3  # leaderboards
 _MOST_CHOICES = 20
@@ -25,26 +28,28 @@ _NOISE = (
 )
 _VERDICTS = {
     BEYOND: "a test rejects that one order of the models fits both sides",
-    THESE_FITS: "single fits change places, and other seeds may not",
+    BEYOND_SEEDS: "the order changes by more than seeds explain, but other users might not show it",
     WITHIN: "the test found no change, which does not show that there is none",
+    UNTESTED: "there was too little to test, or neither side is the usual choice",
 }
 
 
 def leaderboards(analysis: Analysis) -> Section:
-    many = len(analysis.boards) > _MOST_OPEN
+    grid = analysis.grid
+    by_protocol = protocol_columns(grid, analysis.conditions)
+    by_metric = metric_columns(grid, analysis.references)
     tables = [
-        replace(standings_table(analysis, data), folded=place >= _MOST_OPEN)
-        for place, (data, conditions) in enumerate(analysis.data_sets.items())
-        if len(analysis.boards) > 1 and len(conditions) > 1
+        standings_table(analysis, conditions, f"standings-{place}" if place > 1 else "standings")
+        for place, conditions in enumerate(analysis.data_sets.values(), 1)
+        if len(by_protocol) > 1 and len(conditions) > 1
     ]
-    if len(analysis.conditions) > 1 or not analysis.metric_boards:
-        for number, board in enumerate(analysis.boards, start=1):
-            folded = many and analysis.references[0] not in board.conditions
-            tables.append(board_table(analysis, board, f"leaderboard-{number}", folded))
-    for number, board in enumerate(analysis.metric_boards, start=1):
-        folded = len(analysis.conditions) > 1
-        tables.append(board_table(analysis, board, f"metrics-{number}", folded))
-    return Section("leaderboards", "Leaderboards", tables=sorted(tables, key=lambda t: t.folded))
+    if len(analysis.conditions) > 1 or not by_metric:
+        tables += [
+            board_table(analysis, c, f"leaderboard-{n}") for n, c in enumerate(by_protocol, 1)
+        ]
+    tables += [board_table(analysis, c, f"metrics-{n}") for n, c in enumerate(by_metric, 1)]
+    tables[_MOST_OPEN:] = [replace(table, folded=True) for table in tables[_MOST_OPEN:]]
+    return Section("leaderboards", "All leaderboards", tables=tables)
 
 
 def ranks(analysis: Analysis) -> Section:
@@ -71,27 +76,36 @@ def effects(analysis: Analysis) -> Section:
 def effects_table(analysis: Analysis) -> Table:
     title = "Each choice" + ", averaged over the data sets" * (len(analysis.data_sets) > 1)
     return noise_table(
-        analysis, "effects", title, analysis.effects.by_axis, [("choice", "axis", str)]
+        analysis, "effects", title, analysis.effects.by_axis, [("choice", "axis", noun)]
     )
 
 
 def effects_by_data_table(analysis: Analysis) -> Table:
     frame = pd.concat(analysis.effects.within.values())
-    columns: list[Column] = [("data", "data", str), ("choice", "axis", str)]
+    columns: list[Column] = [*data_column(analysis), ("choice", "axis", noun)]
     return noise_table(analysis, "effects-by-data", "Each choice on each data set", frame, columns)
 
 
 def choices_table(analysis: Analysis) -> Table:
     columns: list[Column] = [*data_column(analysis), ("one", "a", str), ("other", "b", str)]
     if analysis.effects.choices["axis"].nunique() > 1:
-        columns.insert(0, ("choice", "axis", str))
+        columns.insert(0, ("choice", "axis", noun))
+    frame = analysis.effects.choices
+    names = {
+        side: [label_name(analysis.grid, *pair) for pair in frame[["axis", side]].to_numpy()]
+        for side in "ab"
+    }
     return noise_table(
-        analysis, "choices", "Every two alternatives", analysis.effects.choices, columns
+        analysis, "choices", "Every two alternatives", frame.assign(**names), columns
     )
 
 
 def data_column(analysis: Analysis) -> list[Column]:
-    return [("data", "data", str)] if len(analysis.data_sets) > 1 else []
+    return (
+        [("data", "data", label_column(analysis.grid, "data"))]
+        if len(analysis.data_sets) > 1
+        else []
+    )
 
 
 def verdict_caption(frame: pd.DataFrame) -> str:
@@ -100,54 +114,65 @@ def verdict_caption(frame: pd.DataFrame) -> str:
     meanings = [
         f"{name.capitalize()}: {text}." for name, text in _VERDICTS.items() if name in shown
     ]
-    bases = frame.loc[frame["verdict"].isin(shown), "basis"]
-    return " ".join(filter(None, [*meanings, rests_on(bases)]))
+    return sentences(*meanings)
 
 
 def _swaps_table(analysis: Analysis) -> Table:
-    columns: list[Column] = [
-        *data_column(analysis),
-        ("this model", "model", str),
-        ("is ahead of", "rival", str),
-        ("with", "ahead", str),
-        ("and behind it with", "behind", str),
-        ("other choices", "held", str),
-        ("rests on", "basis", str),
-    ]
+    grid, rows = analysis.grid, []
+    for swap in analysis.effects.swaps.itertuples():
+        held = [axis for axis in grid.varying if axis != swap.axis]
+        sides = (heading(grid, at, [swap.axis]) for at in (swap.ahead, swap.behind))
+        texts = [named(grid, swap.model), named(grid, swap.rival), *sides]
+        rows.append([Cell(t) for t in (*texts, heading(grid, swap.ahead, held) if held else "")])
     caption = (
         "The clearest reversals in the comparisons whose order differs significantly, one for "
         "each pair of models. The test weighs a comparison's reversals together, so one of them "
         "alone may still be undecided under Head to head."
     )
-    return from_frame(
-        "swaps", "Models that change places", caption, analysis.effects.swaps, columns
-    )
+    header = ["this model", "is ahead of", "with", "and behind it with", "other choices"]
+    return Table("swaps", "Models that change places", caption, header, rows, words=range(5))
 
 
 def noise_table(
     analysis: Analysis, name: str, title: str, frame: pd.DataFrame, keys: list[Column]
 ) -> Table:
-    measured = frame["floor"].notna().any()
+    measured, has_intervals = frame["floor"].notna().any(), frame["src_low"].notna().any()
     columns: list[Column] = [
         *keys,
-        *([("verdict", "verdict", str)] if (frame["verdict"] != UNMEASURED).any() else []),
+        *([("order", "verdict", str)] if (frame["verdict"] != UNMEASURED).any() else []),
+        (
+            "gaps",
+            "gaps_p",
+            lambda p: "change" if p < ALPHA else "may be noise" if p >= ALPHA else "",
+        ),
         *([("pairs", "pairs", whole)] if (frame["pairs"] > 1).any() else []),
-        ("SRC", "shown_src", lambda value: value),
+        ("SRC", "src", lambda value: decimal(value, "undefined")),
+        *(
+            [("its 95%\ninterval", "ends", lambda two: interval(two[0], two[1], decimal))]
+            if has_intervals
+            else []
+        ),
         *agreement_columns(analysis.effects.compared_models)[1:],
-        ("noise\nfloor", "shown_floor", lambda value: value),
+        ("noise\nfloor", "floor", lambda value: decimal(value, UNMEASURED)),
         ("across", "across", decimal),
     ]
-    shown = frame.assign(
-        shown_src=[decimal(value, "undefined") for value in frame["src"]],
-        shown_floor=[decimal(value, UNMEASURED) for value in frame["floor"]],
+    is_mean = "data" not in frame and "data" in analysis.grid.varying
+    caption = sentences(
+        f"Rankings by {lead_name(analysis)}.",
+        "Each data set counts once, and a change on one is enough for a verdict."
+        if is_mean
+        else "",
+        f"The metric row compares every two {axis_noun(analysis, METRIC)}s."
+        if "axis" in frame and (frame["axis"] == METRIC).any()
+        else "",
+        verdict_caption(frame),
+        "The gaps change where one side's are not the other's times a factor."
+        if frame["gaps_p"].notna().any()
+        else "",
+        _NOISE if measured else "",
     )
-    sentences = [f"Rankings by {analysis.lead}."]
-    if "data" not in frame and "data" in analysis.grid.varying:
-        sentences.append("Each data set counts once, and a change on one is enough for a verdict.")
-    if "axis" in frame and (frame["axis"] == METRIC).any():
-        sentences.append(f"The metric row compares every two {axis_noun(analysis, METRIC)}s.")
-    caption = " ".join(filter(None, [*sentences, verdict_caption(frame), _NOISE * bool(measured)]))
-    return from_frame(name, title, caption, shown, columns)
+    ends = list(zip(frame["src_low"], frame["src_high"], strict=True))
+    return from_frame(name, title, caption, frame.assign(ends=ends), columns)
 
 
 def missing(analysis: Analysis) -> Section:

@@ -1,10 +1,12 @@
 """A section for each choice that the runs vary: metric, sampling, split, filter and data."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from recbench.axes import METRIC, PARTS_AXES
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.stats.effects import BEYOND, THESE_FITS, UNMEASURED
+from recbench.consistency.stats.effects import UNMEASURED
 from recbench.consistency.stats.pairs import average
 from recbench.consistency.studies.filtering import data_traits
 from recbench.consistency.studies.metrics import ALIKE, groups_by_data
@@ -20,12 +22,13 @@ from recbench.consistency.studies.splitting import (
 from recbench.metric import family
 from recbench.phrases import counted, listed
 from recbench.report.agreement_charts import heatmaps, sampling_charts
-from recbench.report.changes import outcome_of
+from recbench.report.changes import CHANGED, outcome_of
+from recbench.report.paper_names import label_column, label_phrase
 from recbench.report.section import Finding, Section
 from recbench.report.sections.overview import data_column, noise_table, verdict_caption
 from recbench.report.table import Cell, Column, Table, agreement_columns, from_frame
 from recbench.report.text import decimal, density, percent, score, span, whole
-from recbench.report.words import on_data, sentences
+from recbench.report.words import MOST_NAMED, data_named, lead_name, on_data, sentences
 
 _TRAITS: list[Column] = [
     ("users", "users", whole),
@@ -50,18 +53,18 @@ def metrics(analysis: Analysis) -> Section | None:
     by_data = {data: groups for data, groups in found.items() if groups}
     if len(analysis.order) < 3 or not by_data:
         return None
-    several = len(analysis.data_sets) > 1
+    several, name = len(analysis.data_sets) > 1, label_column(analysis.grid, METRIC)
     rows, findings = [], []
     for data, groups in by_data.items():
         for group in groups:
-            members, least = ", ".join(group.metrics), decimal(group.least_src)
-            cells = [Cell(group.report, bold=True), Cell(members), Cell(least)]
-            rows.append([Cell(data)] * several + cells)
+            members, least = ", ".join(map(name, group.metrics)), decimal(group.least_src)
+            cells = [Cell(name(group.report), bold=True), Cell(members), Cell(least)]
+            rows.append([Cell(data_named(analysis, [data]))] * several + cells)
         count = sum(len(group.metrics) for group in groups)
         headline = f"the {count} metrics form {counted(len(groups), 'group')}."
         text = (
             "Those of a group ranked the models alike in these runs, so "
-            f"{listed([group.report for group in groups], 8)} can stand for them."
+            f"{listed([name(group.report) for group in groups], 8)} can stand for them."
         )
         findings.append(Finding("metrics", on_data(analysis, data, headline), text))
     caption = (
@@ -80,14 +83,15 @@ def sampling(analysis: Analysis) -> Section | None:
     sampled = sampled_against_full(analysis.grid, analysis.effects.pairs)
     columns: list[Column] = [
         *data_column(analysis),
-        ("sampling", "sampling", str),
+        ("sampling", "sampling", label_column(analysis.grid, "sampling")),
         *_verdict_column(sampled),
         *agreement_columns(analysis.effects.compared_models),
         ("error", "error", percent),
         ("negatives\ndrawn", "drawn_share", percent),
     ]
     caption = sentences(
-        f"By {analysis.lead}. The error is |sampled - full| / full, averaged over the models.",
+        f"By {lead_name(analysis)}. The error is |sampled - full| / full, averaged over the "
+        "models.",
         "The last column is the mean share of a user's negatives that was drawn."
         * bool(sampled["drawn_share"].notna().any()),
         verdict_caption(sampled),
@@ -96,7 +100,8 @@ def sampling(analysis: Analysis) -> Section | None:
     charts = sampling_charts(analysis, sampled) or heatmaps(analysis, "sampling")
     measured = sampled.dropna(subset=["src", "error"]).groupby("data", sort=False)
     findings = [_sampling_finding(analysis, data, part) for data, part in measured]
-    return Section("sampling", "Sampling", "", findings, charts, [table])
+    tables = [replace(table, folded=bool(charts))]
+    return Section("sampling", "Sampling", "", findings, charts, tables, len(findings) > MOST_NAMED)
 
 
 def _verdict_column(frame: pd.DataFrame) -> list[Column]:
@@ -126,10 +131,10 @@ def _sampling_finding(analysis: Analysis, data: str, sampled: pd.DataFrame) -> F
             f"{percent(mean.error_plain)} to {percent(mean.error)}, and the correlation from "
             f"{decimal(mean.src_plain)} to {decimal(mean.src)}."
         )
-    for verdict, whose in ((BEYOND, "the models"), (THESE_FITS, "these fits")):
-        if names := sampled.loc[sampled["verdict"] == verdict, "sampling"].tolist():
-            text.append(f"The order of {whose} differs significantly under {listed(names)}.")
-    headline = on_data(analysis, data, f"sampled {analysis.lead} is off by {errors}.")
+    if changed := sampled.loc[sampled["verdict"].isin(CHANGED), "sampling"].tolist():
+        places = [label_phrase(analysis.grid, "sampling", label) for label in changed]
+        text.append(f"The order differs significantly {listed(places, 2, '; ')}.")
+    headline = on_data(analysis, data, f"sampled {lead_name(analysis)} is off by {errors}.")
     return Finding("sampling", headline, sentences(*text))
 
 
@@ -143,7 +148,11 @@ def splits(analysis: Analysis) -> Section | None:
     early = [name for name in traits if family(name) in ("invalid", "unreleased")]
     if early or "test_users" in traits:
         columns: list[Column] = [
-            *((axis, axis, str) for axis in PARTS_AXES if traits[axis].nunique() > 1),
+            *(
+                (axis, axis, label_column(analysis.grid, axis))
+                for axis in PARTS_AXES
+                if traits[axis].nunique() > 1
+            ),
             ("users\nevaluated", "test_users", whole),
             ("users with\nno train", "users_without_train", whole),
             ("cuts inside\na tie", "tied_cut_share", percent),
@@ -169,7 +178,7 @@ def _split_finding(
     """Which half matters more was not tested, so each is told by itself."""
     first, *rest = (
         f"{_CHANGES[half.change]} {outcome_of(half)} (rank correlation {decimal(half.src)})."
-        for half in sorted(halves.itertuples(), key=lambda half: half.verdict != BEYOND)
+        for half in sorted(halves.itertuples(), key=lambda half: half.verdict not in CHANGED)
     )
     text = [sentence.capitalize() for sentence in rest]
     for name in {family(name): name for name in early}.values():
@@ -189,30 +198,34 @@ def filters(analysis: Analysis) -> Section | None:
     if "filter" not in analysis.varying_within:
         return None
     traits = data_traits(analysis.grid, analysis.effects.pairs)
-    columns: list[Column] = [("data", "data", str), ("filter", "filter", str)]
-    columns += [
+    columns: list[Column] = [
+        *_data_and_filter(analysis),
         *_verdict_column(traits),
         *_TRAITS,
         *agreement_columns(analysis.effects.compared_models),
     ]
     columns.append(("noise\nfloor", "floor", decimal))
     caption = sentences(
-        f"Agreement by {analysis.lead} with each data set's first filter.",
+        f"Agreement by {lead_name(analysis)} with each data set's usual filter.",
         _GINI * bool(traits["user_gini"].notna().any()),
         verdict_caption(traits),
     )
     shown = traits.assign(verdict=traits["verdict"].fillna(""))
     table = from_frame("filters", "Each filter's effect", caption, shown, columns)
-    findings = []
+    findings, name = [], label_column(analysis.grid, "filter")
     for data, part in traits.dropna(subset="src").groupby("data", sort=False):
         first, *rest = (
-            f"going from {row.against} to {row.filter} {outcome_of(row)} (rank correlation "
-            f"{decimal(row.src)})."
+            f"going from {name(row.against)} to {name(row.filter)} {outcome_of(row)} "
+            f"(rank correlation {decimal(row.src)})."
             for row in part.sort_values("src", kind="stable").itertuples()
         )
         text = " ".join(f"G{sentence[1:]}" for sentence in rest)
         findings.append(Finding("filters", on_data(analysis, data, first), text))
     return Section("filters", "Filters", "", findings, heatmaps(analysis, "filter"), [table])
+
+
+def _data_and_filter(analysis: Analysis) -> list[Column]:
+    return [(axis, axis, label_column(analysis.grid, axis)) for axis in ("data", "filter")]
 
 
 def data_sets(analysis: Analysis) -> Section | None:
@@ -225,9 +238,9 @@ def data_sets(analysis: Analysis) -> Section | None:
     traits = traits[[key in used for key in zip(traits["data"], traits["filter"], strict=True)]]
     with_others = means.melt("src", value_name="data").groupby("data")["src"].mean()
     traits = traits.assign(others=traits["data"].map(with_others))
-    columns: list[Column] = [("data", "data", str), ("filter", "filter", str), *_TRAITS]
+    columns: list[Column] = [*_data_and_filter(analysis), *_TRAITS]
     columns.append(("SRC with\nthe others", "others", decimal))
-    caption = f"Rankings by {analysis.lead}." + f" {_GINI}" * bool(
+    caption = f"Rankings by {lead_name(analysis)}." + f" {_GINI}" * bool(
         traits["user_gini"].notna().any()
     )
     table = from_frame("data-sets", "The data sets", caption, traits, columns)
@@ -235,6 +248,9 @@ def data_sets(analysis: Analysis) -> Section | None:
     findings = []
     if not means.empty:
         ends = means.iloc[[0, -1]].drop_duplicates(["a", "b"])
-        phrases = [f"{decimal(src)} between {a} and {b}" for a, b, src in ends.to_numpy()]
+        phrases = [
+            f"{decimal(src)} between {data_named(analysis, (a, b))}"
+            for a, b, src in ends.to_numpy()
+        ]
         findings = [Finding("data", f"The rankings correlate at {', and at '.join(phrases)}.", "")]
     return Section("data", "Data sets", "", findings, heatmaps(analysis, "data"), tables)

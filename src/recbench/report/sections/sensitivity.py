@@ -8,19 +8,32 @@ import numpy as np
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.grid import mean_where, spread
 from recbench.consistency.sensitivity import Variants, find_variants
-from recbench.consistency.stats.claims import EQUIVALENT, HOLDS, REVERSED, UNEQUAL, bases_of
+from recbench.consistency.stats.significance import (
+    EQUIVALENT,
+    HOLDS,
+    REVERSED,
+    UNDECIDED,
+    UNEQUAL,
+    verdicts_of,
+)
 from recbench.phrases import printable
 from recbench.report.paper_names import metric_name, model_name
 from recbench.report.render.canvas import Chart, panel, series_style
 from recbench.report.section import Section
 from recbench.report.table import Cell, Table
-from recbench.report.text import ABSENT, percent, score, setting
-from recbench.report.words import rests_on, sentences, share
+from recbench.report.text import ABSENT, deviation, gain, score
+from recbench.report.words import placed, rests_on, sentences, share
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_VERDICTS = {HOLDS: "better", REVERSED: "worse", EQUIVALENT: "equivalent"}
+_VERDICTS = {
+    HOLDS: "better",
+    REVERSED: "worse",
+    EQUIVALENT: EQUIVALENT,
+    UNDECIDED: UNDECIDED,
+    UNEQUAL: UNEQUAL,
+}
 
 
 def sensitivity(analysis: Analysis) -> Section:
@@ -29,8 +42,7 @@ def sensitivity(analysis: Analysis) -> Section:
     found = [one for c in analysis.references for one in find_variants(grid, c, analysis.focus)]
     for number, variants in enumerate(found, 1):
         suffix = f"-{number}" * (number > 1)
-        where = setting(analysis.grid, variants.condition, analysis.grid.varying)
-        subject = model_name(variants.model) + f", with {where}" * bool(where)
+        subject = model_name(variants.model) + placed(analysis, variants.condition)
         tables.append(_table(analysis, variants, f"ablation{suffix}", subject))
         if len(variants.keys) <= 2:
             draw = partial(
@@ -44,34 +56,34 @@ def sensitivity(analysis: Analysis) -> Section:
             )
             caption = f"{subject}, by {' and '.join(variants.keys)}: {what}."
             charts.append(Chart(f"sensitivity{suffix}", caption, draw))
-    return Section("sensitivity", "Sensitivity", charts=charts, tables=tables)
+    return Section(
+        "sensitivity", "Sensitivity", charts=charts, tables=tables, folded=len(found) > 2
+    )
 
 
 def _table(analysis: Analysis, variants: Variants, name: str, subject: str) -> Table:
     full = variants.full
     others = [at for at in _in_order(variants) if at != full]
-    claims = [(variants.names[at], variants.names[full]) for at in others]
-    outcomes = dict(zip(others, analysis.judge_in(variants.condition, claims), strict=True))
-    rows = []
+    models = np.array([analysis.grid.models.index(name) for name in variants.names])
+    gaps = analysis.gaps[variants.condition].take(models, models[full])
+    verdicts, rows = verdicts_of(gaps, analysis.margin), []
     for at in [full, *others]:
         change, verdict = ABSENT, "the full model"
-        if outcome := outcomes.get(at):
-            verdict = UNEQUAL if outcome.count(UNEQUAL) else "not tested"
-            if len(outcome.side) and (base := outcome.gaps.rival_score.item()):
-                change = percent(outcome.gaps.score.item() / base - 1, "+")
-            if outcome.tested.any():
-                verdict = _VERDICTS.get(outcome.verdicts.item(), "cannot be told")
+        if at != full:
+            verdict, base = _VERDICTS.get(verdicts[at], "not tested"), gaps.rival_score[at]
+            change = gain(gaps.score[at] / base - 1) if base else ABSENT
         scores = [_summary(side[at]) for side in (variants.valid, variants.test)]
         values = [Cell(_text(value)) for value in variants.values[at]]
         rows.append([*values, *scores, Cell(change), Cell(verdict)])
     lead, monitor = metric_name(analysis.lead, analysis.grid.traits), metric_name(variants.monitor)
     header = [*variants.keys, f"validation\n{monitor}", f"test\n{lead}", "change", "verdict"]
-    bases = bases_of(outcomes.values())
+    bases = gaps.bases(gaps.tested & (np.arange(len(models)) != full))
     caption = sentences(
         f"The full model is {variants.why_full}. Scores are means, with their standard deviation "
         "where there are several replicates.",
-        "Verdicts are at the 5% level, with Holm's correction within the table. Equivalent means "
-        f"within {share(analysis.margin)}." * bool(bases),
+        f"Each verdict is at the 5% level. Equivalent means within {share(analysis.margin)}."
+        if bases
+        else "",
         rests_on(bases),
     )
     words = [*range(len(variants.keys)), len(header) - 1]
@@ -79,10 +91,7 @@ def _table(analysis: Analysis, variants: Variants, name: str, subject: str) -> T
 
 
 def _summary(scores: np.ndarray) -> Cell:
-    deviation = float(spread(scores))
-    return Cell(
-        score(float(_means(scores))), spread="" if np.isnan(deviation) else f"{deviation:.4f}"
-    )
+    return Cell(score(float(_means(scores))), spread=deviation(float(spread(scores))))
 
 
 def _means(scores: np.ndarray) -> np.ndarray:

@@ -3,21 +3,16 @@
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.stats.claims import (
-    EQUIVALENT,
-    HOLDS,
-    REVERSED,
-    UNDECIDED,
-    UNEQUAL,
-    Judgement,
-)
+from recbench.consistency.stats.claims import Judgement
 from recbench.consistency.stats.leaderboards import axes_among
+from recbench.consistency.stats.significance import DECIDED, EQUIVALENT, HOLDS, REVERSED, UNEQUAL
 from recbench.phrases import counted, listed
+from recbench.report.paper_names import heading
 from recbench.report.section import Finding, Section
 from recbench.report.table import Cell, Table
-from recbench.report.text import heading, signed, span
-from recbench.report.verdicts import histories
-from recbench.report.words import THESE_SETTINGS, sentences, share
+from recbench.report.text import signed, span
+from recbench.report.verdicts import histories, pair_names, undone
+from recbench.report.words import THESE_SETTINGS, noun, places, sentences, share
 
 NO_HELP, NO_BUDGET = "more seeds cannot help", "undecided within the budget"
 UNFINISHED = "stopped early"
@@ -38,7 +33,9 @@ def settled(analysis: Analysis) -> Section | None:
         for n, (claim, outcome) in enumerate(analysis.settled.items(), 1)
     ]
     findings, tables = [finding for finding, _ in parts], [table for _, table in parts]
-    return Section("settled", "Settled", "", findings, tables=tables) if parts else None
+    return (
+        Section("settled", "Settled", "", findings, tables=tables, folded=False) if parts else None
+    )
 
 
 def _part(
@@ -46,21 +43,23 @@ def _part(
 ) -> tuple[Finding, Table]:
     grid, gaps = analysis.grid, outcome.gaps
     axes = axes_among(grid, outcome.conditions.tolist())
-    places = np.array([heading(grid, condition, axes) for condition in outcome.conditions])
+    heads = [heading(grid, condition, axes) for condition in outcome.conditions]
+    phrases = np.array(places(analysis, outcome.conditions.tolist()))
+    claim = " > ".join(pair_names(analysis, outcome))
     unsettled = np.select(
         [~outcome.open, outcome.seeds >= looks[-1]], [NO_HELP, NO_BUDGET], UNFINISHED
     )
-    endings = np.where(outcome.verdicts == UNDECIDED, unsettled, outcome.verdicts)
-    tuned = gaps.tuned & np.isin(endings, (HOLDS, REVERSED, EQUIVALENT))
+    endings = np.where(np.isin(outcome.verdicts, (*DECIDED, UNEQUAL)), outcome.verdicts, unsettled)
+    tuned = gaps.tuned & np.isin(endings, DECIDED)
     text = [
         sentence
         + (f" {THESE_SETTINGS}" if tuned[endings == ending].any() else "")
-        + (f" under {listed(list(places[endings == ending]), 6)}." if axes else ".")
+        + (f" {listed(list(phrases[endings == ending]), 6, '; ')}." if axes else ".")
         for ending, sentence in _ENDINGS.items()
         if (endings == ending).any()
     ]
     seeds = span(str(outcome.seeds.min()), str(outcome.seeds.max())) if len(endings) else "no"
-    headline = f"The claim {outcome.model} > {outcome.rival}, after {seeds} seeds:"
+    headline = f"The claim {claim}, after {seeds} seeds:"
     endings = np.where(tuned, np.char.add(endings, f" {THESE_SETTINGS}"), endings)
     rows = [
         [
@@ -68,16 +67,18 @@ def _part(
             for t in (place, ending, str(n), signed(gap), signed(gap - half), signed(gap + half))
         ]
         for place, ending, n, gap, half in zip(
-            places, endings, outcome.seeds, gaps.gap, outcome.half_width, strict=True
+            heads, endings, outcome.seeds, gaps.gap, gaps.half_width(), strict=True
         )
     ]
     caption = (
         f"Seeds were added only where the claim was undecided. The 5% level is shared among "
         f"{counted(len(looks), 'look')}, at {listed(list(map(str, looks)), 9)} seeds, and the "
-        f"intervals allow for that and for Holm's correction. Equivalent means within "
+        f"intervals allow for that. Equivalent means within "
         f"{share(outcome.margin)}."
     )
-    header = [", ".join(axes) or "metric", "ending", "seeds", "gap", "from", "to"]
-    title = f"Where {outcome.model} > {outcome.rival} was settled"
+    header = [", ".join(map(noun, axes)) or "metric", "ending", "seeds", "gap", "from", "to"]
+    title = f"Where {claim} was settled"
     table = Table(name, title, caption, header, rows, words=(0, 1))
-    return Finding("settled", headline, sentences(*text, histories(analysis, outcome))), table
+    return Finding(
+        "settled", headline, sentences(*text, undone(outcome), histories(analysis, outcome))
+    ), table

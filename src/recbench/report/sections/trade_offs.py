@@ -11,7 +11,7 @@ from recbench.report.labels import short_labels
 from recbench.report.paper_names import metric_name, model_name
 from recbench.report.render.canvas import Chart, panel, series_style
 from recbench.report.section import Section
-from recbench.report.text import setting
+from recbench.report.words import lead_name, placed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,14 +36,20 @@ def trade_offs(analysis: Analysis) -> Section | None:
     ]
     charts = []
     for number, reference in enumerate(analysis.references, 1):
-        where = setting(grid, reference, grid.varying)
         for name in others:
             other = grid.condition(grid.protocol_of(reference), name)
             if (~np.isnan(grid.means[[reference, other]]).any(axis=0)).sum() > 1:
-                caption = f"{lead} against {name}" + (f", with {where}." if where else ".")
+                caption = f"{lead_name(analysis)} against {metric_name(name, grid.traits)}"
+                caption += f"{placed(analysis, reference)}."
                 file = f"trade-off-{family(name)}" + (f"-{number}" if number > 1 else "")
                 charts.append(Chart(file, caption, partial(_draw, analysis, other, reference)))
-    return Section("trade-offs", "Accuracy and its price", _INTRO, charts=charts[:_MOST_CHARTS])
+    return Section(
+        "trade-offs",
+        "Accuracy and its price",
+        _INTRO,
+        charts=charts[:_MOST_CHARTS],
+        folded=len(charts) > 2,
+    )
 
 
 def front(points: np.ndarray) -> list[int]:

@@ -7,11 +7,21 @@ from recbench.consistency.studies.objective import best_by_objective, swap_losse
 from recbench.consistency.studies.search import compare_searches, parameter_importance
 from recbench.phrases import counted, listed
 from recbench.report.agreement_charts import heatmaps
-from recbench.report.paper_names import LOSSES
+from recbench.report.paper_names import LOSSES, heading, label_column, model_name
 from recbench.report.section import Finding, Section
 from recbench.report.table import Column, Table, from_frame
-from recbench.report.text import percent, score, setting, whole
-from recbench.report.words import on_data, prefix, rests_on, sentences, share
+from recbench.report.text import percent, score, whole
+from recbench.report.words import (
+    data_named,
+    data_place,
+    lead_name,
+    on_data,
+    opened,
+    sentences,
+    share,
+)
+
+_MODEL: Column = ("model", "model", model_name)
 
 
 def objectives(analysis: Analysis) -> Section | None:
@@ -24,14 +34,14 @@ def objectives(analysis: Analysis) -> Section | None:
     if not parts:
         return None
     best = best_by_objective(grid, analysis.references)
-    where = [setting(grid, condition, grid.varying) for condition in best["condition"]]
-    columns: list[Column] = [(name, name, str) for name in ("protocol", "objective", "model")]
+    where = [heading(grid, at, grid.varying) if grid.varying else "" for at in best["condition"]]
+    columns: list[Column] = [(name, name, str) for name in ("protocol", "objective")]
     families = from_frame(
         "objective-families",
         "The best model of each objective",
         "By mean score, with no test. A model that learns from whole rows samples no negatives.",
         best.assign(protocol=where),
-        [*columns, (analysis.lead, "score", score)],
+        [*columns, _MODEL, (lead_name(analysis), "score", score)],
     )
     findings = [finding for found, _ in parts for finding in found]
     tables = [*(table for _, table in parts), families]
@@ -41,12 +51,12 @@ def objectives(analysis: Analysis) -> Section | None:
 def _against_bpr(
     analysis: Analysis, loss: str, losses: pd.DataFrame
 ) -> tuple[list[Finding], Table]:
-    lead = analysis.lead
+    lead = lead_name(analysis)
     losses = losses.assign(change=losses["other"] / losses["bpr"].mask(losses["bpr"] == 0) - 1)
     bases = set().union(*losses["bases"])
     columns: list[Column] = [
-        ("data", "data", str),
-        ("model", "model", str),
+        ("data", "data", label_column(analysis.grid, "data")),
+        _MODEL,
         ("BPR", "bpr", score),
         (loss, "other", score),
         (f"change\nwith {loss}", "change", lambda change: percent(change, "+")),
@@ -58,8 +68,8 @@ def _against_bpr(
     caption = f"Mean {lead}, and the number of protocols by mean score. Nothing was tested."
     if bases:
         caption = (
-            f"Mean {lead}, and the number of protocols with each verdict, with Holm's correction "
-            f"within the table. Equivalent means within {share(analysis.margin)}. {rests_on(bases)}"
+            f"Mean {lead}, and the number of protocols with each verdict, each at the 5% level. "
+            f"Equivalent means within {share(analysis.margin)}."
         )
     name = "objectives" if loss == "BCE" else f"objectives-{loss}"
     by_data = losses.groupby("data", sort=False)
@@ -73,16 +83,22 @@ def _loss_finding(
     bpr, other, *rest = losses[["bpr_wins", "other_wins", "untold", "equivalent"]].sum().tolist()
     better, worse = ("significantly better than", "worse") if bases else ("ahead of", "behind")
     total = counted(bpr + other + sum(rest), "comparison")
-    headline = f"{prefix(analysis, data)}BPR is {better} {loss} in {bpr} of {total}"
+    headline = opened(data_place(analysis, data), f"BPR is {better} {loss} in {bpr} of {total}")
     headline += f", and {worse} in {other}."
     if bases and not bpr + other:
         neither = f"neither BPR nor {loss} is significantly better, in {total}."
         headline = on_data(analysis, data, neither)
-    text = [rests_on(bases) or "That is by mean score, with no test."]
+    text = [
+        "Each has its own test, with no correction."
+        if bases
+        else "That is by mean score, with no test."
+    ]
     if losses["change"].notna().any():
         most = losses.loc[losses["change"].abs().idxmax()]
         change = percent(most["change"], "+")
-        text.append(f"The largest observed change is {most['model']}'s: {change} with {loss}.")
+        text.append(
+            f"The largest observed change is {model_name(most['model'])}'s: {change} with {loss}."
+        )
     return Finding("objectives", headline, sentences(*text))
 
 
@@ -98,8 +114,8 @@ def _compared_searches(analysis: Analysis) -> tuple[list[Finding], list[Table]]:
     if "search" not in grid.varying or (compared := compare_searches(grid, analysis.lead)).empty:
         return [], []
     columns: list[Column] = [
-        ("model", "model", str),
-        ("search", "search", str),
+        _MODEL,
+        ("search", "search", label_column(grid, "search")),
         ("fits", "trials", whole),
         ("validation", "valid", score),
         ("test", "test", score),
@@ -108,8 +124,8 @@ def _compared_searches(analysis: Analysis) -> tuple[list[Finding], list[Table]]:
         ("test\nlost", "test_lost", percent),
     ]
     caption = (
-        f"Test is {analysis.lead}. What is saved and lost is a share of grid search's, for the "
-        "same model, protocol and replicate. A negative loss is a gain. Nothing here was tested."
+        f"Test is {lead_name(analysis)}. What is saved and lost is a share of grid search's, for "
+        "the same model, protocol and replicate. A negative loss is a gain. Nothing was tested."
     ) + _averaged(analysis)
     overall = compared.drop(columns="model").groupby("search", sort=False).mean().reset_index()
     by_model = compared.sort_values("model", kind="stable")
@@ -127,7 +143,7 @@ def _hyperparameters(analysis: Analysis) -> tuple[list[Finding], list[Table]]:
     if (importance := parameter_importance(analysis.grid)).empty:
         return [], []
     columns: list[Column] = [
-        ("model", "model", str),
+        _MODEL,
         ("hyperparameter", "parameter", str),
         ("variance\nexplained", "variance", percent),
         ("lost at its\nworst value", "worst_loss", percent),
@@ -139,7 +155,9 @@ def _hyperparameters(analysis: Analysis) -> tuple[list[Finding], list[Table]]:
     ) + _averaged(analysis)
     title = "How much each hyperparameter matters"
     first = importance.drop_duplicates("model").groupby("parameter", sort=False)["model"]
-    text = "; ".join(f"{name} for {listed(list(models))}" for name, models in first)
+    text = "; ".join(
+        f"{name} for {listed(list(map(model_name, models)))}" for name, models in first
+    )
     finding = Finding(
         "searches", "The hyperparameter that explains most:", f"{text}.{_averaged(analysis)}"
     )
@@ -148,7 +166,7 @@ def _hyperparameters(analysis: Analysis) -> tuple[list[Finding], list[Table]]:
 
 def _averaged(analysis: Analysis) -> str:
     sets = list(analysis.data_sets)
-    return f" These are means over {listed(sets)}." if len(sets) > 1 else ""
+    return f" These are means over {data_named(analysis, sets)}." if len(sets) > 1 else ""
 
 
 def _trade(search: str, saved: float, lost: float) -> str:

@@ -3,16 +3,8 @@
 const data = JSON.parse(document.getElementById("duels").textContent);
 const [model, rival, answer, reasons, table, legend] = ["model", "rival", "answer", "reasons", "conditions", "legend"]
   .map((id) => document.getElementById(id));
-const VERDICTS = {
-  h: ["holds", "holds"],
-  r: ["reversed", "reversed"],
-  e: ["equivalent", "equivalent"],
-  u: ["cannot be told", "untold"],
-  n: ["unequal histories", "untold"],
-  a: ["ahead, not tested", "untold"],
-  b: ["behind, not tested", "untold"],
-  t: ["tied, not tested", "untold"],
-};
+const DECIDED = ["holds", "reversed", "equivalent"];
+const UNTESTED = ["ahead", "behind", "tied"];
 
 function add(parent, tag, text, className) {
   const element = Object.assign(document.createElement(tag), { className: className ?? "" });
@@ -35,7 +27,7 @@ function rowsOf(a, b) {
     const [condition, score, other, ...gaps] = text.split(" ");
     const [gap, low, high, least, most] = duel.rows ? gaps : [0, 2, 1, 4, 3].map((place) => negated(gaps[place]));
     const scores = duel.rows ? [score, other] : [other, score];
-    return { condition, scores, gap, low, high, least, most, verdict: duel.verdicts[at], seeds: duel.seeds[at] };
+    return { condition, scores, gap, low, high, least, most, verdict: data.verdicts[duel.verdicts[at]], seeds: duel.seeds[at] };
   });
 }
 
@@ -56,8 +48,7 @@ function fillTable(rows, names) {
   // A column, and what the caption says of it, appear only where some row has a value.
   const optional = [
     ["interval", (row) => range(row.low, row.high),
-      "The gap's 95% interval is widened by Holm's correction over this claim's rows. Claims that were asked for with --claim or --focus are corrected together. "
-      + `Equivalent means that the plain 90% interval lies within ${data.margin} of the second model's score.`],
+      `The interval is for 95%, and each row has its own test. Equivalent means that the 90% interval lies within ${data.margin} of the second model's score.`],
     ["single seeds", (row) => range(row.least, row.most), "Single seeds gives the smallest and the largest gap of one replicate."],
     ["seeds needed", (row) => (row.seeds < 0 ? "more users" : row.seeds ? row.seeds.toLocaleString("en") : ""),
       `Seeds needed estimates how many seeds in all would detect a gap of ${data.margin} with 80% power.`],
@@ -68,14 +59,20 @@ function fillTable(rows, names) {
   const body = table.createTBody();
   for (const row of rows) {
     const line = add(body, "tr", "");
-    const [verdict, look] = VERDICTS[row.verdict];
+    const verdict = UNTESTED.includes(row.verdict) ? `${row.verdict}, not tested` : row.verdict;
+    const look = DECIDED.includes(verdict) ? verdict : "untold";
     add(line, "td", data.conditions[row.condition], "words");
     add(line, "td", verdict, `words ${look}`);
     [...row.scores, row.gap].forEach((text) => add(line, "td", text));
     drawInterval(add(line, "td", "", look), row, low, high);
     optional.forEach(([, text]) => add(line, "td", text(row)));
   }
-  table.style.setProperty("--characters", 62 + 15 * optional.length);
+  // On paper the type shrinks until every column fits. The first one wraps, and so do the headings.
+  const widths = [...head.cells].map((cell, at) => Math.max(
+    Math.min(12, Math.max(...cell.textContent.split(" ").map((word) => word.length))),
+    ...[...body.rows].map((line) => Math.min(at ? 99 : 30, line.cells[at].textContent.length)),
+  ));
+  table.style.setProperty("--characters", widths.reduce((sum, width) => sum + width + 2, 11));
   legend.textContent = ["A positive gap favours the first model.", ...optional.map((column) => column[2]), data.offered].join(" ");
 }
 

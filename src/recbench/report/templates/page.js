@@ -10,12 +10,10 @@ for (const box of document.querySelectorAll(".scroll")) {
   [box, box.firstElementChild].forEach((element) => observer.observe(element));
 }
 
-// Paper has no clicks, so folded tables open while the page is printed.
-addEventListener("beforeprint", () => {
-  const closed = [...document.querySelectorAll(".folded:not([open])")];
-  closed.forEach((details) => { details.open = true; });
-  addEventListener("afterprint", () => closed.forEach((details) => { details.open = false; }), { once: true });
-});
+// A link to a folded section opens it.
+for (const link of document.querySelectorAll('a[href^="#"]')) {
+  link.addEventListener("click", () => document.querySelector(`details${link.hash}`)?.setAttribute("open", ""));
+}
 
 for (const details of document.querySelectorAll(".latex")) {
   const [button, text] = ["button", "textarea"].map((tag) => details.querySelector(tag));
