@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from recbench.axes import METRIC
+from recbench.consistency.metric_spellings import respelled
 from recbench.data.splitters import usual_order
 from recbench.metric import built_in_metrics
 
@@ -24,7 +25,7 @@ def known_metric(name: str) -> str | None:
     >>> known_metric("NDCG @ 10"), known_metric("dim")
     ('ndcg@10', None)
     """
-    spelled = name.lower().replace(" ", "")
+    spelled = respelled(name)
     return spelled if _name_and_cutoff(spelled)[0] in built_in_metrics() else None
 
 

@@ -15,6 +15,11 @@ HISTORY_NAMES = _names("itemidlist")  # beside a column with one item
 LIST_NAMES = HISTORY_NAMES | _names(
     "itemlist items itemids recommendations recs prediction predictions"
 )
+ALGORITHM_NAMES = _names(
+    "models modelname method methods methodname algorithm algorithms algorithmname algo "
+    "recommender approach baseline",
+    "model",
+)
 # For each role, tiers of names. The first tier with a match decides, and two in it are ambiguous.
 USUAL_NAMES: dict[str, list[set[str]]] = {
     "user": [

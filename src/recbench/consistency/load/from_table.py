@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections import defaultdict
 from typing import Any
 
 import pandas as pd
 
 from recbench.axes import AXES
 from recbench.consistency.load.row import Row
+from recbench.consistency.load.table_axes import descriptions, spell_alike
+from recbench.consistency.load.table_headers import with_usual_columns
 from recbench.consistency.load.table_metrics import ColumnRoles
 from recbench.consistency.names import PAIR_COLUMNS, REPLICATE_KEYS
 from recbench.errors import RecbenchError
@@ -30,10 +31,19 @@ def rows_from_table(
     table: pd.DataFrame, source: str, roles: ColumnRoles
 ) -> tuple[list[Row], list[str]]:
     """Give the table's rows, and notes on columns that may not be what the user meant."""
+    table, notes = with_usual_columns(table, source, roles)
     columns, metrics = _read_columns(table, source, roles)
     axes = [name for name in columns if name not in ("model", "status", *REPLICATE_KEYS, *metrics)]
+    replicates = [name for name in REPLICATE_KEYS if name in columns]
+    notes += spell_alike(columns, ["model", *axes], ["model", *axes, *replicates], source)
+    if described := descriptions(columns, axes, replicates):
+        axes = [name for name in axes if name not in described]
+        notes.append(
+            f"Left out of {source}, since they describe a model and not a protocol: "
+            f"{listed([repr(name) for name in described], 10)}. If one holds scores, name it "
+            f"{_NAMING}. If one is an axis, put the word 'setting' in its header."
+        )
     rows: dict[tuple[Any, ...], Row] = {}
-    notes = []
     for index, cells in enumerate(zip(*columns.values(), strict=True)):
         if not any(cells):
             continue
@@ -62,16 +72,6 @@ def rows_from_table(
             f"{source} has no scores: every cell under {', '.join(metrics)} is blank. Fill them "
             f"in, or name the column that holds the scores {_NAMING}."
         )
-    for name in ("model", *axes):
-        spellings = defaultdict(set)
-        for cell in columns[name]:
-            spellings[cell.lower().rstrip(".")].add(cell)
-        notes += [
-            f"{listed(sorted(map(repr, alike)))} in {source} look alike, but count as different. "
-            "If they are one, spell them alike."
-            for alike in spellings.values()
-            if len(alike) > 1
-        ]
     notes += [
         f"Column {axis!r} of {source} was read as an axis. If it holds scores, name it {_NAMING}."
         for axis in axes
@@ -101,6 +101,8 @@ def _read_columns(
             raise RecbenchError(f"{source} has two columns for {name!r}. Remove or rename one.")
         cells = zip(values.tolist(), values.isna().tolist(), strict=True)
         columns[name] = ["" if missing else str(cell).strip() for cell, missing in cells]
+        if name in metrics and "%" in str(header):
+            columns[name] = [re.sub(r"^([\d.,]+) ?%?", r"\1%", cell) for cell in columns[name]]
     if "model" not in columns:
         raise RecbenchError(
             f"{source} has no column named model. Its columns are {', '.join(columns)}. "

@@ -11,6 +11,7 @@ from recbench.consistency.load.from_runs import rows_from_runs
 from recbench.consistency.load.from_table import rows_from_table
 from recbench.consistency.load.row import Row
 from recbench.consistency.load.rows import Runs, gather
+from recbench.consistency.load.table_headers import OTHER_NAMES
 from recbench.consistency.load.table_metrics import ColumnRoles
 from recbench.data.score_tables import read_score_table
 from recbench.errors import RecbenchError
@@ -26,7 +27,8 @@ def is_remote(source: str | Path) -> bool:
 
 def read_table(path: Path, roles: ColumnRoles) -> tuple[pd.DataFrame, list[str]]:
     """The cells of a table of scores, and notes on how it was read."""
-    table, notes = read_score_table(path, {"model", "seed", "status", *AXES, *roles.names})
+    usual = {"model", "seed", "status", *AXES, *roles.names}.union(*OTHER_NAMES.values())
+    table, notes = read_score_table(path, usual)
     return table.rename(columns=unguard).map(unguard), notes
 
 

@@ -12,8 +12,7 @@ from recbench.runs.describing import metric_record
 from recbench.runs.result import MetricRecord
 
 # What other tools call their measures of accuracy, and whether higher is better.
-_FOREIGN = dict.fromkeys(("hr", "hitrate", "hitratio", "accuracy"), True)
-_FOREIGN |= dict.fromkeys(("rmse", "mse", "mae", "logloss"), False)
+_FOREIGN = {"accuracy": True} | dict.fromkeys(("rmse", "mse", "mae", "logloss"), False)
 
 
 @dataclass(frozen=True)
@@ -81,5 +80,5 @@ class ColumnRoles:
 
 
 def _among(column: str, names: Sequence[str]) -> bool:
-    own = column.lower().replace(" ", "")
-    return any(name.lower().replace(" ", "") in (own, family(own)) for name in names)
+    own, *others = (known_metric(one) or one.lower().replace(" ", "") for one in (column, *names))
+    return any(name in (own, family(own)) for name in others)
