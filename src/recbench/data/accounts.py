@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
+from recbench.data.gini import gini_of
 from recbench.data.part import Part
 from recbench.data.settings import DataSettings, FilterSettings
 from recbench.data.split import Split
@@ -27,8 +27,8 @@ def count(split: Split) -> dict[str, int | float]:
         - int(np.count_nonzero(np.bincount(split.train.users))),
         "items_without_train": int((split.item_counts == 0).sum()),
         "density": len(rows) / (split.n_users * split.n_items),
-        "user_gini": _gini(np.bincount(rows.users)),
-        "item_gini": _gini(np.bincount(rows.items)),
+        "user_gini": gini_of(np.bincount(rows.users)),
+        "item_gini": gini_of(np.bincount(rows.items)),
     }
     for name, part in split.parts.items():
         if part.is_history is not None:
@@ -42,17 +42,6 @@ def count(split: Split) -> dict[str, int | float]:
     if test.has_new_users:
         counts["new_users"] = len(np.setdiff1d(test.users, split.train.users))
     return counts
-
-
-def _gini(sizes: NDArray[np.intp]) -> float:
-    """0 where all are equally active, and near 1 where one has everything.
-
-    >>> _gini(np.array([1, 3]))
-    0.25
-    """
-    n = len(sizes)
-    weights = 2 * np.arange(1, n + 1) - n - 1
-    return int(weights @ np.sort(sizes)) / (n * int(sizes.sum()))
 
 
 def no_test_error(counts: Mapping[str, float], split: Splitter) -> RecbenchError:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from recbench.data.hashing import mix, seeded
 from recbench.data.item_sets import Ints, ItemSets
 from recbench.data.part import Part
+from recbench.data.splitter import Target
 from recbench.data.time_order import id_hashes, time_order
 
-Target = Literal["all", "last", "first", "random", "successive"]
 Ids = NDArray[np.object_]
 
 

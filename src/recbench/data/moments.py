@@ -2,7 +2,7 @@
 
 import math
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 
 import numpy as np
@@ -19,6 +19,10 @@ def first_tick_from(moment: Moment, times: Times, key: str) -> int:
 
 
 def last_tick_until(moment: Moment, times: Times, key: str) -> int:
+    """A date with no time of day stands for that whole day."""
+    if isinstance(moment, str) and re.fullmatch(r"(?!9999)\d{4}-\d\d-\d\d", moment):
+        _ticks(moment, times, key)  # so that a refusal names the day that was typed
+        return first_tick_from(str(datetime.fromisoformat(moment) + timedelta(1)), times, key) - 1
     return math.floor(_ticks(moment, times, key))
 
 

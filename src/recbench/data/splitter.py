@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 # What a split goes by: chance, each user's own times, one timeline for all, or the user's files.
 Order = Literal["random", "time", "timeline", "given"]
+# Which of a user's held-out rows are predicted.
+Target = Literal["all", "last", "first", "random", "successive"]
 
 
 class Splitter(Settings):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from recbench.data.gini import gini_of
 from recbench.data.item_sets import Ints
 from recbench.data.part import Part
 from recbench.evaluation.lists import Lists
@@ -77,9 +78,7 @@ def coverage(lists: Lists) -> float | None:
 def gini(lists: Lists) -> float | None:
     if lists.sampled:
         return None
-    n = len(lists.item_ids)
-    counts = np.sort(np.bincount(lists.top[lists.top != NO_ITEM], minlength=n))
-    return float((2 * np.arange(1, n + 1) - n - 1) @ counts / (n * max(1, counts.sum())))
+    return gini_of(np.bincount(lists.top[lists.top != NO_ITEM], minlength=len(lists.item_ids)))
 
 
 def popularity(lists: Lists) -> Floats | None:

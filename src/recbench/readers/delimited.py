@@ -12,7 +12,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +52,10 @@ class Dialect:
         gap, escaped = re.escape(gap), r"\\.|" * (self.quoting == "backslash")
         quoted = rf'(?:^|(?<={gap})|(?<=[ {_STAND_IN}]))"(?:{escaped}[^"]|"")*+"?'
         return re.sub(f"(?ms)({quoted})|{gap}", lambda found: found[1] or self.delimiter, text)
+
+    def may_escape(self, unread: str) -> bool:
+        """Whether quotes that make no sense doubled have backslashes before them."""
+        return self.quoting is None and '\\"' in unread.partition("\n")[0]
 
     def rows(self, text: str, line: int, strict: bool = True) -> tuple[list[Row], str]:
         """The rows that are not blank, and the text from the first fault in its quotes on."""
@@ -99,12 +103,9 @@ def find_dialect(head: str, reading: Reading, wanted: Collection[str], file: str
     return Dialect(best, reading.quoting)
 
 
-class BackslashQuotes(Exception):
-    """The quotes make no sense doubled, but there are backslashes before them."""
-
-
-def open_delimited(path: Path, reading: Reading, dialect: Dialect, layout: Layout) -> FileTable:
+def open_delimited(path: Path, reading: Reading, first: Dialect, layout: Layout) -> FileTable:
     def blocks(taken: Sequence[int]) -> Iterator[pa.Table]:
+        dialect = first
         rest, line = "", 0  # a row whose quotes are still open, and where it starts
         spans: list[int] = []
         for start, lines in stream.text_blocks(path, reading, layout.first_line):
@@ -113,14 +114,19 @@ def open_delimited(path: Path, reading: Reading, dialect: Dialect, layout: Layou
                 yield regular
                 continue
             rows, rest = dialect.rows(text, line)
+            # A cell that is only open at the end of the block would be mended by a quote.
+            if dialect.may_escape(rest) and not dialect.rows(rest + '"\n', line)[0]:
+                dialect = replace(dialect, quoting="backslash")
+                rows, rest = dialect.rows(text, line)
             spans = spans or [at for at, cells in rows if "\n" in "".join(cells)]
             line += text.count("\n") - rest.count("\n")
             yield layout.block(rows, taken)
             if len(rest) > stream.MAX_LINE:
                 break
+        if dialect.may_escape(rest):
+            rows, rest = replace(dialect, quoting="backslash").rows(rest, line)
+            yield layout.block(rows, taken)
         if faulty := rest.partition("\n")[0]:
-            if dialect.quoting is None and '\\"' in faulty:
-                raise BackslashQuotes
             raise UnsettledError(
                 f"{path.name}, line {line:,}: a quote opens a cell and does not close it: "
                 f"{excerpt(faulty)}.",

@@ -52,28 +52,7 @@ def read(
     is the number of cells from which lines of one length are taken for them.
     """
     require_file(path)
-    notes: list[Note] = []
-    while True:  # the last line of a file may be the first to show its quoting or its encoding
-        try:
-            table = _open(path, reading, wanted, lists_from)
-            table.notes[:0] = notes
-            return use(table)
-        except delimited.BackslashQuotes:
-            reading = reading.model_copy(update={"quoting": "backslash"})
-        except UnicodeError:
-            if reading.encoding:
-                raise UnsettledError(
-                    f"{path.name} is not text in {'UTF-8 or ' * bool(notes)}{reading.encoding}.",
-                    "Name its encoding with data.encoding, such as cp1251, shift_jis or latin1.",
-                ) from None
-            reading = reading.model_copy(update={"encoding": "cp1252"})
-            notes = [
-                Note.warning(
-                    "guessed_encoding",
-                    f"{path.name} is not UTF-8, so it was read as Windows-1252. "
-                    "If its ids look wrong, set data.encoding.",
-                )
-            ]
+    return use(_open(path, reading, wanted, lists_from))
 
 
 def _open(
@@ -90,12 +69,19 @@ def _open(
     for magic, problem in _UNSUPPORTED.items():
         if re.match(magic, start):
             raise RecbenchError(f"{path.name} is {problem}.")
+    encoding = reading.encoding or stream.encoding_of(path, reading)
+    is_guess = not (reading.encoding or encoding.lower().startswith("utf"))
+    reading = reading.model_copy(update={"encoding": encoding})
     head = _head(path, reading)
     try:
-        return _open_text(path, reading, wanted, lists_from, head)
+        table = _open_text(path, reading, wanted, lists_from, head)
     except UnsettledError as error:
         lines = " / ".join(excerpt(line) for line in head.strip().split("\n")[:3])
         raise UnsettledError(f"{error.args[0]} It begins {lines}.", error.args[1]) from None
+    if is_guess:
+        text = f"{path.name} was read as {encoding}. If its ids look wrong, set data.encoding."
+        table.notes.insert(0, Note.warning("guessed_encoding", text))
+    return table
 
 
 def _open_text(

@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import io
-import json
 import lzma
 import re
 import zipfile
@@ -13,17 +12,22 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import chardet
+
 from recbench.data.settings import Reading
 from recbench.errors import RecbenchError
 from recbench.progress import Pace
-from recbench.readers.table import UnsettledError
+from recbench.readers.table import UnsettledError, excerpt
 
 MAX_LINE = 32 * 2**20  # characters
 MAX_RATIO = 200  # unpacked to packed; real logs reach about 20
 FREE_UNPACKED = 32 * 2**20  # bytes. Up to here any ratio passes
 BLOCK = 4 * 2**20  # characters parsed at once
+ENCODING_SAMPLE = 16 * 2**20  # bytes
 WORKBOOK = "xl/workbook.xml"  # the member that makes a zip archive a workbook
 
+# What Excel and Notepad save. A log has too few words to tell one 8-bit code page from another.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _UNPACKERS: dict[bytes, Any] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY&SY": bz2.open,
@@ -70,12 +74,18 @@ def _member(path: Path, archive: zipfile.ZipFile, wanted: str | None) -> str:
     return found[0]
 
 
+def encoding_of(path: Path, reading: Reading) -> str:
+    with unpacked(path, reading) as (stream, _):
+        start = stream.read(ENCODING_SAMPLE)
+    found = chardet.detect(start, max_bytes=ENCODING_SAMPLE, include_encodings=_ENCODINGS)
+    return (found["encoding"] or "ascii").replace("ascii", "utf-8")  # accents may come later
+
+
 def text_blocks(path: Path, reading: Reading, first: int = 1) -> Iterator[tuple[int, str]]:
     """Blocks of whole lines, each with its first line's number, from `first` or `skip_rows` on."""
     first = max(first, 1 + (reading.skip_rows or 0))
-    with unpacked(path, reading) as (stream, packed):
-        # JSON's rule tells UTF-8, -16 and -32 apart, with or without a byte-order mark.
-        text = io.TextIOWrapper(stream, reading.encoding or json.detect_encoding(stream.peek(4)))
+    with unpacked(path, reading) as (stream, packed), _decoding(path, reading):
+        text = io.TextIOWrapper(stream, reading.encoding)
         line, size, pace, whole = 1, 0, Pace(f"reading {path.name}"), path.stat().st_size
         while lines := text.read(BLOCK):
             lines += text.readline(MAX_LINE)
@@ -89,6 +99,21 @@ def text_blocks(path: Path, reading: Reading, first: int = 1) -> Iterator[tuple[
                 yield max(line, first), rest
             line += lines.count("\n")
             pace.reached(packed() / max(1, whole))
+
+
+@contextmanager
+def _decoding(path: Path, reading: Reading) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        place = ""
+        if isinstance(error, UnicodeDecodeError):
+            near = error.object[max(0, error.start - 25) : error.end + 10]
+            place = f", as {excerpt(near.decode('ascii', 'replace'))} shows"
+        raise UnsettledError(
+            f"{path.name} is not a text file in {reading.encoding}{place}.",
+            "Name its encoding with data.encoding, such as cp1252, cp1251 or shift_jis.",
+        ) from None
 
 
 def _check_text(path: Path, lines: str, line: int) -> None:
