@@ -9,22 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from calibration import Case, simulate
+from simulation import Case, simulate
 
 from recbench.consistency.grid import Grid, build_grid
 from recbench.consistency.load.sources import read_sources
-from recbench.consistency.stats.claims import (
-    EQUIVALENT,
-    HOLDS,
-    MARGIN,
-    REVERSED,
-    Judge,
-    Judgement,
-    with_shares,
-)
+from recbench.consistency.stats.claims import Judge, Judgement, with_shares
 from recbench.consistency.stats.evidence import read_evidence
 from recbench.consistency.stats.gaps import measure_gaps
 from recbench.consistency.stats.settling import Settling
+from recbench.consistency.stats.significance import EQUIVALENT, HOLDS, REVERSED
+from recbench.settings import MARGIN
 
 SEEDS = 20
 _EQUAL = Case("claim", "equal models, 943 users", [[0.2, 0.2]], fit=0.0018, users=943)
@@ -60,7 +54,7 @@ def settle(grid: Grid, pair: tuple[str, str], families: list[list[int]]) -> list
                 c: with_shares(at_look[at][c], so_far, c, {pair: settling})
                 for c, at in step.items()
             }
-            (outcome,) = Judge(so_far, conditions, gaps)([pair])
+            outcome = Judge(so_far, conditions, gaps)(*pair)
             going_on = outcome.conditions[outcome.open & (outcome.seeds < SEEDS)]
             if not len(going_on):
                 break
@@ -74,9 +68,9 @@ def false_rate(case: Case, trials: int) -> tuple[float, float]:
     generator, outcomes = np.random.default_rng(0), []
     for start in range(0, trials, 100):
         grid = simulate(case, SEEDS, min(100, trials - start), generator)
-        outcomes += settle(grid, ("m0", "m1"), [grid.conditions_of([m]) for m in grid.metrics])
+        outcomes += settle(grid, ("m00", "m01"), [grid.conditions_of([m]) for m in grid.metrics])
     false = [REVERSED, HOLDS if case.means[0][0] == case.means[0][1] else EQUIVALENT]
-    wrong = [np.isin(outcome.verdicts, false).any() for outcome in outcomes]
+    wrong = [np.isin(outcome.corrected, false).any() for outcome in outcomes]
     return float(np.mean(wrong)), float(np.mean([outcome.seeds for outcome in outcomes]))
 
 
@@ -87,10 +81,7 @@ def replay(folder: Path, models: list[str]) -> None:
     gaps = {at: measure_gaps(evidence) for at, evidence in read_evidence(grid, conditions)}
     same, seeds = [], []
     for pair in [(a, b) for at, a in enumerate(models) for b in models[at + 1 :]]:
-        (settled,), (whole,) = (
-            settle(grid, pair, [conditions]),
-            Judge(grid, conditions, gaps)([pair]),
-        )
+        (settled,), whole = settle(grid, pair, [conditions]), Judge(grid, conditions, gaps)(*pair)
         for condition, *row in zip(
             conditions, whole.verdicts, settled.verdicts, settled.seeds, strict=True
         ):

@@ -84,7 +84,7 @@ def test_a_run_and_a_report_show_themselves_and_names_stay_text(tmp_path):
     assert f"{runs[0].result['groups']['users_low']['ndcg@10']:.4f}" in runs[0]._repr_html_()
     view = recbench.make_report(runs, claims="<b>mine>pop", out="report")
     assert view.tables["claims"][["users", "basis"]].to_numpy().tolist() == [[40, "single fits"]]
-    assert "Does <b>mine beat pop?" in repr(view)
+    assert "Does <b>mine beat Pop?" in repr(view)
     assert "Main table" in view._repr_html_() and "<b>" not in view._repr_html_()
     assert (tmp_path / "report/tables/main.tex").is_file()
     assert recbench.run(log, "pop").result["fit"]["cached"]

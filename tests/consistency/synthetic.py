@@ -1,5 +1,6 @@
 """Synthetic runs with a known truth, in memory or as folders."""
 
+import copy
 import itertools
 
 import numpy as np
@@ -20,11 +21,16 @@ DEFAULTS = {
 }
 
 
-def run(model, score=None, *, seed=0, users=None, trials=(), extra=None, **labels):
+# What a run records of a fit that draws no random numbers, so that one fit of it can be tested.
+CLOSED_FORM = {"provenance/code": {"class": "recbench.EASE"}, "fit/epochs": 0}
+
+
+def run(model, score=None, *, seed=0, users=None, trials=(), extra=None, trained=False, **labels):
     """`score` is ndcg@10 or a dict of metrics; without it or `users`, the run failed.
 
     `users` holds per-user values: an array of ndcg@10, or a dict of columns. `extra` sets any
-    value of result.json by its path, as in {"fit/tuning": "tuned"}.
+    value of result.json by its path, as in {"fit/tuning": "tuned"}. A run with `users` is of a
+    closed form, unless it is `trained`.
     """
     protocol = {
         axis: {"name": label.partition("[")[0], "label": label}
@@ -44,7 +50,8 @@ def run(model, score=None, *, seed=0, users=None, trials=(), extra=None, **label
     else:
         metrics = score if isinstance(score, dict) else {"ndcg@10": score}
         result |= {"status": "ok", "metrics": metrics}
-    for path, value in (extra or {}).items():
+    closed = CLOSED_FORM if users is not None and not trained else {}
+    for path, value in copy.deepcopy(closed | (extra or {})).items():
         *parents, key = path.split("/")
         node = result
         for parent in parents:
@@ -59,7 +66,7 @@ def board(scores, **arguments):
     return [run(model, score, **arguments) for model, score in named.items()]
 
 
-def sweep(truth, models, *, seeds=(0,), users=200, seed=0, **axes):
+def sweep(truth, models, *, seeds=(0,), users=200, seed=0, trained=False, **axes):
     """Runs whose users scatter round truth(model, labels), each with a level of their own."""
     generator = np.random.default_rng(seed)
     level = generator.normal(0, 0.1, users)
@@ -68,7 +75,7 @@ def sweep(truth, models, *, seeds=(0,), users=200, seed=0, **axes):
         labels = dict(zip(axes, values, strict=True))
         for model, replicate in itertools.product(models, seeds):
             scores = truth(model, labels) + level + generator.normal(0, 0.05, users)
-            records.append(run(model, seed=replicate, users=scores, **labels))
+            records.append(run(model, seed=replicate, users=scores, trained=trained, **labels))
     return records
 
 

@@ -27,7 +27,7 @@ def test_the_command_writes_everything_beside_the_runs_without_torch(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "matplotlib" in imported
     assert not imported & {"torch", "wandb", "hydra"}
-    assert "Does a beat b? Yes (for these fits only)." in done.stdout
+    assert "Does a beat b? Yes." in done.stdout
     written = {path.name for path in (tmp_path / "consistency").rglob("*.*")}
     assert written >= {"results.csv", "pairs.csv", "report.html", "methods.tex", "ranks-1.pdf"}
 
@@ -46,7 +46,7 @@ def test_results_csv_read_back_gives_the_same_pairs_csv(tmp_path):
         ([run("a"), run("b")], "2 failed runs"),
         ([run("a", 0.1)], "Only one model"),
         (board([0.1], split="ro_rs") + board([0.2]), "0.2000"),
-        (board([0.1, 0.2]), "m1 has the best ndcg@10, but its lead was not tested."),
+        (board([0.1, 0.2]), "m1 has the best NDCG@10, but its lead was not tested."),
         (board([0.1, 0.1]), "m0 and m1 tie"),
         (board([0.1, 0.2]) + board([None, None], split="ro_rs"), "2 failed runs"),
         ([run("a", 0.1), run("b", 0.2, split="ro_rs")], "They never met."),
@@ -67,7 +67,17 @@ def test_a_sweep_reads_its_own_folders_and_logs_its_tables(tmp_path, monkeypatch
     logger = LoggerSettings(name="wandb")
     assert "No W&B." in report(folders[:2], tmp_path / "out", logger)
     assert logged[2:] == [logger, "a sweep"]
-    assert list(logged[1]) == ["results", "pairs", "effects", "claims", "groups", "fits"]
+    assert list(logged[1]) == [
+        "results",
+        "pairs",
+        "effects",
+        "claims",
+        "groups",
+        "fits",
+        "leaderboard",
+        "across",
+        "ranks",
+    ]
     assert logged[1]["results"]["model"].tolist() == ["m0", "m1"]
 
 

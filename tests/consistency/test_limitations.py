@@ -24,7 +24,6 @@ def test_a_complete_sweep_has_no_warning():
         (complete(sampling="pop100[correction=rank]"), "biased"),
         (complete([0]), "luck of training and splitting is not measured"),
         (complete([0, 1]), "fewer than 3 replicates"),
-        ([r for seed in range(3) for r in board([1, 2], seed=seed)], "With 2 models"),
         (complete() + complete([3, 4, 5], split="ro_rs"), "split=ro_rs against split=to_rs"),
         (complete() + complete(split="ro_rs", filter="none"), "one axis alone"),
     ],

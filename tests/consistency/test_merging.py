@@ -32,7 +32,7 @@ def test_runs_of_one_fit_give_what_one_run_with_both_cutoffs_would():
     assert merged.tables()["claims"]["holm_p"].notna().all()
     assert merged.tables()["groups"][["ndcg@10", "ndcg@20"]].notna().sum().tolist() == [4, 4]
     for name, table in whole.tables().items():
-        assert len(table)
+        assert len(table) or name == "across"
         assert merged.tables()[name].equals(table)
 
 

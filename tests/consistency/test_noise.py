@@ -60,14 +60,14 @@ def test_identical_protocols_sit_at_the_noise_floor(noise):
     floor, across = np.mean([[effect["floor"], effect["across"]] for effect in effects], axis=0)
     assert floor < 0.99
     assert across == pytest.approx(floor, abs=noise)
-    assert sum(effect["verdict"] == "beyond noise" for effect in effects) <= 2
+    assert sum(effect["verdict"] == "beyond seed noise" for effect in effects) <= 2
 
 
-def test_a_swap_that_every_seed_repeats_is_beyond_noise():
+def test_a_swap_that_every_seed_repeats_is_beyond_the_noise_of_seeds():
     generator = np.random.default_rng(2)
     truth = np.array([SKILL, SKILL[[0, 1, 2, 7, 4, 5, 6, 3, 8, 9]]])[:, None]
     effects = [split_effect(truth + generator.normal(0, 0.005, (2, 3, 10))) for _ in range(20)]
-    assert sum(effect["verdict"] == "beyond noise" for effect in effects) >= 18
+    assert sum(effect["verdict"] == "beyond seed noise" for effect in effects) >= 18
 
 
 def test_small_effects_on_many_models_add_up():
@@ -78,7 +78,7 @@ def test_small_effects_on_many_models_add_up():
         )
         for _ in range(20)
     ]
-    assert sum(effect["verdict"] == "beyond noise" for effect in effects) >= 12
+    assert sum(effect["verdict"] == "beyond seed noise" for effect in effects) >= 12
 
 
 def test_axes_are_ordered_by_how_far_they_move_the_ranking():
@@ -89,7 +89,7 @@ def test_axes_are_ordered_by_how_far_they_move_the_ranking():
         records += board(scores, split=split, filter=core, seed=seed)
     effects = analyse(records).effects.by_axis
     assert effects[["axis", "verdict"]].to_numpy().tolist() == [
-        ["split", "beyond noise"],
+        ["split", "beyond seed noise"],
         ["filter", "may be noise"],
     ]
 
@@ -134,7 +134,7 @@ def test_split_seeds_count_where_they_change_the_split_on_both_sides(other, meas
     records = replicated("split", SKILL, "ABC", noise=0.001, split="ro_rs")
     records += replicated("split", SKILL[::-1], other, noise=0.001 * measured)
     verdict = analyse(records).effects.by_axis["verdict"].item()
-    assert verdict == ("beyond noise" if measured else "not measured")
+    assert verdict == ("beyond seed noise" if measured else "not measured")
 
 
 @pytest.mark.parametrize("key", ["sampling", "split"])

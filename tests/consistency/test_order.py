@@ -42,7 +42,7 @@ def test_without_luck_of_training_it_is_the_test_over_users():
 def test_it_names_the_models_that_changed_places_and_no_others():
     truth = np.array([SKILL, SKILL[[0, 1, 3, 2, 4, 5]]])[:, None]
     found = effect(np.random.default_rng(0).normal(truth, 0.002, (2, 3, 6)))
-    assert (found["verdict"], found["swapped"]) == ("beyond noise", "m2 / m3")
+    assert (found["verdict"], found["swapped"]) == ("beyond seed noise", "m2 / m3")
 
 
 def test_a_shift_of_all_models_in_one_replicate_is_no_noise():
@@ -69,19 +69,19 @@ def test_the_same_fits_are_compared_in_pairs():
     assert gain.max() > 3 and (gain > 1.01).sum() > 2 * (gain < 0.99).sum()
 
 
-def test_single_fits_are_never_beyond_noise():
+def test_single_fits_of_trained_models_are_never_beyond_noise():
     def truth(model, labels):
         return 0.1 * ((model == "a") == (labels["split"] == "x"))
 
-    found = analyse(sweep(truth, "ab", split=["x", "y"])).effects.by_axis.iloc[0]
-    assert (found["verdict"], found["basis"]) == ("these fits only", "single fits")
+    found = analyse(sweep(truth, "ab", trained=True, split=["x", "y"])).effects.by_axis.iloc[0]
+    assert found["verdict"] == "not measured"
 
 
 def test_scores_that_every_seed_repeats_cannot_be_tested():
     assert effect(np.repeat([[SKILL], [SKILL[::-1]]], 3, axis=1))["verdict"] == "untested"
 
 
-def test_an_axis_is_corrected_for_its_comparisons():
+def test_an_axis_is_corrected_for_its_comparisons_with_the_usual_label():
     scores = np.random.default_rng(0).normal([[[0.3, 0.2]], [[0.2, 0.22]]], 0.005, (2, 4, 2))
     records = [
         record
@@ -89,4 +89,19 @@ def test_an_axis_is_corrected_for_its_comparisons():
         for seed, values in enumerate(side)
         for record in board(values, seed=seed, split=split)
     ]
-    assert analyse(records).effects.by_axis["p"].item() == pytest.approx(3 * effect(scores)["p"])
+    assert analyse(records).effects.by_axis["p"].item() == pytest.approx(2 * effect(scores)["p"])
+
+
+def test_among_30_data_sets_each_has_the_test_that_it_has_alone():
+    truth = np.array([SKILL, SKILL[[0, 1, 3, 2, 4, 5]]])[:, None]
+    scores = np.random.default_rng(0).normal(truth, 0.006, (30, 2, 3, 6))
+    records = [
+        record
+        for data, side, seed in np.ndindex(30, 2, 3)
+        for record in board(scores[data, side, seed], seed=seed, data=f"d{data}", split="xy"[side])
+    ]
+    together = analyse(records).effects.by_data.set_index("data").loc[[f"d{n}" for n in range(30)]]
+    alone = [effect(own) for own in scores]
+    assert together["p"].tolist() == pytest.approx([one["p"] for one in alone])
+    assert together["verdict"].tolist() == [one["verdict"] for one in alone]
+    assert together["verdict"].nunique() > 1

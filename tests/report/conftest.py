@@ -26,7 +26,10 @@ def odd_report():
     for labels, (place, model) in itertools.product(protocols, enumerate(models)):
         mean = 0 if (place, labels.get("split")) == (0, "to_ls") else 1 - place / 20
         users = {name: generator.normal(mean, 0.02, 40) for name in ("ndcg@10", "recall@10")}
-        extra = {"counts/test_users": 40, "fit": {"valid": 0.2, "search": {"trials": 2}}}
+        extra = {
+            "counts/test_users": 40,
+            "fit": {"valid": 0.2, "epochs": 0, "search": {"trials": 2}},
+        }
         records.append(run(model, users=users, trials=trials, extra=extra, **labels))
     records.append(run("broken", extra={"error/message": ODD_NAMES[0]}))
     return compose(analyse(records, claims=[f"{ODD_NAMES[0]}>bprmf"]))

@@ -45,9 +45,9 @@ def test_unequal_histories_get_no_verdict_and_no_star(lead):
         "als": "holds",
     }
     assert claims.loc["ease", ["holm_p", "low", "high"]].isna().all()
-    assert not analysis.boards[0].clear.any()
+    assert not analysis.tables()["leaderboard"]["beats_all"].any()
     said = terminal(analysis)
-    assert "sasrec read each user's validation items before the test and ease did not" in said
+    assert "SASRec read each user's validation items before the test and EASE did not" in said
     assert "refit=true" in said
     assert "\N{SECTION SIGN} read the validation items" in said
 
@@ -56,7 +56,7 @@ def test_unequal_histories_get_no_verdict_and_no_star(lead):
 def test_equal_histories_get_their_verdict(records):
     analysis = analyse(records, claims=["sasrec>ease"])
     assert answer(analysis.claims[0]) == "Yes."
-    assert analysis.boards[0].clear.any()
+    assert analysis.tables()["leaderboard"]["beats_all"].any()
     assert "\N{SECTION SIGN}" not in terminal(analysis)
 
 
@@ -70,10 +70,10 @@ def test_unequal_histories_settle_no_claim_and_ask_for_no_more_seeds():
 def test_unequal_histories_show_no_change_of_order_or_of_winner():
     analysis = analyse(mixed(0.1) + mixed(-0.1, split="to_ls"), claims=["sasrec>ease"])
     assert analysis.effects.by_axis["p"].isna().all()
-    assert not analysis.winners.differ
+    assert not analysis.winners(analysis.conditions).all_beaten
     assert analysis.claims[0].flips == []
     fair = analyse(mixed(0.1, refit="true") + mixed(-0.1, split="to_ls", refit="true"))
-    assert fair.winners.depends
+    assert fair.winners(fair.conditions).depends()
 
 
 def test_the_main_table_takes_the_protocol_with_equal_histories():
@@ -107,7 +107,7 @@ def test_a_verdict_with_a_tuned_file_is_for_these_settings():
         ("ials", "itemknn"): "Yes.",
     }
     assert analysis.tables()["claims"]["for_these_settings"].sum() == 2
-    assert "significantly the best (for these settings)" in terminal(analysis)
+    assert "has the best NDCG@10, for these settings." in terminal(analysis)
     assert "for these settings" not in terminal(analyse(records[3:]))
 
 
@@ -121,13 +121,13 @@ def test_a_model_with_no_space_is_named_untuned_beside_its_score():
     plain = raced("mine", 0.2, "default") + raced("pop", 0.1, "default", params={})
     analysis = analyse(raced("ease", 0.3) + plain + outside(0.05, search="race"))
     assert [row[0] for row in cells(analysis, "leaderboard-1")] == [
-        "ease",
+        "EASE",
         "mine (untuned)",
-        "pop",
+        "Pop",
         "als",
     ]
     assert "mine (untuned)" in [row[0] for row in cells(analysis, "main")]
-    assert "mine (untuned) 2. 0." in terminal(analysis)
+    assert "mine (untuned) 0." in terminal(analysis)
     assert "untuned" not in terminal(analyse(plain))
 
 

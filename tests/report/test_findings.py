@@ -7,7 +7,6 @@ import pytest
 
 from recbench.report.document import compose
 from recbench.report.methods import methods
-from recbench.report.sections.head_to_head import claims_summary
 from recbench.report.text import decimal
 from tests.consistency.synthetic import analyse, board, run, sweep
 
@@ -15,17 +14,17 @@ from tests.consistency.synthetic import analyse, board, run, sweep
 def said(records, **asked):
     report = compose(analyse(records, **asked))
     findings = report.findings + [f for section in report.sections for f in section.findings]
-    return [" ".join(filter(None, [f.headline, f.text, f.detail, f.basis])) for f in findings]
+    return [" ".join(filter(None, [f.headline, *f.points, f.text, f.detail])) for f in findings]
 
 
 @pytest.mark.parametrize(
     ("gaps", "answer", "detail"),
     [
-        ([0.1, 0.1], "Yes.", "ahead of lightgcn under both splits"),
-        ([-0.1, -0.1], "No.", "significantly worse in each"),
-        ([0.1, -0.1], "It depends.", "mine is ahead with ro_rs and behind with to_rs"),
-        ([0.1, 0], "Yes, where it can be told.", "better in 1, and 1 cannot be told"),
-        ([-0.1, 0], "No, where it can be told.", "worse in 1, and 1 cannot be told"),
+        ([0.1, 0.1], "Yes.", "Under the random 8:1:1 split, mine scores 0.4"),
+        ([-0.1, -0.1], "No.", "The gap of -3"),
+        ([0.1, -0.1], "It depends.", "Under the temporal 8:1:1 split, mine scores 0.2"),
+        ([0.1, 0], "Yes, where it can be told.", "may be noise"),
+        ([-0.1, 0], "No, where it can be told.", "is significant"),
         ([0, 0], "It cannot be told.", "Finding a gap as small as the 2% margin would take about"),
     ],
 )
@@ -35,15 +34,14 @@ def test_the_report_opens_with_ones_own_model_against_lightgcn(gaps, answer, det
 
     models, splits = ["ease", "lightgcn", "mine"], ["ro_rs", "to_rs"]
     first = said(sweep(truth, models, seeds=range(3), users=100, split=splits))[0]
-    assert first.startswith(f"Does mine beat lightgcn? {answer}")
+    assert first.startswith(f"Does mine beat LightGCN? {answer}")
     assert detail in first
-    assert first.endswith("The tests account for the variation over both users and seeds.")
 
 
 @pytest.mark.parametrize(
     ("gap", "answer", "detail"),
     [
-        (0, "They are equivalent.", "was shown to be within 20% of b's score"),
+        (0, "They are equivalent.", "lies within the 20% margin"),
         (0.02, "Yes.", "The significant gap is small: under 20% of the score."),
     ],
 )
@@ -58,13 +56,12 @@ def test_a_verdict_on_single_fits_or_scores_alone_says_so():
     def truth(model, _):
         return 0.1 * (model == "a")
 
-    once = said(sweep(truth, "ab", split=["to_rs"]), claims=["a>b"])[0]
-    assert once.startswith("Does a beat b? Yes (for these fits only).")
-    assert "not of the models" in once
+    once = said(sweep(truth, "ab", trained=True, split=["to_rs"]), claims=["a>b"])[0]
+    assert once.startswith("Does a beat b? It is ahead, but that was not tested.")
+    assert "seed=0,1,2" in once
     records = [replace(r, users=None) for r in sweep(truth, "ab", seeds=range(4), split=["to_rs"])]
-    scores = said(records, claims=["a>b"])[0]
-    assert scores.startswith("Does a beat b? Yes (by the scores alone).")
-    assert "miss the variation of a test set" in scores
+    assert said(records, claims=["a>b"])[0].startswith("Does a beat b? Yes (by the scores alone).")
+    assert "miss the variation of a test set" in compose(analyse(records)).basis
 
 
 def test_a_replicate_that_goes_the_other_way_is_told():
@@ -76,29 +73,25 @@ def test_a_replicate_that_goes_the_other_way_is_told():
 
 
 @pytest.mark.parametrize(
-    ("scores", "answer", "observed", "counts"),
+    ("scores", "answer"),
     [
-        ([0.3, 0.3], "It was not tested", "ahead of m1 under both splits,", "200"),
-        ([0.3, 0.1], "It was not tested", "ahead of m1 under 1 of 2 splits,", "110"),
-        ([0.3, 0.2], "It was not tested", "ahead of m1 under 1 of 2 splits, and tied in 1", "101"),
-        ([0.1, 0.1], "It was not tested", "behind m1 under both splits,", "020"),
-        ([0.2, 0.2], "They tie", "ahead of m1 under none of 2 splits, and tied in 2", "002"),
+        ([0.3, 0.3], "It is ahead, but that was not tested."),
+        ([0.3, 0.1], "It was not tested."),
+        ([0.1, 0.1], "It is behind, but that was not tested."),
+        ([0.2, 0.2], "They tie."),
     ],
 )
-def test_with_nothing_to_test_a_claim_goes_by_the_means(scores, answer, observed, counts):
+def test_with_nothing_to_test_a_claim_goes_by_the_means(scores, answer):
     records = board([scores[0], 0.2], split="x") + board([scores[1], 0.2], split="y")
     first = said(records, claims=["m0>m1"])[0]
-    assert f"{answer}. m0 is {observed}" in first
-    assert "None of the gaps was tested." in first
-    (row,) = claims_summary(analyse(records, claims=["m0>m1"]).claims).rows
-    assert [cell.text for cell in row[1:5]] == [answer, *counts]
+    assert f"{answer} Under the x split, m0 scores {scores[0]:.4f} and m1 0.2000." in first
 
 
 @pytest.mark.parametrize(
     ("mine", "answer", "winner"),
     [
-        (0.23, "Yes", "On the replicates that both finished, mine is ahead of ease."),
-        (0.1, "No", "than every other model. The models' means cover different replicates."),
+        (0.23, "Yes", "On the replicates that both finished, mine is ahead of EASE."),
+        (0.1, "No", "beats every other model"),
     ],
 )
 def test_the_winner_is_qualified_where_the_replicates_differ(mine, answer, winner):
@@ -106,18 +99,17 @@ def test_the_winner_is_qualified_where_the_replicates_differ(mine, answer, winne
     records = [run("ease", users=noise[s] + m, seed=s) for s, m in enumerate([0.2, 0.3, 0.3])]
     records.append(run("mine", users=noise[3] + mine))
     claim, best = said(records)
-    assert claim.startswith(f"Does mine beat ease? {answer} (for these fits only).")
-    assert best.startswith("ease has the best")
+    assert claim.startswith(f"Does mine beat EASE? {answer}.")
+    assert best.startswith("EASE has the best")
     assert winner in best
-    assert not analyse(records).boards[0].level.any()
 
 
 @pytest.mark.parametrize(
     ("boards", "headline"),
     [
-        (["abc", "bc", "a"], "a has the best ndcg@10 wherever it has a result, but its lead was"),
-        (["ac", "bc"], "The best model by ndcg@10 cannot be named, as results are missing."),
-        (["ab", "ba", "c"], "The observed winners differ, but this may be noise."),
+        (["abc", "bc", "a"], "a has the best NDCG@10 wherever it has a result, but its lead was"),
+        (["ac", "bc"], "The best model by NDCG@10 cannot be named, as results are missing."),
+        (["ab", "ba", "c"], "The observed winner changes with the split, but this was not tested."),
     ],
 )
 def test_a_missing_model_is_no_effect_of_the_protocol(boards, headline):
@@ -135,27 +127,24 @@ def test_a_winner_is_not_doubted_for_the_protocols_that_it_did_not_run():
 
     records = sweep(truth, ["ease", "pop"], seeds=range(3), split=["x", "y"])
     records += sweep(truth, ["itemknn"], seeds=range(3), split=["z"])
-    assert said(records)[0].startswith("ease has the best ndcg@10 wherever it has a result. ")
+    assert said(records)[0].startswith("EASE has the best NDCG@10 wherever it has a result. ")
 
 
 @pytest.mark.parametrize(
-    ("gap", "seeds", "axis", "headline", "remedy"),
+    ("gap", "seeds", "axis", "headline"),
     [
-        (0.05, 3, "split", "The best model depends on the protocol.", ""),
-        (0.05, 3, "data", "The best model depends on the data set.", ""),
-        (0.05, 1, "split", "The observed winners differ, but each model was fitted only", "seed=0"),
-        (0.003, 3, "split", "The observed winners differ, but this may be noise.", "would take"),
+        (0.05, 3, "split", "The best model depends on the split."),
+        (0.05, 3, "data", "The best model depends on the data set."),
+        (0.05, 1, "split", "The observed winner changes with the split, but this was not tested."),
+        (0.003, 3, "split", "The observed winner changes with the split, but this may be noise."),
     ],
 )
-def test_only_a_test_makes_the_best_model_depend_on_the_protocol(
-    gap, seeds, axis, headline, remedy
-):
+def test_only_a_test_makes_the_best_model_depend_on_the_protocol(gap, seeds, axis, headline):
     def truth(model, labels):
         return 0.3 + gap * ((model == "ease") == (labels[axis] == "x"))
 
-    first = said(sweep(truth, ["ease", "pop"], seeds=range(seeds), **{axis: ["x", "y"]}))[0]
-    assert first.startswith(headline)
-    assert remedy in first
+    records = sweep(truth, ["ease", "pop"], seeds=range(seeds), trained=True, **{axis: ["x", "y"]})
+    assert said(records)[0].startswith(headline)
 
 
 def test_each_finding_is_true_of_the_data_set_that_it_names():
@@ -163,22 +152,22 @@ def test_each_finding_is_true_of_the_data_set_that_it_names():
         sampled_away = (labels["data"], labels["sampling"]) == ("films", "uni100")
         return {"ease": 0.1 if sampled_away else 0.4, "pop": 0.2}[model]
 
-    axes = {"data": ["films", "songs"], "sampling": ["full", "uni100"]}
+    axes = {"data": ["films", "songs"], "sampling": ["full", "uni100", "uni200"]}
     records = sweep(truth, ["ease", "pop"], seeds=range(3), **axes)
-    claim, best, films, songs, *_ = said(records, claims=["ease>pop"])
-    assert "On films, ease is ahead of pop under 1 of 2 sampling schemes" in claim
-    assert "On songs, ease is ahead of pop under both sampling schemes" in claim
-    assert "on films: ease is ahead with full and behind with uni100 (with data=films)" in claim
-    assert best.startswith("The best model depends on the protocol on films.")
-    assert "On songs, ease comes first under both sampling schemes." in best
-    assert films.startswith("On films, the choice of sampling scheme changes the order")
-    assert "ease is ahead of pop under full and behind it under uni100" in films
-    assert songs.startswith("On songs, the choice of sampling scheme leaves the observed order")
+    claim, best, *rest = said(records, claims=["ease>pop"])
+    (order,) = (text for text in rest if text.startswith("The choice of sampling"))
+    assert "On films, EASE is ahead of Pop under 2 of 3 sampling schemes" in claim
+    assert "On songs, EASE is ahead of Pop under all 3 sampling schemes" in claim
+    assert "and behind with 100 uniform negatives (on films)" in claim
+    assert best.startswith("The best model depends on the sampling scheme on films.")
+    assert "On songs, first place goes to EASE under all 3 sampling schemes" in best
+    assert "On films, it changes the order of the models. On songs, it leaves the" in order
+    assert "On films, EASE beats Pop with full ranking, and loses to it with 100 uniform" in order
 
 
 def test_one_seed_on_two_data_sets_supports_no_effect_of_the_data():
     text = " ".join(said(board([4, 3, 2, 1], data="x") + board([4, 3, 1, 2], data="y")))
-    assert "m0 has the best ndcg@10 on both data sets, but its lead was not tested." in text
+    assert "m0 has the best NDCG@10 on both data sets, but its lead was not tested." in text
     assert "The choice of data set moves the observed order, but this was not tested." in text
 
 
@@ -186,25 +175,33 @@ def test_a_reversal_that_takes_two_choices_is_placed():
     def truth(model, labels):
         return (model == "a") * [0.1, 0, -0.1][list(labels.values()).count("y")]
 
-    records = sweep(truth, "ab", split=["x", "y"], filter=["x", "y"])
-    assert "significantly worse only with filter=y split=y" in said(records, claims=["a>b"])[0]
+    records = sweep(truth, "ab", split=["x", "y", "z"], filter=["x", "y"])
+    first = said(records, claims=["a>b"])[0]
+    assert "significantly worse only with filter=y under the y split" in first
 
 
-def test_focus_sorts_the_rivals_by_verdict():
-    truth = {"a": 0.5, "b": 0.9, "c": 0.2, "d": 0.1, "e": 0.5}
-    records = sweep(lambda model, _: truth[model], truth, seeds=range(3), users=40, split=["to_rs"])
-    first = said(records, focus="a")[0]
-    assert "Against b: no. Against e: it cannot be told. Against c and d: yes." in first
+def test_focus_names_the_split_and_sorts_the_rivals_by_verdict():
+    def truth(model, labels):
+        return {"a": 0.5, "b": 0.9 if labels["split"] == "to_ls" else 0.3, "c": 0.2}[model]
 
-
-def test_winners_and_surviving_orders_are_counted():
-    records = (
-        board([4, 3, 2, 1], split="ro_rs") + board([4, 3, 2, 1]) + board([3, 4, 2, 1], split="x")
+    records = sweep(truth, "abc", seeds=range(3), users=40, split=["ro_rs", "to_ls"])
+    assert said(records, focus="a")[0] == (
+        "Does a beat b and c? Under the random 8:1:1 split, yes. Under the random 8:1:1 split, a "
+        "beats b and c. Under the temporal leave-one-out split, a beats c; it loses to b."
     )
-    _, winner, effect, orders, *_ = said(records)
-    assert "First place goes to m0 under 2 of 3 splits and m1 under 1." in winner
-    assert orders.startswith("5 of 6 pairs of models keep their order")
-    assert effect == "The choice of split moves the observed order, but this was not tested."
+
+
+def test_a_choice_is_told_in_words():
+    def truth(model, labels):
+        return 0.3 + 0.1 * ((model == "ease") == (labels["refit"] == "false"))
+
+    text = " ".join(said(sweep(truth, ["ease", "ials"], seeds=range(3), refit=["false", "true"])))
+    assert "EASE beats iALS without a refit, and loses to it with a refit." in text
+
+
+def test_a_users_model_with_a_papers_name_stays_apart_from_the_built_in_one():
+    first = said(board({"EASE": 0.3, "ease": 0.2}), claims=["EASE>ease"])[0]
+    assert first.startswith("Does EASE beat ease?")
 
 
 def test_the_methods_paragraph_gives_each_data_set_its_own_stopping_rule():

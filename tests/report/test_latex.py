@@ -16,12 +16,15 @@ def test_the_best_and_the_significant_are_marked():
     records = [run(m, users=users - i, split="ro_rs") for i, m in enumerate("abc")]
     records += [run("a", users=users), run("b", users=level), run("c", users=users - 1)]
     analysis = analyse(records)
-    lines = tabular(board_table(analysis, analysis.boards[0], "board")).splitlines()
-    best = f"{users.mean():.4f}"
-    assert rf"a & \textbf{{{best}}}\rlap{{$^{{*}}$}} & \textbf{{{best}}} \\" in lines
-    b = rf"b & $-${1 - users.mean():.4f} & {level.mean():.4f}\rlap{{$^{{\dagger}}$}} \\"
-    assert b in lines
-    assert rf"c & $-${2 - users.mean():.4f} & $-${1 - users.mean():.4f} \\" in lines
+    lines = tabular(board_table(analysis, analysis.conditions, "board")).splitlines()
+
+    def cell(text, ranks, mark=""):
+        return rf"{text}$^{{{mark}}}_{{\mbox{{\tiny\,{ranks}}}}}$"
+
+    best = rf"\textbf{{{users.mean():.4f}}}"
+    assert rf"a & {cell(best, '1', '*')} & {cell(best, '1--2')} \\" in lines
+    second, tied = cell(f"$-${1 - users.mean():.4f}", "2"), cell(f"{level.mean():.4f}", "1--2")
+    assert rf"b & {second} & {tied} \\" in lines
 
 
 def test_a_long_table_goes_on_in_another_float():

@@ -45,7 +45,10 @@ def test_odd_names_stay_text_and_every_link_stays_in_the_page(odd_folder):
     assert all(name in "".join(page.texts) for name in ODD_NAMES)
     assert len(page.values("script", "src")) == 3
     assert all(source.startswith("data:image/svg+xml") for source in page.values("img", "src"))
-    assert set(page.values("a", "href")) == {f"#{name}" for name in page.values("section", "id")}
+    parts = page.values("section", "id") + page.values("details", "id")
+    assert (
+        {"#head-to-head", "#effects"} <= set(page.values("a", "href")) <= {f"#{p}" for p in parts}
+    )
 
 
 def test_odd_names_stay_text_in_figures(odd_folder):
@@ -56,11 +59,15 @@ def test_odd_names_stay_text_in_figures(odd_folder):
 
 def test_only_the_sections_that_the_runs_support(odd_report):
     small = compose(analyse(board([1, 2]) + board([2, 1], split="ro_ls")))
-    general = ["head-to-head", "leaderboards", "main-table", "ranks", "effects"]
-    assert [section.name for section in small.sections] == general
-    assert [section.name for section in odd_report.sections] == [
-        *general,
-        *["metrics", "sampling", "splits", "filters", "data", "objectives", "searches", "left-out"],
+    general = ["leaderboards", "ranks", "effects"]
+    assert [section.name for section in small.sections] == ["main-table", "head-to-head", *general]
+    names = [
+        [s.name for s in odd_report.sections if s.folded == folded] for folded in (False, True)
+    ]
+    assert names[0] == ["main-table", "head-to-head", "sampling"]
+    assert names[1] == [
+        *["across", *general, "metrics", "splits", "filters", "data"],
+        *["objectives", "searches", "left-out"],
     ]
 
 
@@ -70,4 +77,11 @@ def test_an_earlier_reports_files_go_and_the_users_stay(odd_folder, tmp_path):
     (out / "figures/mine.pdf").write_text("my figure")
     write_report(compose(analyse(board([0.1, 0.2]))), out)
     left = {path.name for path in out.glob("*/*")}
-    assert left == {"mine.tex", "mine.pdf", "leaderboard-1.tex", "main.tex", "methods.tex"}
+    assert left == {
+        "mine.tex",
+        "mine.pdf",
+        "leaderboard-1.tex",
+        "main.tex",
+        "methods.tex",
+        "scores.pdf",
+    }

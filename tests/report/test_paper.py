@@ -1,5 +1,7 @@
 """The main table, published scores, sensitivity, cost and groups, on runs with a known truth."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -16,6 +18,10 @@ from tests.consistency.synthetic import analyse, collect, run, sweep
 
 def section(analysis, name):
     return next((part for part in compose(analysis).sections if part.name == name), None)
+
+
+def finding(analysis, name):
+    return next(found for found in compose(analysis).findings if found.section == name)
 
 
 def texts(table):
@@ -37,15 +43,40 @@ def test_the_main_table():
         [("Last.FM", 1), ("ML-1M", 1)],
         ["Model", *["NDCG@10"] * 2],
     )
-    assert [row[0] for row in texts(table)] == ["SVD++", "ItemKNN", "my_m&m", "Gain"]
+    assert [row[0] for row in texts(table)] == [
+        "SVD++",
+        "ItemKNN",
+        "my_m&m",
+        "Gain",
+        "95% interval",
+    ]
     gains = means[0, 2] / means[0, 1] - 1, means[1, 2] / means[1, 0] - 1
-    assert texts(table)[-1] == ["Gain", f"{gains[0]:+.0%}*", f"{gains[1]:+.0%}"]
+    assert texts(table)[-2] == ["Gain", f"{gains[0]:+.0%}", f"{gains[1]:+.0%}"]
     best, second = (
         rf"\{style}{{{means[at, 2]:.4f}}}{{\scriptsize$\,\pm\,${deviations[at, 2]:.4f}}}"
         for at, style in enumerate(("textbf", "underline"))
     )
-    assert rf"my\_m\&m & {best}\rlap{{$^{{*}}$}} & {second} \\" in latex.tabular(table)
+    first, runner_up = r"$^{*}_{\mbox{\tiny\,1}}$", r"$^{}_{\mbox{\tiny\,2}}$"
+    assert rf"my\_m\&m & {best}{first} & {second}{runner_up} \\" in latex.tabular(table)
     assert "* significantly better than every other model" in table.caption
+
+
+@pytest.mark.parametrize(
+    ("axes", "metrics"),
+    [({"split": ["ro_rs", "to_ls"]}, 2), ({"data": ["lastfm", "ml1m"]}, 4)],
+)
+def test_the_main_table_has_every_protocol_in_one_float(axes, metrics):
+    names = ["ndcg@10", "recall@10", "hit@10", "mrr@10"][:metrics]
+    ((axis, labels),) = axes.items()
+    records = [
+        run(model, dict.fromkeys(names, level + seed / 100), seed=seed, **{axis: label})
+        for label in labels
+        for model, level in (("lightgcn", 0.3), ("pop", 0.1))
+        for seed in range(3)
+    ]
+    (table,) = section(analyse(records, names), "main-table").tables
+    assert [count for _, count in table.spans] == [metrics] * 2
+    assert latex.tabular(table).count(r"\begin{table") == 1
 
 
 def published(path):
@@ -65,7 +96,7 @@ def test_published_scores_are_shown_and_change_no_table(tmp_path):
     assert texts(found.tables[0])[0][1:] == [
         *("SVD++", "NDCG@10", "Ann", "0.2500", "0.2100", "0.0100", "3", "-0.0400", "-16%")
     ]
-    assert "BERT4Rec by NDCG@10" in found.findings[0].text
+    assert "BERT4Rec by NDCG@10" in finding(analysis, "published").text
     for name, table in analyse(records).tables().items():
         assert table.equals(analysis.tables()[name])
     path.write_text("model,ndcg@10\nsvdpp,25.0\n")
@@ -91,6 +122,14 @@ def test_variants_are_judged_against_a_full_model_that_the_test_did_not_choose()
         assert [chart.name for chart in found.charts] == ["sensitivity"]
 
 
+def test_a_gain_is_over_the_variant_that_validation_chose():
+    records = [variant(reg, seed) for reg in (1, 5, 20) for seed in range(3)]
+    records += [run("mine", seed=seed, users=np.full(99, 0.25 + seed / 1e3)) for seed in range(3)]
+    chosen = np.mean([record.result["metrics"]["ndcg@10"] for record in records[:3]])
+    (table,) = section(analyse(records, focus="mine"), "main-table").tables
+    assert texts(table)[-2] == ["Gain", f"{0.251 / chosen - 1:+.0%}"]
+
+
 def test_a_fit_has_one_row_however_it_was_judged():
     records = [variant(reg, 0, sampling) for reg in (1, 5) for sampling in ("full", "uni100")]
     fits = analyse(records).tables()["fits"]
@@ -112,16 +151,20 @@ def grouped(model, seed, lift, generator):
 def test_a_winner_differs_by_group_only_where_it_truly_does():
     generator = np.random.default_rng(0)
 
-    def analysis(lift):
+    def records(lift):
         pairs = [("a", lift), ("b", 0), ("c", 0)]
-        return analyse([grouped(m, seed, x, generator) for m, x in pairs for seed in range(3)])
+        return [grouped(m, seed, x, generator) for m, x in pairs for seed in range(3)]
 
-    alike = (analysis(0) for _ in range(60))
-    assert sum(group_tests(one, by_group(one))[0].winners.differ for one in alike) <= 4
-    real = analysis(0.08)
-    (finding,) = section(real, "groups").findings
-    assert finding.headline == "The best model differs by user group."
-    assert "a for the least active users" in finding.text
+    alike = (analyse(records(0)) for _ in range(60))
+    assert sum(group_tests(one, by_group(one))[0].winners.depends() for one in alike) <= 4
+    real = analyse(records(0.08))
+    (found,) = section(real, "groups").findings
+    assert found.headline == "The best model differs by user group."
+    focused = finding(analyse(records(0.08), focus="a"), "groups")
+    assert focused.headline == "In some groups of users or items, a rival beats a."
+    (point,) = focused.points
+    assert point.startswith("a is ahead for the least active users")
+    assert re.search(r"a loses significantly to [bc] for the most active users\.$", point)
     table = real.tables()["groups"]
     assert set(table) == {*real.tables()["results"], "group"}
     assert table.query("model == 'a' and group == 'users_low'")["ndcg@10"].mean() > 0.26
@@ -149,12 +192,12 @@ def settled_runs(gap, claim="a>b"):
 def test_no_part_of_a_report_forgets_the_looks_of_a_settled_claim():
     analysis = analyse(settled_runs(0.025))
     assert analysis.claims[0].verdicts.tolist() == ["cannot be told"]
-    assert not analysis.boards[0].clear.any()
+    assert not analysis.tables()["leaderboard"]["beats_all"].any()
     assert texts(section(analysis, "settled").tables[0])[0][1] == "stopped early"
     unplanned = settled_runs(0.025)
     for record in unplanned:
         del record.result["settle"]
-    assert analyse(unplanned).boards[0].clear.any()
+    assert analyse(unplanned).tables()["leaderboard"]["beats_all"].any()
 
     both = analyse(settled_runs(0.041) + settled_runs(0.025, "c>d"), focus="a")
     assert [one.verdicts.item() for one in both.settled.values()] == ["holds", "cannot be told"]
@@ -168,4 +211,4 @@ def test_a_published_score_of_another_data_set_matches_nothing(tmp_path):
         published(tmp_path / "t.csv"),
     )
     assert beside_published(analyse(records).grid, rows, False)["replicates"].tolist() == [0, 1]
-    assert section(analyse(records, published=rows[1:]), "published").findings[0].text == ""
+    assert finding(analyse(records, published=rows[1:]), "published").text == ""

@@ -10,8 +10,8 @@ from recbench.consistency.analysis import Analysis
 from recbench.consistency.load.selection import select
 from recbench.consistency.load.sources import read_sources
 from recbench.report.document import compose
-from recbench.report.render.terminal import LINES, print_summary
-from tests.consistency.synthetic import analyse, board, sweep
+from recbench.report.render.terminal import print_summary
+from tests.consistency.synthetic import analyse, board, run, sweep
 from tests.report.names import ODD_NAMES
 
 SPLITS = ["ro_rs", "ro_ls", "to_rs", "to_ls"]
@@ -27,19 +27,25 @@ def words(text):
     return [line.split() for line in text.splitlines()]
 
 
-def test_a_small_sweep_shows_every_leaderboard_and_its_agreement():
-    records = board([0.4, 0.3, 0.2, 0.1], split="ro_rs") + board([0.3, 0.4, 0.1, 0.1])
-    lines = words(summary(compose(analyse(records))))
-    assert ["model", "ro_rs", "to_rs"] in lines
-    assert ["m0", "1.", "0.4000", "2.", "0.3000"] in lines
-    assert ["m3", "4.", "0.1000", "=3.", "0.1000"] in lines
-    assert ["ro_rs", "to_rs", "0.74", "0.00", "0.83", "not", "measured"] in lines
-    assert ["one", "other", "SRC", "chance", "0.25", "chance", "0.75", "floor"] in lines
-
-
-def test_an_undefined_src_is_shown_so():
-    records = board([0.1, 0.1], split="ro_rs") + board([0.3, 0.4])
-    assert "undefined" in summary(compose(analyse(records)))
+def test_three_models_on_two_data_sets_take_about_20_lines_with_every_warning():
+    generator = np.random.default_rng(0)
+    levels = {"ease": 0.3, "ials": 0.2, "pop": 0.1}
+    fits = {"ials": {"converged": False, "tuning": "transferred"}}
+    records = [
+        run(model, seed=seed, users=generator.normal(level, 0.05, 66), data=data, extra=extra)
+        for data in ("ml100k", "lastfm")
+        for model, level in levels.items()
+        for extra in [{"counts/test_users": 66, "fit": fits.get(model, {})}]
+        for seed in range(3)
+    ]
+    text = summary(compose(analysis := analyse(records)), 100)
+    assert len(text.splitlines()) <= 20
+    lines, own = words(text), [r.result["metrics"]["ndcg@10"] for r in records[:3]]
+    assert ["model", "Last.FM", "ML-100K"] in lines and ["users", "tested", "66", "66"] in lines
+    assert f"{np.mean(own):.4f} \N{PLUS-MINUS SIGN} {np.std(own, ddof=1):.4f}*" in text
+    assert "Does EASE beat iALS? Yes" in text
+    assert len(analysis.warnings) == 2
+    assert all(warning in " ".join(text.split()) for warning in analysis.warnings)
 
 
 @pytest.mark.parametrize(
@@ -51,16 +57,15 @@ def test_an_undefined_src_is_shown_so():
         (25, {"split": SPLITS[:2]}, None),
     ],
 )
-def test_the_summary_fits_one_screen(models, axes, focus):
+def test_a_large_sweep_fits_one_screen(models, axes, focus):
     generator = np.random.default_rng(0)
     names = [f"lightgcn{number}" for number in range(models)]
     records = sweep(lambda *_: generator.random(), names, users=20, **axes)
     report = compose(analyse(records, focus=focus))
     for width in (80, 100):
         lines = summary(report, width).splitlines()
-        assert len(lines) <= LINES
+        assert len(lines) <= 32
         assert not any("\N{HORIZONTAL ELLIPSIS}" in line for line in lines)
-        assert any("SRC" in line for line in lines)
 
 
 def test_odd_names_stay_text(odd_report):
@@ -74,17 +79,11 @@ def test_no_line_is_padded(odd_report):
     assert [line for line in summary(odd_report).splitlines() if line.endswith(" ")] == []
 
 
-def test_one_protocols_board_has_a_plain_title():
-    records = board([{"ndcg@10": 0.2, "gauc": 0.8}, {"ndcg@10": 0.1, "gauc": 0.7}])
-    assert "Scores by metric, data=synthetic" in summary(compose(analyse(records))).splitlines()
-
-
 @pytest.mark.parametrize("width", [60, 80, 100])
 def test_a_narrow_screen_never_breaks_a_number(width, tmp_path):
     table = Path(__file__).parents[2] / "multirun/splitting/results.csv"
     analysis = Analysis(select(read_sources([table]), ["data=ml100k"]))
     console = Console(file=io.StringIO(), width=width)
     print_summary(compose(analysis), tmp_path, console)
-    agreement = console.file.getvalue().partition("Agreement by")[2].partition("\n\n")[0]
-    numbers = re.findall(r"\d\.\d*", agreement)
-    assert len(numbers) >= 30 and {len(number) for number in numbers} == {4}
+    numbers = re.findall(r"\b0\.\d*", console.file.getvalue().partition("\n\n- ")[0])
+    assert len(numbers) >= 16 and {len(number) for number in numbers} == {6}

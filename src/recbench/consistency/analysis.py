@@ -77,7 +77,10 @@ class Analysis:
         usual_margin = min((plan.margin for plan in self.settling.values()), default=MARGIN)
         self.margin = check_margin(usual_margin if margin is None else margin)
         self.chosen = chosen_variants(grid)
-        aliases = grid.aliases | {name: variants[0] for name, variants in self.chosen.items()}
+        aliases = {
+            traits.title: name for name, traits in built_in_traits().items() if name in grid.models
+        }
+        aliases |= grid.aliases | {name: variants[0] for name, variants in self.chosen.items()}
         self.asked = parse_claims(claims, focus, grid.models, aliases)
         self.focus = None if focus is None else find_model(focus, grid.models, aliases)
         self.asked = self.asked or list(self.settling)

@@ -38,7 +38,7 @@ def score_cell(board: Board, model: int) -> Cell:
     )
 
 
-def legend(analysis: Analysis, boards: Sequence[Board]) -> str:
+def legend(analysis: Analysis, boards: Sequence[Board], deviations: bool = True) -> str:
     """What the cells of these boards show."""
     grid, conditions = analysis.grid, [board.condition for board in boards]
     counts = (~np.isnan(grid.scores[conditions])).sum(axis=2)
@@ -47,7 +47,7 @@ def legend(analysis: Analysis, boards: Sequence[Board]) -> str:
     lower = [label_name(grid, METRIC, name) for name in metrics if grid.direction(name) < 0]
     marks = "".join(score_cell(board, m).mark for board in boards for m in analysis.order)
     return sentences(
-        f"Mean and standard deviation over {replicates} replicates."
+        f"{'Mean and standard deviation' if deviations else 'Means'} over {replicates} replicates."
         if counts.max() > 1
         else "Each score is that of one replicate.",
         "The models ran on different replicates, and a test uses only those that both finished."
@@ -65,7 +65,9 @@ def row_names(analysis: Analysis, conditions: Sequence[int]) -> list[str]:
     return [named(analysis.grid, model) + untuned[model] for model in analysis.grid.models]
 
 
-def board_table(analysis: Analysis, conditions: list[int], name: str) -> Table:
+def board_table(
+    analysis: Analysis, conditions: list[int], name: str, deviations: bool = False
+) -> Table:
     grid, boards = analysis.grid, analysis.boards(conditions)
     axes, ranks = axes_among(grid, conditions), ranking_in(grid, conditions).ranks
     present = np.flatnonzero(~np.isnan(ranks).all(axis=0))
@@ -73,8 +75,11 @@ def board_table(analysis: Analysis, conditions: list[int], name: str) -> Table:
     merit = ranks[0, present] if METRIC in axes else np.nanmean(ranks[:, present], axis=0)
 
     def cell(board: Board, model: int) -> Cell:
-        place = (board.ranking.ranks[model] - 1) / board.ranking.size
-        return replace(score_cell(board, model), shade=float(np.nan_to_num(0.5 * (1 - place) ** 2)))
+        found = score_cell(board, model)
+        place = np.nan_to_num((board.ranking.ranks[model] - 1) / board.ranking.size, nan=1)
+        return replace(
+            found, shade=0.5 * (1 - place) ** 2, spread=found.spread if deviations else ""
+        )
 
     names = row_names(analysis, conditions)
     rows = [
@@ -82,7 +87,7 @@ def board_table(analysis: Analysis, conditions: list[int], name: str) -> Table:
         for model in present[np.argsort(merit, kind="stable")]
     ]
     header = ["model", *(heading(grid, condition, axes, "\n") for condition in conditions)]
-    caption = f"The best is in bold. {legend(analysis, boards)}"
+    caption = f"The best is in bold. {legend(analysis, boards, deviations)}"
     return Table(name, _title(analysis, conditions, axes), caption, header, rows)
 
 

@@ -33,7 +33,8 @@ def scope(analysis: Analysis) -> str:
     grid = analysis.grid
     runs = counted(len(each_run_once(grid.rows)), "run")
     axes = [counted(len(grid.labels(axis)), noun(axis)) for axis in grid.varying]
-    held = where(grid, 0, [a for a in _STATED if a not in grid.varying and grid.label(0, a)])
+    stated = [axis for axis in _STATED if axis not in grid.varying and grid.label(0, axis)]
+    held = where(grid, 0, stated) if analysis.lead else ""
     over = f"{runs} over {listed(axes, 6)}" if axes else runs
     by = f"ranked by {lead_name(analysis)}" if analysis.lead else ""
     return f"{', '.join(filter(None, [over, held, by]))}."

@@ -1,5 +1,6 @@
 """Charts of each model's rank across protocols."""
 
+import textwrap
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -84,6 +85,10 @@ def _along(analysis: Analysis, axis: str) -> list[int]:
     return max(map(line, analysis.references), key=len)
 
 
+def _wrap(text: str, inches: float) -> list[str]:
+    return textwrap.wrap(text, int(inches / 0.08), break_long_words=False, break_on_hyphens=False)
+
+
 def _names(analysis: Analysis) -> list[str]:
     return short_labels([named(analysis.grid, model) for model in analysis.grid.models])
 
@@ -102,9 +107,10 @@ def _draw_lines(analysis: Analysis, conditions: list[int], figure: "Figure") -> 
     plot.set(xlim=(0, last), ylim=(len(models) + 0.5, 0.5))
     plot.set_axis_off()
     plot.vlines(range(last + 1), 0.6, len(models) + 0.4, color=FAINT, lw=0.8, clip_on=False)
-    fits = max(len(label[line]) for head in heads for line in head) * 0.075 < step
+    wrapped = [[part for line in head for part in _wrap(label[line], step)] for head in heads]
+    fits = max(len(part) for head in wrapped for part in head) * 0.075 < step
     for column, head in enumerate(heads):
-        text = ("\n" if fits else ", ").join(label[line] for line in head)
+        text = "\n".join(wrapped[column]) if fits else ", ".join(label[line] for line in head)
         slant = {"ha": "center"} if fits else {"ha": "right", "rotation": 35}
         plot.text(column, len(models) + 0.7, text, va="top", rotation_mode="anchor", **slant)
     styles = {model: series_style(analysis.order.index(model)) for model in models}

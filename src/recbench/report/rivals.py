@@ -58,7 +58,8 @@ def against_rivals(analysis: Analysis, outcomes: list[Judgement]) -> Finding:
         "every rival" if len(outcomes) > 2 else models_named(analysis, (o.rival for o in outcomes))
     )
     answer = _answer(analysis, outcomes, rivals)
-    return Finding("head-to-head", f"Does {model} beat {whom}? {answer}.", points=points)
+    unequal = next(filter(None, (verdicts.histories(analysis, one) for one in outcomes)), "")
+    return Finding("head-to-head", f"Does {model} beat {whom}? {answer}.", unequal, points)
 
 
 def _fates(analysis: Analysis, rivals: dict[str, list[str]]) -> str:

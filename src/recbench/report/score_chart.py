@@ -11,8 +11,7 @@ from recbench.consistency.stats.leaderboards import axes_among
 from recbench.report.labels import short_labels
 from recbench.report.paper_names import heading, named
 from recbench.report.render.canvas import COLOURS, Chart, panel, series_style
-from recbench.report.text import percent
-from recbench.report.words import lead_name, sentences
+from recbench.report.words import lead_name, sentences, telling_axes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,6 +21,8 @@ _MOST_ROWS = 40
 _MOST_MODELS = 25  # in panels
 _MOST_SERIES = 11  # in rows, where a marker tells each
 _ROW = 0.19  # inches
+_NEAR = 0.1  # the axis of shares is stretched this near to the best, where most models lie
+_TICKS = (-1, 0, 0.5, 0.7, 0.8, 0.9, 0.95, 1, 1.05, 1.1, 1.2, 1.5, 2, 3, 5, 10)
 _GREY = "#777777"
 
 
@@ -37,6 +38,7 @@ def score_chart(analysis: Analysis) -> Chart:
         f"Each model's {lead_name(analysis)}"
         + ("" if in_panels else " as a share of the best one's")
         + (", with its 95% interval." if has_bars else "."),
+        "" if in_panels else "The axis is stretched near 100%.",
         "A filled dot marks a model that may be the best." if tested else "",
         "All models meet the same users, so one can beat another whose bar overlaps its own."
         if has_bars and tested
@@ -106,12 +108,16 @@ def _draw_rows(
         style.update(linestyle="", markersize=4, zorder=20 - index)
         plot.hlines(rows, shares - half, shares + half, color=style["color"], lw=2, alpha=0.25)
         marks += plot.plot(shares, rows, **style)
-    axes = axes_among(grid, conditions)
+    axes = telling_axes(analysis, conditions)
     plot.set_yticks(
         rows, [textwrap.shorten(heading(grid, at, axes), 70) for at in conditions], size=7
     )
     plot.set(ylim=(len(rows) - 0.4, -0.6), xlabel=f"{lead_name(analysis)}, as a share of the best")
-    plot.xaxis.set_major_formatter(lambda share, _: percent(share).replace(".0%", "%"))
-    plot.grid(axis="y")
+    stretched = (lambda x: np.arcsinh((x - 1) / _NEAR), lambda x: 1 + _NEAR * np.sinh(x))
+    plot.set_xscale("function", functions=stretched)
+    low, high = plot.get_xlim()
+    ticks = [tick for tick in _TICKS if low <= tick <= high]
+    plot.set_xticks(ticks, [f"{tick:.0%}" for tick in ticks])
+    plot.grid()
     plot.set_axisbelow(True)
     plot.legend(marks, _names(analysis, models), loc="lower right", bbox_to_anchor=(1, 1), ncols=4)

@@ -51,7 +51,8 @@ def span(low: str, high: str) -> str:
 
 
 def gain(share: float) -> str:
-    return percent(share, "+")
+    """The end of an interval keeps its sign, however near to 0 it lies."""
+    return f"{share:+.2%}" if 0 < abs(share) < 0.0005 else percent(share, "+")
 
 
 def interval(low: float, high: float, form: Callable[[float], str] = gain) -> str:

@@ -51,6 +51,12 @@ def kind(analysis: Analysis, conditions: Sequence[int]) -> str:
     return "protocol-and-metric pair" if METRIC in axes else "protocol"
 
 
+def telling_axes(analysis: Analysis, conditions: Sequence[int]) -> list[str]:
+    """Those on which the conditions differ, less any that only follow the data set."""
+    own = ["data", METRIC, *analysis.varying_within]
+    return [axis for axis in axes_among(analysis.grid, conditions) if axis in own]
+
+
 def places(analysis: Analysis, conditions: Sequence[int]) -> list[str]:
     """A phrase for each that tells it from the others. A single one has an empty phrase."""
     axes = axes_among(analysis.grid, conditions)

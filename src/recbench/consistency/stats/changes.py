@@ -14,14 +14,17 @@ _ANGLES = 200  # tried at a time, and then again around the best of them
 def src_interval(a: Standings, b: Standings, order_changes: bool) -> tuple[float, float]:
     """Of the SRC of the true means. NaN unless every two of the models can be tested.
 
-    Noise lowers an SRC, so the interval reaches 1 unless a test has shown the order to change.
+    Noise pulls an SRC towards 0, in the observed means and again in draws around them. So the
+    interval reaches as far each way as the draws do in either, and reaches 1 unless the order was
+    shown to change.
     """
     if _shared_models(a, b) is None:
         return np.nan, np.nan
-    observed = src(*rank_together(a.means, b.means))
+    observed = float(src(*rank_together(a.means, b.means)))
     drawn = src(*rank_together(a.means + a.draw_luck(0), b.means + b.draw_luck(1)))
-    low, high = np.quantile(drawn, [ALPHA / 2, 1 - ALPHA / 2], method="nearest")
-    return float(np.fmin(low, observed)), float(np.fmax(high, observed)) if order_changes else 1.0
+    reach = float(np.abs(np.quantile(drawn, [ALPHA / 2, 1 - ALPHA / 2]) - observed).max())
+    low, high = np.clip([observed - reach, observed + reach], -1, 1).tolist()
+    return low, high if order_changes else 1.0
 
 
 def gaps_change(a: Standings, b: Standings) -> float:

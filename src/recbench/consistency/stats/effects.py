@@ -110,7 +110,9 @@ def with_order_tests(
         row: dict[str, Any] = {"basis": max(one.basis, other.basis, key=BASES.index), "swaps": ()}
         if is_asked:
             test = compare_orders(one, other, not axis_of(axis).changes_fit)
-            row |= {"p": test.p, "swaps": test.swaps, "gaps_p": gaps_change(one, other)}
+            row |= {"p": test.p, "swaps": test.swaps}
+        if is_asked and axis != "data":  # those pairs are many, and their gaps are bound to differ
+            row["gaps_p"] = gaps_change(one, other)
             row["src_low"], row["src_high"] = src_interval(one, other, test.p < ALPHA)
         found.append(row | {"opposed": _opposed(gaps[a], gaps[b])})
     numbers = dict.fromkeys(["p", "gaps_p", "src_low", "src_high"], float)

@@ -28,6 +28,8 @@ def rank_ranges(standings: Standings, beats: np.ndarray) -> Ranges:
     surely, dropped = np.zeros_like(beats), np.zeros_like(present)
     if beats.any():
         luck, tested, errors = standings.draw_luck(), ~np.isnan(standings.leads), standings.errors
+        # A model and its copy differ by rounding alone, which is no luck.
+        tested &= errors > 1e-5 * np.sqrt(standings.covariance.max())
         # [models, draws]: the widest lead that luck alone gives any rival over this model
         widest = np.array(
             [

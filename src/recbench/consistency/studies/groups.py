@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.groups import KINDS, runs_by_group
+from recbench.consistency.groups import GROUP, KINDS, runs_by_group
 from recbench.consistency.names import ALPHA
 from recbench.consistency.stats.gaps import Gaps
 from recbench.consistency.stats.significance import holm
@@ -41,7 +41,11 @@ def by_group(whole: Analysis) -> Analysis | None:
 
 def group_tests(whole: Analysis, inner: Analysis) -> list[GroupTest]:
     families: dict[tuple[tuple[str, ...], str], list[int]] = {}
-    for condition in inner.conditions:
+    usual, found = (
+        [group for groups in KINDS.values() for group in groups],
+        inner.grid.labels_at(GROUP),
+    )
+    for condition in sorted(inner.conditions, key=lambda at: usual.index(found[at])):
         *labels, group = inner.grid.protocols[inner.grid.protocol_of(condition)]
         kind = next(kind for kind, groups in KINDS.items() if group in groups)
         families.setdefault((tuple(labels), kind), []).append(condition)

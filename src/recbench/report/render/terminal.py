@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from rich.text import Text
 
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.stats.across import FEWEST_SETS
+from recbench.consistency.stats.leaderboards import MAX_COLUMNS
 from recbench.phrases import printable
 from recbench.report.boards import board_table, standings_table
 from recbench.report.document import PAGE, Report
@@ -23,9 +25,10 @@ from recbench.report.table import CLEAR, READ_MORE, SHORT, Cell, Table
 from recbench.report.text import whole
 from recbench.report.words import MOST_NAMED, sentences
 
-LINES = 24  # but for the answer and the warnings, which always show
+LINES = 22  # a leaderboard, the headlines and the warnings show even beyond this
 _WIDTH = 100
 _MOST_MODELS = 12
+_BOARD_LINES = 16
 _MARKS = {
     CLEAR: "beats every other model",
     SHORT: "fewer replicates",
@@ -57,7 +60,7 @@ def print_summary(report: Report, out: Path, console: Console) -> None:
         shown = [_finding(finding, finding.section in _ASKED[1:]) for finding in findings]
         for at, finding in enumerate(findings):
             longer = [*shown[:at], _finding(finding, True), *shown[at + 1 :]]
-            is_answer = at == 0 and finding.section in _ASKED
+            is_answer = finding.section in _ASKED and at < max(len(analysis.claims[:MOST_NAMED]), 1)
             is_shown = finding.section == "main-table" and len(analysis.conditions) <= MOST_NAMED
             if is_answer or (not is_shown and height(*body, *longer, *tail) < LINES - 2):
                 shown = longer
@@ -71,27 +74,32 @@ def print_summary(report: Report, out: Path, console: Console) -> None:
 
 def _leaderboard(analysis: Analysis, console: Console, width: int) -> list[RenderableType]:
     """Under every protocol if they fit, or else under one for each data set, or else mean ranks."""
-    grid, references = analysis.grid, analysis.references
+    references, conditions = analysis.references, analysis.conditions
     if len(references) >= FEWEST_SETS:
         return _draw(_top_rows(standings_table(analysis, references, "")))
-    conditions = (
-        analysis.main_conditions[0] if len(analysis.conditions) == 1 else analysis.conditions
-    )
-    conditions = conditions if len(conditions) <= 2 * MOST_NAMED else references
-    table = _top_rows(board_table(analysis, conditions, ""))
-    heads = [
-        "\n".join(textwrap.fill(part, 16, break_on_hyphens=False) for part in head.split("\n")) for head in table.header
-    ]
-    rows = [[replace(cell, rank="") for cell in row] for row in table.rows]
-    if not np.isnan(users := [grid.tested_users(at) for at in conditions]).all():
-        rows.append([Cell("users tested"), *(Cell(whole(count)) for count in users)])
-    table = replace(table, header=heads, rows=rows)
-    if len(conditions) >= len(analysis.conditions) and len(analysis.order) <= _MOST_MODELS:
-        table = replace(table, title="")  # the line above it says as much
-    marks = {mark for row in rows for cell in row for mark in cell.mark}
+    conditions = analysis.main_conditions[0] if len(conditions) == 1 else conditions
+    choices = [(conditions, True), (conditions, False)] if len(conditions) <= MAX_COLUMNS else []
+    for shown, deviations in [*choices, (references, True)]:
+        table = _board(analysis, shown, deviations)
+        parts = _side_by_side(table, console, width)
+        if len(parts) == 1 or len(parts) * (len(table.rows) + 3) <= _BOARD_LINES:
+            break
+    marks = {mark for row in table.rows for cell in row for mark in cell.mark}
     legend = "   ".join(f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in marks)
-    shown = [line for part in _side_by_side(table, console, width) for line in _draw(part)]
-    return [*shown, Text(legend, "dim")] if legend else shown
+    lines = [line for part in parts for line in _draw(part)]
+    return [*lines, Text(legend, "dim")] if legend else lines
+
+
+def _board(analysis: Analysis, conditions: list[int], deviations: bool) -> Table:
+    table = _top_rows(board_table(analysis, conditions, "", deviations))
+    wrap = partial(textwrap.fill, width=16 if deviations else 9, break_on_hyphens=not deviations)
+    header = ["\n".join(map(wrap, head.split("\n"))) for head in table.header]
+    rows = list(table.rows)
+    if not np.isnan(users := [analysis.grid.tested_users(at) for at in conditions]).all():
+        rows.append([Cell("users tested"), *(Cell(whole(count)) for count in users)])
+    # The line above a whole leaderboard says what its title would.
+    is_whole = len(conditions) >= len(analysis.conditions) and len(analysis.order) <= _MOST_MODELS
+    return replace(table, title="" if is_whole else table.title, header=header, rows=rows)
 
 
 def _side_by_side(table: Table, console: Console, width: int) -> list[Table]:

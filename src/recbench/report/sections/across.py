@@ -81,12 +81,12 @@ def _finding(analysis: Analysis, claims: list[General]) -> Finding:
         f"On another data set, expect {interval(first.next_low, first.next_high)}.",
     )
     points = [
-        f"In general, {model} {verb} {models_named(analysis, rivals, 12)}."
+        f"In general, it {verb} {models_named(analysis, rivals, 12)}."
         for verdict, verb in _VERBS.items()
         if (rivals := [claim.rival for claim in others if claim.verdict == verdict])
     ]
     headline = f"Does {model} beat {rival} in general? {_ANSWERS[first.verdict]}."
-    return Finding("across", headline, text, points, _NO_SAMPLE)
+    return Finding("across", headline, "", [text, *points], _NO_SAMPLE)
 
 
 def _table(analysis: Analysis, claims: list[General]) -> Table:

@@ -7,7 +7,6 @@ import numpy as np
 
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.stats.claims import Judgement
-from recbench.consistency.stats.leaderboards import axes_among
 from recbench.consistency.stats.significance import (
     AHEAD,
     BEHIND,
@@ -22,7 +21,7 @@ from recbench.report.paper_names import heading, named
 from recbench.report.section import Section
 from recbench.report.table import Cell, Table
 from recbench.report.text import ABSENT, score, signed, whole
-from recbench.report.words import MOST_NAMED, data_place, kind, noun, sentences, share
+from recbench.report.words import MOST_NAMED, data_place, kind, noun, sentences, share, telling_axes
 
 _WIDEST_HEADER = 100  # characters; past it, columns bear their model's number
 _MOST_IN_MATRIX = 25
@@ -74,7 +73,7 @@ def chooser_data(analysis: Analysis) -> dict[str, Any]:
     """
     grid = analysis.grid
     conditions = grid.conditions_of(analysis.judged)
-    axes = axes_among(grid, conditions)
+    axes = telling_axes(analysis, conditions)
     names = list(dict.fromkeys(analysis.rivals + [n for claim in analysis.asked for n in claim]))
     duels: dict[str, Any] = {}
     for (model, rival), outcome in analysis.duels.items():
