@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from recbench.consistency.names import ALPHA
 from recbench.report.paper_names import data_name, metric_name, model_name
 from recbench.report.render.canvas import COLOURS
 
@@ -35,9 +36,18 @@ def _question(row: Any) -> str:
 def _result(row: Any) -> str:
     if row.kind == "order":
         first = " and ".join(map(model_name, dict.fromkeys(row.note.split())))
-        return f"SRC {row.value:.2f} [{row.low:.2f}, {row.high:.2f}]; first: {first}"
+        ends = "" if pd.isna(row.low) else f" [{row.low:.2f}, {row.high:.2f}]"
+        return (
+            f"first: {first}"
+            if pd.isna(row.value)
+            else f"SRC {row.value:.2f}{ends}; first: {first}"
+        )
     gap = f"{row.value:+.4f} [{row.low:+.4f}, {row.high:+.4f}] on {row.rival_score:.4f}"
     return f"{gap}; {row.note}" if row.axis == "search" else gap
+
+
+def _verdict(row: Any) -> str:
+    return f"{row.verdict}, but may be chance" if row.p < ALPHA <= row.holm_p else str(row.verdict)
 
 
 def verdicts(*picks: str) -> pd.DataFrame:
@@ -48,7 +58,7 @@ def verdicts(*picks: str) -> pd.DataFrame:
         rows = slice(*map(int, ends)) if ends else slice(None)
         parts.append(_read(study, "verdicts").iloc[rows])
     cells = [
-        [data_name(row.data), _question(row), row.seeds, _result(row), row.verdict]
+        [data_name(row.data), _question(row), row.seeds, _result(row), _verdict(row)]
         for row in pd.concat(parts).fillna({"where": ""}).itertuples()
     ]
     return pd.DataFrame(cells, columns=["data", "hypothesis", "seeds", "result", "verdict"])

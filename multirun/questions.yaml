@@ -1,4 +1,4 @@
-# What verdicts.py asks of each study's runs. A study's questions share one 5% level.
+# What verdicts.py asks of each study's runs. `holm_p` is corrected over a study's questions.
 #   order: [AXIS, A, B]    do A and B order the models alike?
 #   claim: [MODEL, RIVAL]  is MODEL better?
 #   change: [AXIS, A, B]   does one model score higher under A than under B?

@@ -15,16 +15,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import yaml
-from scipy import stats
 
+from recbench.axes import METRIC
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.groups import GROUP, runs_by_group
 from recbench.consistency.load.rows import Runs
 from recbench.consistency.load.selection import select
 from recbench.consistency.load.sources import read_sources
-from recbench.consistency.names import ALPHA, METRIC
-from recbench.consistency.stats.claims import EQUIVALENT, HOLDS, REVERSED, UNDECIDED
-from recbench.consistency.stats.effects import BEYOND, SAME, WITHIN
 from recbench.consistency.stats.significance import holm
 from recbench.runs.csv_text import write_csv
 
@@ -32,7 +29,7 @@ Answer = dict[str, Any]
 
 
 def order(runs: Runs, metric: str, axis: str, a: str, b: str) -> Answer:
-    """The value is Spearman's correlation of one seed's two rankings, as a mean over the seeds."""
+    """The value is Spearman's correlation of the two rankings by mean score."""
     if axis == GROUP:
         runs = runs_by_group(runs, runs.rows)
     if axis == METRIC:
@@ -42,18 +39,15 @@ def order(runs: Runs, metric: str, axis: str, a: str, b: str) -> Answer:
         scores = runs.frame().pivot(index=["seed", "model"], columns=axis, values=metric)[[a, b]]
     effects = Analysis(runs, [a, b] if axis == METRIC else [metric]).effects.by_axis
     effect = effects.set_index("axis").loc[axis]
-    by_seed = scores.groupby("seed").apply(lambda one: one[a].corr(one[b], method="spearman"))
-    reach = stats.t.isf(ALPHA / 2, len(by_seed) - 1) * by_seed.sem()
-    low, high = np.clip(by_seed.mean() + np.array([-reach, reach]), -1, 1)
     return {
-        "value": by_seed.mean(),
-        "low": low,
-        "high": high,
-        "seeds": len(by_seed),
+        "value": effect["src"],
+        "low": effect["src_low"],
+        "high": effect["src_high"],
+        "seeds": scores.index.get_level_values("seed").nunique(),
         "p": effect["p"],
         "basis": effect["basis"],
         "note": " ".join(scores.groupby("model").mean().idxmax()),  # the two winners
-        "verdicts": (BEYOND, SAME if effect["src"] == 1 else WITHIN),
+        "verdict": effect["verdict"],
     }
 
 
@@ -67,13 +61,10 @@ def claim(runs: Runs, metric: str, model: str, rival: str) -> Answer:
         "low": gap - reach,
         "high": gap + reach,
         "seeds": outcome.seeds.item(),
-        "p": outcome.p.item(),
+        "p": gaps.p.item(),
         "basis": gaps.basis.item(),
         "rival_score": gaps.rival_score.item(),
-        "verdicts": (
-            HOLDS if gap > 0 else REVERSED,
-            EQUIVALENT if outcome.small.item() else UNDECIDED,
-        ),
+        "verdict": outcome.verdicts.item(),
     }
 
 
@@ -87,7 +78,7 @@ def change(runs: Runs, metric: str, axis: str, a: str, b: str) -> Answer:
     ]
     answer = claim(replace(runs, rows=rows), metric, a, b)
     if axis == "search":
-        trials = [np.mean([row.recorded("fit")["search"]["trials"] for row in s]) for s in sides]
+        trials = [np.mean([row.record.fit.trials for row in s]) for s in sides]
         answer["note"] = "{:.0f} fits against {:.0f}".format(*trials)
     return answer
 
@@ -104,8 +95,6 @@ def answer_all(runs: Runs, questions: Sequence[dict[str, Any]]) -> pd.DataFrame:
         rows.append(asked | {"axis": "".join(axis), "a": a, "b": b} | ask(chosen, metric, *words))
     table = pd.DataFrame(rows)
     table["holm_p"] = holm(table["p"].to_numpy())[0]
-    choices = zip(table.pop("verdicts"), table["holm_p"], strict=True)
-    table["verdict"] = [shown if p < ALPHA else otherwise for (shown, otherwise), p in choices]
     return table
 
 
