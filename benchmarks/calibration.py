@@ -74,9 +74,9 @@ CASES = [
         test="equivalent",
         name="a gap of 2% in each of ten conditions",
         means=[[0.204, 0.2]] * 10,
-        fit=0.0001,
-        user_by_model=0.002,
-        user_noise=0.005,
+        fit=0,
+        user_by_model=0.018,  # with less the gap is significant, and with more nothing is shown
+        user_noise=0,
     ),
     replace(_PAIR, test="equivalent", name="no gap", users=6_040, null=False),
     replace(_ORDER, name="no change"),

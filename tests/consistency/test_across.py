@@ -74,6 +74,12 @@ def test_mean_ranks_are_over_one_protocol_for_each_data_set():
     assert found[list("abc")].tolist() == pytest.approx(stats.rankdata(-SCORES, axis=1).mean(0))
 
 
+def test_a_model_that_missed_a_data_set_has_no_mean_rank_and_moves_no_other():
+    found = analyse([*table(SCORES), run("d", 0.9, data="d0")]).tables()["ranks"].set_index("model")
+    assert np.isnan(found.loc["d", "mean_rank"]) and found.loc["d", "data_sets"] == 1
+    assert found["mean_rank"].sum() == pytest.approx(6)
+
+
 @pytest.mark.skipif("RECBENCH_DATA_DIR" not in os.environ, reason="RECBENCH_DATA_DIR is not set")
 def test_shevchenkos_table_gives_the_published_mean_ranks_and_a_verdict(tmp_path):
     folder = Path(os.environ["RECBENCH_DATA_DIR"]) / "shevchenko"

@@ -159,7 +159,7 @@ def test_each_finding_is_true_of_the_data_set_that_it_names():
     assert "On films, EASE is ahead of Pop under 2 of 3 sampling schemes" in claim
     assert "On songs, EASE is ahead of Pop under all 3 sampling schemes" in claim
     assert "and behind with 100 uniform negatives (on films)" in claim
-    assert best.startswith("The best model depends on the sampling scheme on films.")
+    assert best.startswith("On films, the best model depends on the sampling scheme.")
     assert "On songs, first place goes to EASE under all 3 sampling schemes" in best
     assert "On films, it changes the order of the models. On songs, it leaves the" in order
     assert "On films, EASE beats Pop with full ranking, and loses to it with 100 uniform" in order
@@ -186,9 +186,34 @@ def test_focus_names_the_split_and_sorts_the_rivals_by_verdict():
 
     records = sweep(truth, "abc", seeds=range(3), users=40, split=["ro_rs", "to_ls"])
     assert said(records, focus="a")[0] == (
-        "Does a beat b and c? Under the random 8:1:1 split, yes. Under the random 8:1:1 split, a "
-        "beats b and c. Under the temporal leave-one-out split, a beats c; it loses to b."
+        "Does a beat b and c? Yes under the random 8:1:1 split; no under the temporal "
+        "leave-one-out split. Under the random 8:1:1 split, a beats b and c. Under the temporal "
+        "leave-one-out split, a beats c; it loses to b."
     )
+
+
+def test_a_yes_does_not_cover_a_split_under_which_the_model_failed():
+    records = sweep(lambda m, _: 0.5 - 0.2 * (m != "a"), "abc", seeds=range(3), split=["x", "y"])
+    records = records[:9] + records[12:] + [run("a", split="y")]
+    assert said(records, focus="a")[0].startswith("Does a beat b and c? Yes under the x split. ")
+    assert said(records, claims=["a>b"])[0].startswith("Does a beat b? Yes, where both finished.")
+
+
+def test_a_general_verdict_names_its_protocol_and_the_answer_under_the_other():
+    def truth(model, labels):
+        return 0.3 + 0.1 * ((model == "ease") == (labels["split"] == "ro_rs"))
+
+    records = sweep(truth, ["ease", "pop"], users=50, data=list("vwxyz"), split=["ro_rs", "to_ls"])
+    first = said(records, focus="ease")[0]
+    assert first.startswith("Does EASE beat Pop in general, under the random 8:1:1 split? Yes.")
+    assert "Under the temporal leave-one-out split, the answer against Pop is: no." in first
+
+
+def test_beside_a_general_verdict_nothing_is_just_called_untested():
+    records = [r for n in range(6) for r in board([0.3 + n / 100, 0.2], data=f"d{n}")]
+    text = " ".join(said(records, focus="m0"))
+    assert text.startswith("Does m0 beat m1 in general? Yes.")
+    assert text.count("not tested") == text.count("not tested on any single data set") == 1
 
 
 def test_a_choice_is_told_in_words():

@@ -98,7 +98,11 @@ def check(seed):
     if "lead may be noise" in best:
         assert not any(model == best[0] for model, _ in starred)
     beaten = all(any(losses(model, split) for split in splits) for model in models)
-    assert beaten == bool(re.search("depends on|Every model is beaten", best))
+    assert beaten or not re.search("best model depends|Every model is beaten", best)
+    assert not beaten or re.search("depends on|Every model is beaten", best)
+    if pair := re.match(r"Which of (\w) and (\w) is better", best):
+        assert {"holds", "reversed"} <= {verdict[*pair.groups(), split] for split in splits}
+    assert bool(re.search(r"\? No( \(.*\))?\.", asked)) == all(losses(focus, s) for s in splits)
     for point in report.findings[1].points:
         for split, model in re.findall(r"(?:the (s\d) split, )?(\w) scores .* beats every", point):
             assert (model, split or "s0") in starred

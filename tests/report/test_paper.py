@@ -128,6 +128,8 @@ def test_a_gain_is_over_the_variant_that_validation_chose():
     chosen = np.mean([record.result["metrics"]["ndcg@10"] for record in records[:3]])
     (table,) = section(analyse(records, focus="mine"), "main-table").tables
     assert texts(table)[-2] == ["Gain", f"{0.251 / chosen - 1:+.0%}"]
+    headline = finding(analyse(records, focus="mine"), "head-to-head").headline
+    assert headline == "Does mine beat EASE[reg=1], as chosen on validation? Yes."
 
 
 def test_a_fit_has_one_row_however_it_was_judged():
@@ -161,10 +163,10 @@ def test_a_winner_differs_by_group_only_where_it_truly_does():
     (found,) = section(real, "groups").findings
     assert found.headline == "The best model differs by user group."
     focused = finding(analyse(records(0.08), focus="a"), "groups")
-    assert focused.headline == "In some groups of users or items, a rival beats a."
+    assert focused.headline == "For some users or items, a rival beats a."
     (point,) = focused.points
-    assert point.startswith("a is ahead for the least active users")
-    assert re.search(r"a loses significantly to [bc] for the most active users\.$", point)
+    assert focused.text.startswith("a is ahead for the least active users")
+    assert re.fullmatch(r"a loses to [bc] for the most active users\.", point)
     table = real.tables()["groups"]
     assert set(table) == {*real.tables()["results"], "group"}
     assert table.query("model == 'a' and group == 'users_low'")["ndcg@10"].mean() > 0.26

@@ -16,7 +16,14 @@ from recbench.consistency.load.rows import Runs
 from recbench.consistency.names import plain_name
 from recbench.consistency.sensitivity import chosen_variants
 from recbench.consistency.stats import leaderboards
-from recbench.consistency.stats.across import Across, General, across_table, mean_ranks
+from recbench.consistency.stats.across import (
+    FEWEST_SETS,
+    Across,
+    General,
+    across_table,
+    mean_ranks,
+    ranks_across,
+)
 from recbench.consistency.stats.claims import (
     Claim,
     Judge,
@@ -78,7 +85,9 @@ class Analysis:
         self.margin = check_margin(usual_margin if margin is None else margin)
         self.chosen = chosen_variants(grid)
         aliases = {
-            traits.title: name for name, traits in built_in_traits().items() if name in grid.models
+            traits.title or name: name
+            for name, traits in built_in_traits().items()
+            if name in grid.models
         }
         aliases |= grid.aliases | {name: variants[0] for name, variants in self.chosen.items()}
         self.asked = parse_claims(claims, focus, grid.models, aliases)
@@ -143,9 +152,11 @@ class Analysis:
 
     @cached_property
     def order(self) -> list[int]:
-        """The models that have a result, by mean rank."""
-        ranked = np.flatnonzero(~np.isnan(self.ranks).all(axis=0))
-        return list(ranked[np.argsort(np.nanmean(self.ranks[:, ranked], axis=0), kind="stable")])
+        """The models that have a result, by mean rank. Over many data sets, each counts once."""
+        ranks = pd.DataFrame({"in all": pd.DataFrame(self.ranks).mean()}).dropna()
+        if len(self.references) >= FEWEST_SETS:
+            ranks.insert(0, "across", pd.DataFrame(ranks_across(self.grid, self.references)).mean())
+        return list(ranks.sort_values(list(ranks), kind="stable").index)
 
     def boards(self, conditions: Sequence[int]) -> list[Board]:
         for at in set(conditions) - set(self._boards):
@@ -193,11 +204,16 @@ class Analysis:
         names = (self.grid.models[model] for model in self.order)
         return [name for name in names if name not in passed_over]
 
+    def other_contenders(self, model: str) -> list[str]:
+        """A model's own variants are its rivals only where it has no others."""
+        own = next((variants for variants in self.chosen.values() if model in variants), [model])
+        others = [name for name in self.contenders if name not in own]
+        return others or [name for name in own if name != model]
+
     def gain(self, model: str, condition: int) -> np.ndarray:
-        """As `Gaps.gains`, over the best other model, each as the variant that was chosen."""
-        grid, own = self.grid, next((v for v in self.chosen.values() if model in v), [model])
-        rivals = [grid.models.index(name) for name in self.contenders if name not in own]
-        rivals = rivals or [grid.models.index(name) for name in own if name != model]
+        """As `Gaps.gains`, over the best of the other contenders."""
+        grid = self.grid
+        rivals = [grid.models.index(name) for name in self.other_contenders(model)]
         scores = grid.signs[condition] * grid.means[condition, rivals]
         if np.isnan(scores).all():
             return np.full(3, np.nan)
@@ -237,6 +253,13 @@ class Analysis:
             claims += [(claims[0][0], rival) for rival in self.contenders if rival != claims[0][0]]
         across = Across(self.grid, self.references, self.gaps)
         return [across(*claim) for claim in dict.fromkeys(claims)]
+
+    def general_elsewhere(self, claim: General) -> list[General]:
+        """The same claim under each other protocol that enough data sets share."""
+        groups = leaderboards.grouped(self.grid, self.conditions, self.varying_within)
+        others = [g for g in groups if len(g) >= FEWEST_SETS and not set(g) <= set(self.references)]
+        found = (Across(self.grid, some, self.gaps)(claim.model, claim.rival) for some in others)
+        return [other for other in found if other.data_sets >= FEWEST_SETS]
 
     @cached_property
     def settled(self) -> dict[Claim, Judgement]:

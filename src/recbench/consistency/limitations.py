@@ -11,6 +11,7 @@ from recbench.consistency.fairness import runs_of, unequal_budgets, unequal_hist
 from recbench.consistency.grid import Grid
 from recbench.consistency.load.row import Row
 from recbench.consistency.load.rows import each_run_once
+from recbench.consistency.stats.across import FEWEST_SETS
 from recbench.consistency.stats.noise import without_copies
 from recbench.consistency.stats.pairs import SIDES
 from recbench.consistency.studies.sampling import sampling_settings
@@ -217,8 +218,10 @@ def _few_replicates(grid: Grid, lead: str | None) -> str | None:
     unseen = "the luck of training and splitting is not measured"
     if any(row.ok and row.seeded for row in grid.rows):
         unseen += ", and a trained model gets no verdict"
+        unseen += " on a single data set" if len(grid.labels("data")) >= FEWEST_SETS else ""
     if done.sum(axis=2).max() == 1:
-        return f"Each model ran once, so {unseen}. Sweep seed=0,1,2 to measure it."
+        fix = " Sweep seed=0,1,2 to measure it." if any(row.run for row in grid.rows) else ""
+        return f"Each model ran once, so {unseen}.{fix}"
     if counts.max() == 1:
         return (
             f"The replicates share one seed and one split, so they are one fit, and {unseen}. "

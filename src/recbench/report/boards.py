@@ -8,12 +8,13 @@ import numpy as np
 from recbench.axes import METRIC
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.fairness import untuned_marks
+from recbench.consistency.stats.across import ranks_across
 from recbench.consistency.stats.leaderboards import MAX_COLUMNS, Board, axes_among, ranking_in
 from recbench.phrases import counted, listed
 from recbench.report.paper_names import heading, label_name, named, where
 from recbench.report.table import CLEAR, READ_MORE, SHORT, Cell, Table
 from recbench.report.text import ABSENT, decimal, deviation, score, span
-from recbench.report.words import data_place, kind, lead_name, noun, sentences
+from recbench.report.words import data_place, kind, lead_name, noun, reference_place, sentences
 
 _MEANINGS = {
     CLEAR: "significantly better than every other model, at the 5% level.",
@@ -91,23 +92,36 @@ def board_table(
     return Table(name, _title(analysis, conditions, axes), caption, header, rows)
 
 
-def standings_table(analysis: Analysis, conditions: list[int], name: str) -> Table:
-    """Each model's ranks over conditions that are too many to read."""
-    grid = analysis.grid
-    ranking, names = ranking_in(grid, conditions), row_names(analysis, conditions)
-    firsts = ((ranking.above == 0) & (ranking.tied > 0)).sum(axis=0)
-    ranked = np.flatnonzero(~np.isnan(ranking.ranks).all(axis=0))
-    rows = []
-    for model in sorted(ranked, key=lambda model: np.nanmean(ranking.ranks[:, model])):
-        ranks = ranking.ranks[:, model]
-        extremes = span(f"{np.nanmin(ranks):g}", f"{np.nanmax(ranks):g}")
-        texts = [names[model], decimal(np.nanmean(ranks)), extremes, f"{firsts[model]:,}"]
+def standings_table(analysis: Analysis, data: str, name: str) -> Table:
+    """Each model's ranks over a data set's protocols, where they are too many to read."""
+    conditions, place = analysis.data_sets[data], data_place(analysis, data)
+    over = counted(len(conditions), kind(analysis, conditions))
+    title = f"Ranks by {lead_name(analysis)} over {over}"
+    title += f", {place}" if place else ""
+    return _rank_table(analysis, conditions, analysis.ranks_on(data), name, title)
+
+
+def mean_ranks_table(analysis: Analysis) -> Table:
+    references, place = analysis.references, reference_place(analysis)
+    title = f"Ranks by {lead_name(analysis)} over {counted(len(references), noun('data'))}"
+    title += f", {place}" if place else ""
+    ranks = ranks_across(analysis.grid, references)
+    if (~np.isnan(ranks[0])).sum() < len(analysis.order):
+        title += ", of the models that ran on all of them"
+    return _rank_table(analysis, references, ranks, "mean-ranks", title)
+
+
+def _rank_table(
+    analysis: Analysis, conditions: list[int], ranks: np.ndarray, name: str, title: str
+) -> Table:
+    names, rows = row_names(analysis, conditions), []
+    firsts = (ranks == np.fmin.reduce(ranks, axis=1, keepdims=True)).sum(axis=0)
+    ranked = np.flatnonzero(~np.isnan(ranks).all(axis=0))
+    for model in sorted(ranked, key=lambda model: np.nanmean(ranks[:, model])):
+        own = ranks[:, model]
+        extremes = span(f"{np.nanmin(own):g}", f"{np.nanmax(own):g}")
+        texts = [names[model], decimal(np.nanmean(own)), extremes, f"{firsts[model]:,}"]
         rows.append([Cell(text) for text in texts])
-    sets = set(grid.labels_at("data")[conditions])
-    what = kind(analysis, conditions) if len(sets) < len(conditions) else noun("data")
-    title = f"Ranks by {lead_name(analysis)} over {counted(len(conditions), what)}"
-    if len(sets) == 1 and (place := data_place(analysis, sets.pop())):
-        title += f", {place}"
     caption = (
         "These are observed ranks, with no test. Models that tie for first each count as first."
     )

@@ -8,6 +8,7 @@ import pandas as pd
 from recbench.axes import METRIC
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.names import ALPHA
+from recbench.consistency.stats.across import FEWEST_SETS
 from recbench.consistency.stats.effects import BEYOND, BEYOND_SEEDS, WITHIN
 from recbench.phrases import counted
 from recbench.report.paper_names import named, where
@@ -31,6 +32,8 @@ def order_findings(analysis: Analysis) -> list[Finding]:
     """One for each axis. The metric is an axis of every report, and has one only if it matters."""
     effects = sorted(analysis.effects.by_axis.itertuples(), key=lambda e: e.verdict not in CHANGED)
     asked = analysis.named_metrics
+    if len(analysis.data_sets) >= FEWEST_SETS:  # the claims over the data sets say more
+        effects = [effect for effect in effects if effect.axis != "data"]
     return [
         _of_axis(analysis, effect)
         for effect in effects
@@ -71,9 +74,9 @@ def _of_axis(analysis: Analysis, effect: Any) -> Finding:
         outcome = f"reverses some verdicts, but that {BY_CHANCE}"
     measured = ""
     if len(analysis.order) >= _FEWEST_FOR_SRC and not math.isnan(effect.src) and effect.src != 1:
-        measured = f"The rankings correlate at {decimal(effect.src)} (SRC)"
+        measured = f"The rank correlation (SRC) is {decimal(effect.src)}"
         measured += " on average" if effect.pairs > 1 else ""
-        if not math.isnan(effect.src_low):
+        if effect.src_low < effect.src_high:
             measured += (
                 f", and the true value may be {interval(effect.src_low, effect.src_high, decimal)}"
             )
@@ -98,7 +101,7 @@ def _by_data(analysis: Analysis, effects: pd.DataFrame) -> list[str]:
     if not 0 < len(changed) < len(effects):
         return []
     often = f"{len(changed)} of {counted(len(effects), 'data set')}"
-    return [f"Their own tests find that on {often}: {data_named(analysis, changed, 10)}."]
+    return [f"The order changes on {often}: {data_named(analysis, changed, 10)}."]
 
 
 def _example(analysis: Analysis, effect: Any, pairs: pd.DataFrame) -> str:

@@ -88,6 +88,8 @@ def _answers(analysis: Analysis, of: dict[str, list[Finding]]) -> list[Finding]:
     claims = claim_findings(analysis, own)
     if len(analysis.order) < 2:
         return claims + of["published"]
+    if of["across"] and not any(outcome.tested.any() for outcome in own):
+        claims = []  # they would only say that nothing else was tested
     asked = [*of["across"], *claims, *of["settled"], *of["published"]]
     first = [*asked, winner(analysis)] if own or of["across"] else [winner(analysis), *asked]
     return [*first, *of["groups"], *order_findings(analysis)]

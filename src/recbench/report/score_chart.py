@@ -38,6 +38,7 @@ def score_chart(analysis: Analysis) -> Chart:
         f"Each model's {lead_name(analysis)}"
         + ("" if in_panels else " as a share of the best one's")
         + (", with its 95% interval." if has_bars else "."),
+        "Lower is better." if analysis.grid.direction(analysis.lead) < 0 else "",
         "" if in_panels else "The axis is stretched near 100%.",
         "A filled dot marks a model that may be the best." if tested else "",
         "All models meet the same users, so one can beat another whose bar overlaps its own."
@@ -101,13 +102,14 @@ def _draw_rows(
     grid, rows = analysis.grid, np.arange(len(conditions))
     best = np.array([board.scores[board.leader] for board in analysis.boards(conditions)])
     unit = np.where(best == 0, np.nan, np.abs(best))
-    plot, marks = panel(figure, 3.6, 0.16 * len(rows)), []
+    plot, marks = panel(figure, 3.6, min(0.3 * len(rows), 5.4)), []
     for index, model in enumerate(models):
         shares, half = grid.means[conditions, model] / unit, reach[:, model] / unit
         style = series_style(index)
         style.update(linestyle="", markersize=4, zorder=20 - index)
-        plot.hlines(rows, shares - half, shares + half, color=style["color"], lw=2, alpha=0.25)
-        marks += plot.plot(shares, rows, **style)
+        own = rows + (0.6 * (index / len(models) - 0.5) if not np.isnan(half).all() else 0)
+        plot.hlines(own, shares - half, shares + half, color=style["color"], lw=0.7)
+        marks += plot.plot(shares, own, **style)
     axes = telling_axes(analysis, conditions)
     plot.set_yticks(
         rows, [textwrap.shorten(heading(grid, at, axes), 70) for at in conditions], size=7

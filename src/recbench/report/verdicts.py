@@ -23,10 +23,10 @@ from recbench.report.words import (
     THESE_SETTINGS,
     data_named,
     data_place,
+    judged_places,
     kind,
     noun,
     opened,
-    places,
     sentences,
     share,
     under,
@@ -55,7 +55,9 @@ def answer(outcome: Judgement) -> str:
             f"{'It' if others else sides[sign]} was not tested." if gaps.gap.any() else "They tie."
         )
     words = _everywhere(outcome) or _somewhere(outcome)
-    return f"{words}{'' if words.startswith('It cannot') else qualifier([outcome])}."
+    if words.startswith("It cannot"):
+        return f"{words}."
+    return f"{words}{', where both finished' if outcome.unmet else ''}{qualifier([outcome])}."
 
 
 def qualifier(outcomes: list[Judgement]) -> str:
@@ -91,8 +93,8 @@ def points(analysis: Analysis, outcome: Judgement) -> list[str]:
     """A line for each condition, or else for each data set, or else one in all."""
     conditions = outcome.conditions.tolist()
     if len(conditions) <= MOST_NAMED:
-        named_places = enumerate(places(analysis, conditions))
-        return [opened(place, _in_one(analysis, outcome, at)) for at, place in named_places]
+        place = judged_places(analysis)
+        return [opened(place[c], _in_one(analysis, outcome, at)) for at, c in enumerate(conditions)]
     data = analysis.grid.labels_at("data")[conditions]
     if len(analysis.data_sets) > MOST_NAMED:
         return [_tally(analysis, outcome, np.ones(len(data), dtype=bool))]
@@ -154,7 +156,7 @@ def _advice(outcome: Judgement) -> str:
     finite, endless = needed[np.isfinite(needed)], int(np.isinf(needed).sum())
     if len(finite):
         seeds = span(f"{finite.min():,.0f}", f"{finite.max():,.0f}")
-        rest = f", and in {counted(endless, 'case')} only more users would help" if endless else ""
+        rest = ", where seeds can do it. Elsewhere only more users would" if endless else ""
         return f"Finding {gap} would take about {seeds} seeds{rest}."
     if endless:
         return f"More seeds would not find {gap}: only more users would help."

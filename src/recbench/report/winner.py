@@ -9,7 +9,7 @@ from recbench.consistency.stats.evidence import TUNED_ONCE
 from recbench.consistency.stats.leaderboards import Board
 from recbench.consistency.stats.significance import HOLDS, REVERSED
 from recbench.consistency.stats.winners import Winners
-from recbench.phrases import listed
+from recbench.phrases import counted, listed
 from recbench.report.paper_names import named
 from recbench.report.section import Finding
 from recbench.report.text import capital, percent, score, span, whole
@@ -26,6 +26,7 @@ from recbench.report.words import (
     places,
     sentences,
     under,
+    untested,
 )
 
 
@@ -56,45 +57,45 @@ def _headline(analysis: Analysis, overall: Winners, by_data: dict[str, Winners])
         place = f" {under(total, total, what)}" if total > 1 else ""
         if len(always) > 1:
             return f"{names} tie for the best {lead}{place}"
-        return f"{names} has the best {lead}{place}{_doubt(overall, always[0])}"
+        return f"{names} has the best {lead}{place}{_doubt(analysis, overall, always[0])}"
     if not overall.contested:
         if len(overall.unbeaten) != 1:
             return f"The best model by {lead} cannot be named, as results are missing"
-        name, doubt = models_named(analysis, overall.unbeaten), _doubt(overall, overall.unbeaten[0])
+        name, doubt = (
+            models_named(analysis, overall.unbeaten),
+            _doubt(analysis, overall, overall.unbeaten[0]),
+        )
         return f"{name} has the best {lead} wherever it has a result{doubt}"
     asked = sum(len(conditions) > 1 for conditions in analysis.data_sets.values())
     if shown := [data for data, winners in by_data.items() if winners.depends(asked)]:
-        place = f" on {data_named(analysis, shown)}" if len(by_data) > 1 else ""
-        return (
-            f"The best model depends on the {kind(analysis, analysis.data_sets[shown[0]])}{place}"
-        )
+        place = f"on {data_named(analysis, shown)}" if len(by_data) > 1 else ""
+        what = kind(analysis, analysis.data_sets[shown[0]])
+        return capital(opened(place, f"the best model depends on the {what}"))
     if overall.depends():
         per_data = not any(winners.contested for winners in by_data.values())
         return (
             "The best model depends on the data set" if per_data else "No model is best everywhere"
         )
-    if overall.all_beaten:
-        return f"Every model is beaten under some {what}, but that {BY_CHANCE}"
     for pair in combinations([model for model, _ in overall.firsts.most_common(MOST_NAMED)], 2):
         outcome = analysis.judge(*pair)
-        if {HOLDS, REVERSED} <= set(
-            outcome.verdicts[np.isin(outcome.conditions, analysis.conditions)]
-        ):
-            names = models_named(analysis, pair)
-            return (
-                f"{names} each beat the other somewhere, but a third model may be best throughout"
-            )
-    doubt = "this may be noise" if overall.tested else "this was not tested"
-    return f"The observed winner changes with the {what}, but {doubt}"
+        here = np.isin(outcome.conditions, analysis.conditions)
+        if {HOLDS, REVERSED} <= set(outcome.verdicts[here]):
+            sure = {HOLDS, REVERSED} <= set(outcome.corrected[here])
+            doubt = "" if sure else f", but that {BY_CHANCE}"
+            return f"Which of {models_named(analysis, pair)} is better depends on the {what}{doubt}"
+    if overall.all_beaten:
+        return f"Every model is beaten somewhere, but that {BY_CHANCE}"
+    doubt = "may be noise" if overall.tested else untested(analysis)
+    return f"The observed winner changes with the {what}, but this {doubt}"
 
 
-def _doubt(winners: Winners, model: str) -> str:
+def _doubt(analysis: Analysis, winners: Winners, model: str) -> str:
     if winners.upsets:
         return ", but the replicates differ"
     if winners.unequal:
         return ", but the models read unequal histories"
     if not winners.tested:
-        return ", but its lead was not tested"
+        return f", but its lead {untested(analysis)}"
     if not winners.clear[model]:
         return ", but its lead may be noise"
     tuned = f", {THESE_SETTINGS}" if TUNED_ONCE in winners.bases else ""
@@ -129,6 +130,8 @@ def _firsts(analysis: Analysis, conditions: list[int], winners: Winners) -> str:
         often = often.partition(" of ")[0] if firsts else often
         clear = f" (beating all others in {winners.clear[model]:,})" if winners.clear[model] else ""
         firsts.append(f"{named(analysis.grid, model)}{often}{clear}")
+    if (rest := len(firsts) - MOST_NAMED) > 0:
+        firsts[MOST_NAMED:] = [f"elsewhere to {counted(rest, 'other model')}"]
     return f"first place goes to {listed(firsts)}."
 
 
@@ -147,12 +150,13 @@ def _reach(analysis: Analysis, boards: list[Board]) -> str:
     """How many users were tested, and how small a gap they can show."""
     users = [n for b in boards if not np.isnan(n := analysis.grid.tested_users(b.condition))]
     gaps = [gap for board in boards if not np.isnan(gap := board.smallest_gap)]
-    tested = smallest = ""
-    if users:
-        tested = f"The scores are over {span(whole(min(users)), whole(max(users)))} users."
-    if gaps:
-        size = span(percent(min(gaps)), percent(max(gaps)))
-        smallest = (
-            f"The smallest gap that these runs would reliably find is {size} of the best score."
-        )
-    return sentences(tested, smallest)
+    size = span(percent(min(gaps)), percent(max(gaps))) if gaps else ""
+    order = ""
+    if 1 < len(gaps) == len(boards) <= MOST_NAMED:
+        size, order = listed(list(map(percent, gaps))), ", in the order above"
+    return sentences(
+        f"The scores are over {span(whole(min(users)), whole(max(users)))} users." if users else "",
+        f"The smallest gap that these runs would reliably find is {size} of the best score{order}."
+        if gaps
+        else "",
+    )

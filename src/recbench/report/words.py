@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from recbench.axes import METRIC, axis_of
 from recbench.consistency.analysis import Analysis
+from recbench.consistency.groups import GROUP
+from recbench.consistency.stats.across import FEWEST_SETS
 from recbench.consistency.stats.evidence import (
     BASES,
     REPLICATES,
@@ -28,7 +30,7 @@ _TUNED = f"Where a model was tuned only once, a verdict holds {THESE_SETTINGS} o
 
 
 def noun(axis: str) -> str:
-    return axis_of(axis).noun
+    return GROUP if axis == GROUP else axis_of(axis).noun
 
 
 def lead_name(analysis: Analysis) -> str:
@@ -63,10 +65,33 @@ def places(analysis: Analysis, conditions: Sequence[int]) -> list[str]:
     return [where(analysis.grid, condition, axes) for condition in conditions]
 
 
+def judged_places(analysis: Analysis) -> dict[int, str]:
+    """Those of all the conditions in which claims are judged."""
+    conditions = analysis.judged_on(None)
+    return dict(zip(conditions, places(analysis, conditions), strict=True))
+
+
 def placed(analysis: Analysis, condition: int) -> str:
     """What follows a title or a caption, to tell this protocol from the report's others."""
     place = where(analysis.grid, condition, analysis.grid.varying)
     return f", {place}" if place else ""
+
+
+def reference_place(analysis: Analysis) -> str:
+    """Which protocol stands for each data set. It is empty where each has only one."""
+    grid, axes = analysis.grid, analysis.varying_within
+    differing = [axis for axis in axes_among(grid, analysis.references) if axis in axes]
+    place = where(grid, analysis.references[0], [axis for axis in axes if axis not in differing])
+    if not differing:
+        return place
+    usual = f"each data set's usual {listed(list(map(noun, differing)))}"
+    return f"{place} and {usual}" if place else f"with {usual}"
+
+
+def untested(analysis: Analysis) -> str:
+    """A test over the data sets may stand beside it."""
+    many = len(analysis.data_sets) >= FEWEST_SETS
+    return "was not tested on any single data set" if many else "was not tested"
 
 
 def opened(place: str, sentence: str) -> str:

@@ -9,8 +9,8 @@ from scipy.special import stdtr, stdtrit
 
 from recbench.consistency.grid import Grid
 from recbench.consistency.names import ALPHA
+from recbench.consistency.stats.agreement import ModelRanks
 from recbench.consistency.stats.gaps import Gaps
-from recbench.consistency.stats.leaderboards import ranking_in
 from recbench.consistency.stats.significance import HOLDS, REVERSED, UNDECIDED, holm
 
 FEWEST_SETS = 5
@@ -101,8 +101,19 @@ def across_table(claims: Sequence[General]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
+def ranks_across(grid: Grid, conditions: Sequence[int]) -> np.ndarray:
+    """[conditions, models], among the models that ran in all of them, and NaN for the others.
+
+    A rank among few rivals would flatter a model.
+    """
+    index = np.array(conditions, dtype=int)
+    scores = grid.means[index] * grid.signs[index, None]
+    return ModelRanks.of(np.where(np.isnan(scores).any(axis=0), np.nan, scores)).ranks
+
+
 def mean_ranks(grid: Grid, conditions: Sequence[int]) -> pd.DataFrame:
     """The table of ranks.csv, the best first."""
-    ranks = pd.DataFrame(ranking_in(grid, conditions).ranks, columns=grid.models)
-    found = pd.DataFrame({"mean_rank": ranks.mean(), "data_sets": ranks.count()}).dropna()
+    ranks = pd.DataFrame(ranks_across(grid, conditions), columns=grid.models)
+    ran = (~np.isnan(grid.means[list(conditions)])).sum(axis=0)
+    found = pd.DataFrame({"mean_rank": ranks.mean(), "data_sets": ran})[ran > 0]
     return found.sort_values("mean_rank", kind="stable").reset_index(names="model")

@@ -114,7 +114,7 @@ def protocol_columns(grid: Grid, conditions: list[int]) -> list[list[int]]:
     if len(conditions) <= MAX_COLUMNS:
         return [conditions]
     boards = []
-    for one_set in _grouped(grid, conditions, ["data"]):
+    for one_set in grouped(grid, conditions, ["data"]):
         boards += _along_widest(grid, one_set)
     return boards if max(map(len, boards)) > 1 else _in_parts(conditions)
 
@@ -148,7 +148,7 @@ def reference_conditions(grid: Grid, conditions: list[int]) -> list[int]:
         is_fair = not {1, -1} <= set(grid.history[protocol])
         return int((~np.isnan(grid.means[condition])).sum()), is_fair, defaults
 
-    return [max(group, key=merit) for group in _grouped(grid, conditions, ["data"])]
+    return [max(group, key=merit) for group in grouped(grid, conditions, ["data"])]
 
 
 def axes_among(grid: Grid, conditions: Sequence[int]) -> list[str]:
@@ -161,13 +161,13 @@ def _along_widest(grid: Grid, conditions: list[int]) -> list[list[int]]:
     if len(conditions) <= MAX_COLUMNS:
         return [conditions]
     widest = max(grid.varying, key=lambda axis: len(set(grid.labels_at(axis)[conditions])))
-    groups = _grouped(grid, conditions, [axis for axis in grid.varying if axis != widest])
+    groups = grouped(grid, conditions, [axis for axis in grid.varying if axis != widest])
     alone = [group[0] for group in groups if len(group) == 1]  # as where sweeps were merged
     groups = [group for group in groups if len(group) > 1] + [alone] * bool(alone)
     return [part for group in groups for part in _in_parts(group)]
 
 
-def _grouped(grid: Grid, conditions: list[int], axes: list[str]) -> list[list[int]]:
+def grouped(grid: Grid, conditions: list[int], axes: list[str]) -> list[list[int]]:
     groups = defaultdict(list)
     for condition in conditions:
         protocol = grid.protocol_of(condition)

@@ -19,7 +19,7 @@ class Winners:
     firsts: Counter[str]  # models that tie for first place each count
     contested: bool  # two winners are each ahead of the other somewhere
     unbeaten: list[str]  # the winners that are first wherever they have a result
-    tested: bool  # some winner's lead was
+    tested: bool  # some winner's lead over every rival was
     clear: Counter[str]  # by model, the conditions in which it beats every other
     bases: set[str]  # what the tests rest on
     upsets: bool  # a model is ahead of a winner on the replicates that they share
@@ -51,7 +51,7 @@ def find_winners(models: list[str], boards: Sequence[Board], gaps: dict[int, Gap
         firsts=Counter(models[model] for model in np.nonzero(best)[1]),
         contested=bool((wins_over & wins_over.T).any()),
         unbeaten=[models[m] for m in np.flatnonzero(wins_over.any(axis=1) & ~beaten.any(axis=0))],
-        tested=any(board.leads.tested[board.others].any() for board in boards),
+        tested=any(b.others.any() and b.leads.tested[b.others].all() for b in boards),
         clear=Counter(models[model] for board in boards for model in np.flatnonzero(board.clear)),
         bases={basis for board in boards for basis in board.bases},
         upsets=any((board.leads.gap < 0).any() for board in boards),

@@ -14,16 +14,15 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from recbench.consistency.analysis import Analysis
-from recbench.consistency.stats.across import FEWEST_SETS
 from recbench.consistency.stats.leaderboards import MAX_COLUMNS
 from recbench.phrases import printable
-from recbench.report.boards import board_table, standings_table
+from recbench.report.boards import board_table, mean_ranks_table
 from recbench.report.document import PAGE, Report
 from recbench.report.findings import claim_findings, scope, title
 from recbench.report.section import Finding
 from recbench.report.table import CLEAR, READ_MORE, SHORT, Cell, Table
 from recbench.report.text import whole
-from recbench.report.words import MOST_NAMED, sentences
+from recbench.report.words import MOST_NAMED, lead_name, sentences
 
 LINES = 22  # a leaderboard, the headlines and the warnings show even beyond this
 _WIDTH = 100
@@ -35,6 +34,7 @@ _MARKS = {
     READ_MORE: "read the validation items, so not tested against the others",
 }
 _ASKED = ("head-to-head", "across", "settled", "published")
+_IN_FULL = ("across", "settled", "published", "groups")
 
 
 def print_summary(report: Report, out: Path, console: Console) -> None:
@@ -51,13 +51,18 @@ def print_summary(report: Report, out: Path, console: Console) -> None:
     tail = [Text(f"Warning: {printable(warning)}", "yellow") for warning in analysis.warnings]
     if analysis.lead:
         body += [*_leaderboard(analysis, console, options.max_width), Text()]
-        findings = [f for f in report.findings if f.section != "groups" or analysis.focus]
+        # Of the groups, only those in which the reader's model loses.
+        findings = [
+            replace(finding, text="") if finding.section == "groups" else finding
+            for finding in report.findings
+            if finding.section != "groups" or (analysis.focus and finding.points)
+        ]
         if findings and not any(finding.section in _ASKED for finding in findings):
             findings[1:1] = (
                 claim_findings(analysis, analysis.opening) if len(analysis.order) > 2 else []
             )
         # The headlines come first, and then as much of the rest as there is room for.
-        shown = [_finding(finding, finding.section in _ASKED[1:]) for finding in findings]
+        shown = [_finding(finding, finding.section in _IN_FULL) for finding in findings]
         for at, finding in enumerate(findings):
             longer = [*shown[:at], _finding(finding, True), *shown[at + 1 :]]
             is_answer = finding.section in _ASKED and at < max(len(analysis.claims[:MOST_NAMED]), 1)
@@ -75,24 +80,31 @@ def print_summary(report: Report, out: Path, console: Console) -> None:
 def _leaderboard(analysis: Analysis, console: Console, width: int) -> list[RenderableType]:
     """Under every protocol if they fit, or else under one for each data set, or else mean ranks."""
     references, conditions = analysis.references, analysis.conditions
-    if len(references) >= FEWEST_SETS:
-        return _draw(_top_rows(standings_table(analysis, references, "")))
+    if len(references) > MAX_COLUMNS:
+        return _draw(_top_rows(mean_ranks_table(analysis)))
     conditions = analysis.main_conditions[0] if len(conditions) == 1 else conditions
     choices = [(conditions, True), (conditions, False)] if len(conditions) <= MAX_COLUMNS else []
-    for shown, deviations in [*choices, (references, True)]:
+    for shown, deviations in [*choices, (references, True), (references, False)]:
         table = _board(analysis, shown, deviations)
         parts = _side_by_side(table, console, width)
         if len(parts) == 1 or len(parts) * (len(table.rows) + 3) <= _BOARD_LINES:
             break
     marks = {mark for row in table.rows for cell in row for mark in cell.mark}
-    legend = "   ".join(f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in marks)
+    notes = [f"{mark} {meaning}" for mark, meaning in _MARKS.items() if mark in marks]
+    lower = analysis.grid.direction(analysis.lead) < 0
+    legend = "   ".join([f"lower {lead_name(analysis)} is better", *notes] if lower else notes)
     lines = [line for part in parts for line in _draw(part)]
     return [*lines, Text(legend, "dim")] if legend else lines
 
 
 def _board(analysis: Analysis, conditions: list[int], deviations: bool) -> Table:
     table = _top_rows(board_table(analysis, conditions, "", deviations))
-    wrap = partial(textwrap.fill, width=16 if deviations else 9, break_on_hyphens=not deviations)
+    wrap = partial(
+        textwrap.fill,
+        width=16 if deviations else 9,
+        break_on_hyphens=not deviations,
+        break_long_words=False,
+    )
     header = ["\n".join(map(wrap, head.split("\n"))) for head in table.header]
     rows = list(table.rows)
     if not np.isnan(users := [analysis.grid.tested_users(at) for at in conditions]).all():

@@ -9,23 +9,37 @@ import numpy as np
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.names import ALPHA
 from recbench.consistency.stats.across import FEWEST_SETS, TOO_FEW, General
-from recbench.consistency.stats.leaderboards import axes_among
 from recbench.consistency.stats.significance import HOLDS, REVERSED, UNDECIDED
-from recbench.report.boards import standings_table
+from recbench.phrases import counted
+from recbench.report.boards import mean_ranks_table
 from recbench.report.labels import short_labels
 from recbench.report.paper_names import heading, named, where
 from recbench.report.render.canvas import COLOURS, INK, Chart, panel
 from recbench.report.section import Finding, Section
 from recbench.report.table import Cell, Table
 from recbench.report.text import gain, interval
-from recbench.report.words import BY_CHANCE, MOST_NAMED, lead_name, models_named, sentences
+from recbench.report.words import (
+    BY_CHANCE,
+    MOST_NAMED,
+    lead_name,
+    models_named,
+    opened,
+    reference_place,
+    sentences,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _NO_SAMPLE = "The data sets are no random sample, so this speaks only of data like them."
 _ANSWERS = {HOLDS: "Yes", REVERSED: "No", UNDECIDED: "It cannot be told"}
-_VERBS = {HOLDS: "beats", REVERSED: "loses to", UNDECIDED: "cannot be told from"}
+_UNDONE = "undone"
+_AGAINST = {
+    HOLDS: "In general, it beats {}.",
+    REVERSED: "In general, it loses to {}.",
+    _UNDONE: f"It differs from {{}}, but that {BY_CHANCE}.",
+    UNDECIDED: "It cannot be told from {}.",
+}
 # Where the axis may have a tick, the roundest first.
 _RATIOS = (2, 0.5, 11, 0.1, 1.5, 1.1, 0.9, 1.2, 0.8, 4, 0.25, 1.05, 0.95, 1.02, 0.98, 1.01, 0.99)
 
@@ -44,49 +58,63 @@ def across(analysis: Analysis) -> Section | None:
     ]
     tables = [
         _table(analysis, claims),
-        standings_table(analysis, analysis.references, "mean-ranks"),
+        mean_ranks_table(analysis),
     ]
-    return Section(
-        "across",
-        "Across the data sets",
-        _protocols(analysis),
-        findings,
-        charts,
-        tables,
-        not findings,
-    )
-
-
-def _protocols(analysis: Analysis) -> str:
-    """Say which protocol stands for a data set, where it has several."""
-    grid, references = analysis.grid, analysis.references
-    if not analysis.varying_within:
-        return ""
-    alike = [axis for axis in analysis.varying_within if axis not in axes_among(grid, references)]
-    place = where(grid, references[0], alike)
-    used = (
-        place if alike == analysis.varying_within else "under the protocol nearest to the defaults"
-    )
-    return f"Each data set counts once, {used}. Choose another protocol with --where."
+    place = reference_place(analysis)
+    intro = f"Each data set counts once, {place}. --where picks another protocol." if place else ""
+    return Section("across", "Across the data sets", intro, findings, charts, tables, not findings)
 
 
 def _finding(analysis: Analysis, claims: list[General]) -> Finding:
     """The first claim is spelled out, and the model's others are sorted by their verdicts."""
     first, *others = claims
     model, rival = (named(analysis.grid, name) for name in (first.model, first.rival))
-    text = sentences(
-        f"It is ahead on {first.wins} of {first.data_sets} data sets, with a mean gain of "
-        f"{gain(first.gain)} ({interval(first.low, first.high)}).",
-        f"That {BY_CHANCE}, one for each rival." if first.p < ALPHA <= first.holm_p else "",
-        f"On another data set, expect {interval(first.next_low, first.next_high)}.",
-    )
     points = [
-        f"In general, it {verb} {models_named(analysis, rivals, 12)}."
-        for verdict, verb in _VERBS.items()
-        if (rivals := [claim.rival for claim in others if claim.verdict == verdict])
+        sentences(
+            f"It is ahead on {first.wins} of {first.data_sets} data sets, with a mean gain of "
+            f"{gain(first.gain)} ({interval(first.low, first.high)}).",
+            f"That {BY_CHANCE}, one for each rival." if _is_undone(first) else "",
+            f"On another data set, expect {interval(first.next_low, first.next_high)}.",
+        )
     ]
-    headline = f"Does {model} beat {rival} in general? {_ANSWERS[first.verdict]}."
-    return Finding("across", headline, "", [text, *points], _NO_SAMPLE)
+    rivals = defaultdict(list)
+    for claim in others:
+        rivals[_UNDONE if _is_undone(claim) else claim.verdict].append(claim.rival)
+    points += [
+        sentence.format(models_named(analysis, rivals[verdict], 12))
+        for verdict, sentence in _AGAINST.items()
+        if verdict in rivals
+    ]
+    place = reference_place(analysis)
+    question = f"Does {model} beat {rival} in general{f', {place}' if place else ''}?"
+    points += _elsewhere(analysis, first, rival)
+    return Finding("across", f"{question} {_ANSWERS[first.verdict]}.", "", points, _NO_SAMPLE)
+
+
+def _is_undone(claim: General) -> bool:
+    return claim.p < ALPHA <= claim.holm_p
+
+
+def _elsewhere(analysis: Analysis, claim: General, rival: str) -> list[str]:
+    """The answers under other protocols, where they differ."""
+    others = analysis.general_elsewhere(claim)
+    if not (differing := [other for other in others if other.verdict != claim.verdict]):
+        same = counted(len(others), "other protocol")
+        return [f"Against {rival}, the answer is the same under {same}."] if others else []
+    differing.sort(key=lambda other: other.gain * claim.gain)
+    return [
+        opened(
+            where(analysis.grid, other.conditions[0], analysis.varying_within),
+            f"the answer against {rival} is: {_ANSWERS[other.verdict].lower()}. The mean gain "
+            f"there is {gain(other.gain)} ({interval(other.low, other.high)})"
+            + (
+                f", but that {BY_CHANCE}."
+                if other.holm_p < ALPHA <= other.holm_p * len(others)
+                else "."
+            ),
+        )
+        for other in differing[:MOST_NAMED]
+    ]
 
 
 def _table(analysis: Analysis, claims: list[General]) -> Table:
@@ -109,7 +137,7 @@ def _table(analysis: Analysis, claims: list[General]) -> Table:
         "are for 95%. The verdicts have Holm's correction over the better model's rivals"
         + (
             ", so a claim may be undecided though its interval leaves out 0."
-            if any(claim.p < ALPHA <= claim.holm_p for claim in claims)
+            if any(map(_is_undone, claims))
             else "."
         ),
         f"A verdict needs {FEWEST_SETS} data sets."

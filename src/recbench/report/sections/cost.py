@@ -63,9 +63,10 @@ def cost(analysis: Analysis) -> Section:
         "Values were chosen on validation. Where replicates chose differently, the commonest "
         "stand first. A search marked beforehand was made once, and all replicates use its winner. "
         "One marked elsewhere was made under another protocol or loss. A dash stands for a space "
-        "that its tuned file does not record. Outermost counts the replicates in which no value "
-        "beyond the winner was tried."
+        "that its tuned file does not record."
     )
+    if any("outermost" in row[-1].text for row in rows):
+        caption += " Outermost counts the replicates in which no value beyond the winner was tried."
     if any(row[2].text.startswith("race") for row in rows):
         caption += " A race may choose a value between those of its space, or beyond them."
     title = "Search spaces, budgets and chosen values"

@@ -10,7 +10,7 @@ import numpy as np
 from recbench.consistency.analysis import Analysis
 from recbench.consistency.groups import GROUP
 from recbench.consistency.studies.groups import GroupTest, Loss, by_group, group_tests, losses
-from recbench.phrases import listed
+from recbench.phrases import counted, listed
 from recbench.report.boards import board_table
 from recbench.report.labels import short_labels
 from recbench.report.paper_names import named, where
@@ -24,6 +24,7 @@ from recbench.report.words import (
     opened,
     placed,
     sentences,
+    telling_axes,
 )
 
 if TYPE_CHECKING:
@@ -31,10 +32,15 @@ if TYPE_CHECKING:
 
 _MOST_LINES = 10
 _TICKS = {"user": "users, in thirds by activity", "item": "items", "target": "targets"}
+_EVERY = {
+    "user": "for users of any activity",
+    "item": "on every kind of item",
+    "target": "on repeated and new items alike",
+}
 _INTRO = (
     "Users fall into thirds by their number of training interactions, and new users by their "
-    "history. The head is the most popular fifth of the items, and the tail is the rest. For an "
-    "item group, only its own held-out items count, at their ranks in the whole list."
+    "history. The popular items, or the head, are the top fifth, and the tail is the rest. "
+    "For an item group, only its own held-out items count, at their ranks in the whole list."
 )
 
 
@@ -70,50 +76,45 @@ def _who_gains(
         iter([o.model for o in analysis.claims] + analysis.own_models), None
     )
     own = own if own in inner.grid.models else None
-    lines, tested = [], False
+    leaders, tested = {}, False
+    beaten: dict[str, str] = {}
     lost: list[Loss] = []
-    wholes = list(by_protocol)
-    named_places = [where(analysis.grid, at, analysis.grid.varying) for at in wholes]
-    for board, place in zip(analysis.boards(wholes), named_places, strict=True):
-        tests = by_protocol[board.condition]
-        model = own or analysis.grid.models[board.leader]
+    for board in analysis.boards(list(by_protocol)):
+        tests, model = by_protocol[board.condition], own or analysis.grid.models[board.leader]
+        place = where(analysis.grid, board.condition, telling_axes(analysis, list(by_protocol)))
         conditions = [condition for test in tests for condition in test.conditions]
-        found, by_test = losses(inner, model, conditions, len(wholes))
+        found, by_test = losses(inner, model, conditions, len(by_protocol))
         lost, tested = lost + found, tested or by_test
-        lines.append(
-            (not found, opened(place, _leaders(inner, tests) + _beaten(inner, model, found)))
-        )
-    subject = named(analysis.grid, own) if own else "the leader"
-    headline = "The groups of users and items are compared with no test."
-    if any(loss.survives for loss in lost):
-        headline = f"In some groups of users or items, a rival beats {subject}."
-    elif lost:
-        headline = f"In some groups, a rival beats {subject}, but that {BY_CHANCE}."
+        leaders[place] = _leaders(inner, tests)
+        beaten |= {place: _beaten(inner, model, found)} if found else {}
+    subject = named(analysis.grid, own) if own else "the model that is ahead overall"
+    headline = "For which users and items? No gap was tested."
+    if lost:
+        doubt = "" if any(loss.survives for loss in lost) else f", but that {BY_CHANCE}"
+        headline = f"For some users or items, a rival beats {subject}{doubt}."
     elif tested:
         headline = f"No rival beats {subject} in any group of users or items."
-    if len(lines) > MOST_NAMED:
-        lines.sort(key=lambda line: line[0])
-    rest = f"These are {MOST_NAMED} of {len(lines)} protocols." if len(lines) > MOST_NAMED else ""
-    return Finding("groups", headline, "", [text for _, text in lines[:MOST_NAMED]], rest)
+    points = [opened(place, text) for place, text in list(beaten.items())[:MOST_NAMED]]
+    more = len(beaten) - MOST_NAMED
+    points += [f"The section on groups has {counted(more, 'more protocol')}."] if more > 0 else []
+    shown = leaders.items() if len(leaders) <= MOST_NAMED else ()
+    ahead = sentences(*(opened(place, text) for place, text in shown if text))
+    doubt = "Those leads are by mean score, and may be noise." if ahead and tested else ""
+    return Finding("groups", headline, ahead, points, doubt)
 
 
 def _leaders(inner: Analysis, tests: list[GroupTest]) -> str:
+    """A group in which all models tie, as cold items often do, has no leader."""
     led = defaultdict(list)
     for test in tests:
-        boards = inner.boards(test.conditions)
+        boards = [b for b in inner.boards(test.conditions) if (b.present & ~b.best).any()]
         names = [models_named(inner, np.array(inner.grid.models)[board.best]) for board in boards]
-        if len(set(names)) == 1 and len(names) > 1:
-            led[names[0]].append(
-                "for users of any activity"
-                if test.kind == "user"
-                else f"on every kind of {test.kind}"
-            )
+        if len(set(names)) == 1 and len(names) == len(test.conditions) > 1:
+            led[names[0]].append(_EVERY[test.kind])
             continue
-        for name, condition in zip(names, test.conditions, strict=True):
-            led[name].append(where(inner.grid, condition, [GROUP]))
-    (name, some), *others = led.items()
-    rest = (f"{name} {listed(some, 9)}" for name, some in others)
-    return "; ".join([f"{name} is ahead {listed(some, 9)}", *rest]) + "."
+        for name, board in zip(names, boards, strict=True):
+            led[name].append(where(inner.grid, board.condition, [GROUP]))
+    return sentences(*(f"{name} is ahead {listed(some, 9)}." for name, some in led.items()))
 
 
 def _beaten(inner: Analysis, model: str, lost: list[Loss]) -> str:
@@ -121,7 +122,7 @@ def _beaten(inner: Analysis, model: str, lost: list[Loss]) -> str:
         f"to {named(inner.grid, loss.rival)} {where(inner.grid, loss.condition, [GROUP])}"
         for loss in lost
     ]
-    return f" {named(inner.grid, model)} loses significantly {listed(found, 9)}." if found else ""
+    return f"{named(inner.grid, model)} loses {listed(found, 9)}."
 
 
 def _difference(analysis: Analysis, test: GroupTest) -> Finding:

@@ -22,16 +22,25 @@ _MOST_COLUMNS = 8  # more would not be legible across a page
 
 
 def main_table(analysis: Analysis) -> Section:
-    parts: list[list[int]] = [[]]
-    for conditions in analysis.main_conditions:
-        for start in range(0, len(conditions), _MOST_COLUMNS):
-            some = conditions[start : start + _MOST_COLUMNS]
-            parts += [[]] * (len(parts[-1]) + len(some) > _MOST_COLUMNS)
-            parts[-1] = parts[-1] + some
+    # Floats of even size, and as few as possible.
+    options = (_parts(analysis, most) for most in range(1, _MOST_COLUMNS + 1))
+    parts = min(options, key=len)
     caption = _caption(analysis, analysis.boards([at for part in parts for at in part]))
     tables = [_table(analysis, part, caption) for part in parts]
     tables[1:] = [replace(table, continued=True) for table in tables[1:]]
     return Section("main-table", "Main table", tables=tables, folded=False)
+
+
+def _parts(analysis: Analysis, most: int) -> list[list[int]]:
+    """A protocol's metrics stay together where they can."""
+    parts: list[list[int]] = [[]]
+    for conditions in analysis.main_conditions:
+        for start in range(0, len(conditions), most):
+            some = conditions[start : start + most]
+            if len(parts[-1]) + len(some) > most:
+                parts.append([])
+            parts[-1] += some
+    return parts
 
 
 def _table(analysis: Analysis, conditions: list[int], caption: str) -> Table:

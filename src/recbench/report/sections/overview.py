@@ -39,8 +39,8 @@ def leaderboards(analysis: Analysis) -> Section:
     by_protocol = protocol_columns(grid, analysis.conditions)
     by_metric = metric_columns(grid, analysis.references)
     tables = [
-        standings_table(analysis, conditions, f"standings-{place}" if place > 1 else "standings")
-        for place, conditions in enumerate(analysis.data_sets.values(), 1)
+        standings_table(analysis, data, f"standings-{place}" if place > 1 else "standings")
+        for place, (data, conditions) in enumerate(analysis.data_sets.items(), 1)
         if len(by_protocol) > 1 and len(conditions) > 1
     ]
     if len(analysis.conditions) > 1 or not by_metric:
