@@ -176,6 +176,10 @@ class Trial:
         a, b = self.standings
         return compare_orders(a, b, self.case.same_fits > 0).p < ALPHA
 
+    def winner_changes(self) -> bool:
+        standings = dict(zip(self.gaps, self.standings, strict=True))
+        return find_winners(self.grid.models, self.boards, self.gaps, standings).depends()
+
     def misses_gap(self) -> bool:
         gaps = self.claim.gaps
         return not abs(gaps.gap.item() - _true_gap(self.case.name)) <= gaps.half_width().item()
@@ -203,7 +207,7 @@ _TESTS: dict[str, Callable[[Trial], bool]] = {
     "claim": lambda trial: trial.claim.verdicts.item() in (HOLDS, REVERSED),
     "equivalent": lambda trial: EQUIVALENT in trial.claim.corrected,
     "order": Trial.order_changes,
-    "headline": lambda trial: find_winners(trial.grid.models, trial.boards, trial.gaps).depends(),
+    "headline": Trial.winner_changes,
     "gaps": lambda trial: gaps_change(*trial.standings) < ALPHA,
     "general": lambda trial: trial.general().verdict in (HOLDS, REVERSED),
 }

@@ -110,8 +110,10 @@ def test_the_failed_run(runs):
 def test_the_report_uses_every_part():
     assert analyse.main(["sweep", "--out", "report", "--claim", "ease>bprmf"]) == 0
     page = Path("report/report.html").read_text(encoding="utf-8")
-    assert "The claim holds in 2 of 2 conditions" in page  # takes the per-user results
-    assert "k for itemknn" in page  # takes the trials
+    claims = pd.read_csv("report/claims.csv")
+    assert claims["verdict"].tolist() == ["ahead"] * 2  # a trained model's single fit has no test
+    assert claims["users"].tolist() == [92] * 2  # takes the per-user results
+    assert "k for ItemKNN" in page  # takes the trials
     assert "NaN or infinite score" in page
     assert all(f"{score:.4f}" in page for score in NDCG.values())
 

@@ -57,6 +57,8 @@ def test_the_sweep_gives_its_stored_tables(tmp_path):
     for name in ("results", "groups", "fits", "claims"):
         stored = pd.read_csv(SAMPLES / f"sweep/consistency/{name}.csv")
         assert len(stored)
+        if name == "claims":  # the claim was settled, and its one interval allows for its looks
+            stored[["low", "high"]] = stored[["holm_low", "holm_high"]]
         pd.testing.assert_frame_equal(pd.read_csv(tmp_path / f"{name}.csv")[stored.columns], stored)
 
 

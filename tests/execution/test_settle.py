@@ -28,7 +28,7 @@ def test_seeds_are_added_only_where_the_claim_is_undecided(
     # No seed changes a closed form under gt_rs, and under ro_rs the two are close.
     assert seeds["gt_rs"].to_dict() == {"ease": [0, 1, 2], "pop": [0], "rp3beta": [0, 1, 2]}
     assert seeds["ro_rs"].map(len).to_dict() == {"ease": 5, "pop": 1, "rp3beta": 5}
-    assert "The claim ease > rp3beta, after 3 to 5 seeds" in said
+    assert "The claim EASE > RP3beta, after 3 to 5 seeds" in said
     assert "runs are missing" not in said
 
     assert main(keys) == 0

@@ -171,7 +171,7 @@ class Analysis:
         return Effects(self.grid, tested, list(self.data_sets), len(self.order))
 
     def winners(self, conditions: Sequence[int]) -> Winners:
-        return find_winners(self.grid.models, self.boards(conditions), self.gaps)
+        return find_winners(self.grid.models, self.boards(conditions), self.gaps, self._standings)
 
     def judged_on(self, data: str | None) -> list[int]:
         """The conditions in which claims are judged, on one data set or on all."""

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtr
 
 from recbench.consistency.names import ALPHA
 from recbench.consistency.stats.gaps import Gaps
 from recbench.consistency.stats.leaderboards import Board
+from recbench.consistency.stats.standings import Standings
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Winners:
     upsets: bool  # a model is ahead of a winner on the replicates that they share
     unequal: bool  # somewhere, the winner's history is not that of every other model
     all_beaten: bool  # each model loses somewhere, by the verdict of some pair
-    p: float  # of "one model is the best in all of them"; NaN where it could not be tested
+    p: float  # of "one model is the best in all of them", corrected; NaN unless all are beaten
 
     @property
     def always(self) -> list[str]:
@@ -36,16 +38,25 @@ class Winners:
         return self.contested and self.p * among < ALPHA
 
 
-def find_winners(models: list[str], boards: Sequence[Board], gaps: dict[int, Gaps]) -> Winners:
+def find_winners(
+    models: list[str],
+    boards: Sequence[Board],
+    gaps: dict[int, Gaps],
+    standings: dict[int, Standings],
+) -> Winners:
     best = np.array([board.best for board in boards])
     present = np.array([board.present for board in boards])
     beaten = present & ~best
     wins_over = best.T @ beaten  # [models, rivals]
     candidates = present[present.sum(axis=1) > 1].any(axis=0)
-    lost, tests = (part[candidates] for part in _losses([gaps[b.condition] for b in boards]))
-    # Every model must lose somewhere, by Bonferroni's correction over its rivals and conditions.
-    # Since all must, the models need no correction. `lost` is two-sided, and a loss has one side.
-    p = np.minimum(lost * np.maximum(tests / 2, 1), 1)
+    own = [gaps[board.condition] for board in boards]
+    all_beaten = (
+        candidates.any() and np.any([one.side < 0 for one in own], axis=(0, 2))[candidates].all()
+    )
+    p = np.nan
+    if all_beaten:
+        p = _corrected_losses([standings[board.condition] for board in boards])[candidates].max()
+        p /= min(one.share.min() for one in own)
     return Winners(
         conditions=len(boards),
         firsts=Counter(models[model] for model in np.nonzero(best)[1]),
@@ -56,13 +67,17 @@ def find_winners(models: list[str], boards: Sequence[Board], gaps: dict[int, Gap
         bases={basis for board in boards for basis in board.bases},
         upsets=any((board.leads.gap < 0).any() for board in boards),
         unequal=any(board.leads.unequal[board.others].any() for board in boards),
-        all_beaten=bool(len(lost) and (lost < ALPHA).all()),
-        p=float(p.max()) if tests.any() else np.nan,
+        all_beaten=bool(all_beaten),
+        p=float(p),
     )
 
 
-def _losses(gaps: Sequence[Gaps]) -> tuple[np.ndarray, np.ndarray]:
-    """[models] twice: the p-value of each one's clearest loss, and how often it was tested."""
-    tested = np.array([one.tested & ~np.eye(len(one.gap), dtype=bool) for one in gaps])
-    p = np.where(tested, [np.where(one.gap < 0, one.p, 1) for one in gaps], 1)
-    return p.min(axis=(0, 2)), tested.sum(axis=(0, 2))
+def _corrected_losses(standings: Sequence[Standings]) -> np.ndarray:
+    """[models]: the p-value of each one's clearest loss, corrected for its rivals and conditions.
+
+    Since all models must lose, they need no correction among them. The variances are pooled, as
+    a pair's own two degrees of freedom would seldom survive the correction.
+    """
+    p = np.stack([stdtr(one.freedom, one.leads) for one in standings])
+    p[:, np.eye(p.shape[1], dtype=bool)] = np.nan
+    return np.asarray(np.fmin.reduce(p, axis=(0, 2)) * (~np.isnan(p)).sum(axis=(0, 2)))
