@@ -40,7 +40,9 @@ def test_the_examples_reach_the_main_table_and_python_shares_their_fits(mine):
     line = "-m model=als,pop split=weekend metrics=[tail] seed=0,1 search.trials=2 logger=none"
     assert main([*line.split(), "--config-dir", str(EXAMPLES), "hydra.sweep.dir=out"]) == 0
     table = Path("out/consistency/tables/main.tex").read_text()
-    assert all(text in table for text in ("ALS &", "TailShare@10", "the weekend split", "working days"))
+    assert all(
+        text in table for text in ("ALS &", "TailShare@10", "the weekend split", "working days")
+    )
 
     report = recbench.sweep(
         "demo",

@@ -147,7 +147,10 @@ def test_it_is_an_axis_and_its_edits_are_kept_apart(mine):
         return table.groupby("split")["seed"].agg(list).to_dict()
 
     assert run("split=coin,to_ls seed=0,1") == {"coin": [0, 1], "to_ls": [0, 1]}
-    assert "a function of our own (split=coin)" in Path("out/consistency/tables/methods.tex").read_text()
+    assert (
+        "a function of our own (split=coin)"
+        in Path("out/consistency/tables/methods.tex").read_text()
+    )
     assert run("split.share=0.5 split.seed=7")["coin[share=0.5]"] == [0]
     edited = run("seed=2", share=0.3)
     assert (edited["coin[share=0.2]"], edited["coin[share=0.3]"]) == ([0, 1], [2])

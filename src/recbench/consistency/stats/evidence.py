@@ -34,14 +34,12 @@ class Evidence:
     searched: np.ndarray  # [models]
     folds: int  # of a cross-validation, or else 1
 
-    def with_overlap(self, between: np.ndarray, from_users: np.ndarray) -> np.ndarray:
-        """Folds share most of their training rows, so their scatter understates the luck of those.
+    def with_overlap(self, between: np.ndarray) -> np.ndarray:
+        """Folds share most of their training rows, so their scatter understates their luck.
 
-        That part is raised by Nadeau and Bengio's correction.
+        This is Nadeau and Bengio's correction for that.
         """
-        if self.folds == 1:
-            return between
-        return np.asarray(between + (between - from_users).clip(0) * self.folds / (self.folds - 1))
+        return between if self.folds == 1 else between * (1 + self.folds / (self.folds - 1))
 
 
 def read_evidence(grid: Grid, conditions: Iterable[int]) -> Iterator[tuple[int, Evidence]]:

@@ -109,7 +109,7 @@ def measure_gaps(evidence: Evidence) -> Gaps:
     mean = (shares(met) * by_fit).sum(axis=2, keepdims=True)
     between = (shares(met) * (by_fit - mean) ** 2).sum(axis=2) / np.maximum(fits - 1, 1)
     of_mean, expected = _user_variances(evidence, own, own @ shares(partners)) * (users > 0)
-    between = evidence.with_overlap(np.where(between > _NO_VARIANCE, between, expected), expected)
+    between = evidence.with_overlap(np.where(between > _NO_VARIANCE, between, expected))
     shared = np.maximum(of_mean - expected, 0)
 
     # Runs that do not meet one to one are two samples, and each adds its own scatter.

@@ -90,7 +90,7 @@ def measure_standings(evidence: Evidence) -> Standings:
     of_one = np.einsum("ufm,mf->m", influence**2, shares(has))
     from_users = (of_one - covariance.diagonal()) / np.maximum(fits - 1, 1)
     from_users *= varies.sum() / (varies.sum() - 1) if shifted else 1
-    between = evidence.with_overlap(between, from_users)
+    between = evidence.with_overlap(between)
     lone = evidence.seeded & ~replicated
     counted = varies.any() or replicated[present].all()
     padded = np.pad(by_users, ((0, -len(by_users) % _GROUPS), (0, 0)))
