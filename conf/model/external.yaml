@@ -2,8 +2,10 @@
 _target_: external
 name: external
 path: ???
+algorithm: null  # whose lists to judge, where the file holds those of several
 columns:  # by name or position; null finds the column by its header
   user: null
   item: null
   score: null
   rank: null
+  algorithm: null

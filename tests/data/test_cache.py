@@ -94,7 +94,7 @@ def test_racing_writers_leave_a_whole_entry(log, tmp_path):
 
 def test_a_file_that_changes_while_it_is_read_is_refused(log, tmp_path, monkeypatch):
     def load_while_growing(data, given):
-        log.write_bytes(log.read_bytes() + b"late,comer,5,1\n")
+        log.write_bytes(log.read_bytes() + b"late,031,5,1\n")
         return sources.load_source(data, given)
 
     monkeypatch.setattr(prepare, "load_source", load_while_growing)

@@ -1,4 +1,4 @@
-from itertools import permutations
+from itertools import combinations, permutations
 
 import pandas as pd
 import pytest
@@ -53,8 +53,10 @@ def test_density_and_ginis():
 def test_zero_labels_are_never_silently_positives(file, labels):
     rows = [f"u,{item},{label}" for item, label in zip("abcd", labels.split(","), strict=True)]
     path = file("\n".join(["user,item,label", *rows]))
-    [warning] = [n for n in said(make_split(path=path, split="ro_ls")) if n.startswith("Warning:")]
-    assert "2 of 4 rows" in warning and "data.min_rating=1" in warning
+    split = make_split(path=path, split="ro_ls")
+    assert set(split.item_ids) == {"b", "c"}
+    assert "Of 4 rows, dropped 2 with a negative label." in said(split)
+    assert make_split(path=path, split="ro_ls", min_rating=0).n_items == 4
 
     split = make_split(path=path, split="ro_ls", min_rating=1)
     assert set(split.item_ids) == {"b", "c"}
@@ -67,13 +69,21 @@ def test_zero_labels_are_never_silently_positives(file, labels):
         ([("u", "7", 1), ("u", "7.0", 2)], "look alike"),
         ([("u", "a b", 1), ("u", "a\u00a0b", 2)], "look alike"),
         ([("u", "9.78E+12", 1), ("u", "b", 2)], "spreadsheet"),
-        ([("u", "a", 1_700_000_000), ("u", "b", 1_600_000_000_000)], "mix seconds"),
+        ([("u", "7", 1), ("u", '"7"', 2), ("v", "8", 1), ("v", "9", 2)], "look alike"),
     ],
 )
-def test_doubtful_logs_are_read_with_a_warning(rows, expected):
-    split = split_rows(rows)
-    assert split.n_items == 2
-    assert any(note.startswith("Warning:") and expected in note for note in said(split))
+def test_ids_that_may_be_split_or_merged_are_refused(rows, expected):
+    with pytest.raises(RecbenchError, match=rf"{expected}.*data\.ids=as_written"):
+        split_rows(rows)
+    assert split_rows(rows, ids="as_written").n_items == len(rows)
+
+
+@pytest.mark.parametrize(("one", "other"), [*combinations([1, 10**3, 10**6, 10**9], 2)])
+def test_times_in_two_units_are_refused(one, other):
+    rows = [("u", "a", 1_700_000_000 * one), ("u", "b", 1_600_000_000 * other)]
+    with pytest.raises(RecbenchError, match=r"mix \w*seconds, such as 17.*timestamp=none"):
+        split_rows(rows)
+    assert split_rows([rows[0], ("u", "b", 0)]).n_items == 2  # a time of 0 has no unit
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,8 @@ ids = (ids | st.text("\"\\\t ,;:|'=a0#", max_size=6)).filter(str.strip)
 @given(st.lists(st.tuples(ids, ids, st.integers(-(2**62), 2**62)), max_size=8), st.booleans())
 def test_any_ids_survive_an_export(tmp_path_factory, rows, timed):
     rows = [*rows, ("u", "a", 1), ("u", "b", 2)]  # often with no validation rows at all
-    split = split_rows(rows, "ro_ls", columns=["user", "item", "time" if timed else "other"])
+    columns = ["user", "item", "time" if timed else "other_id"]
+    split = split_rows(rows, "ro_ls", columns=columns, ids="as_written")
     out = tmp_path_factory.mktemp("out")
     write_split(split, out)
     assert everything(make_split("presplit", split="given", path=out)) == everything(split)
@@ -49,7 +50,7 @@ def test_any_ids_survive_an_export(tmp_path_factory, rows, timed):
 def test_ids_are_text_and_exported_as_typed(tmp_path):
     items = ["007", "7", "NA", "0", "4000000000"]
     path = write_rows(tmp_path / "log.csv", [("u", item, t) for t, item in enumerate(items)])
-    write_split(make_split(path=path), tmp_path / "out")
+    write_split(make_split(path=path, ids="as_written"), tmp_path / "out")
     lines = [line for f in tmp_path.glob("out/*.tsv") for line in f.read_text().splitlines()[1:]]
     assert sorted(lines) == sorted(f"u\t{item}\t{t}" for t, item in enumerate(items))
 
@@ -89,10 +90,10 @@ def test_times_in_only_some_files_are_dropped_with_a_warning(given_split):
     assert "Warning: no timestamps are used, as test.csv has none." in said(split)
 
 
-def test_zero_labels_in_only_some_files_are_counted(given_split):
+def test_zero_labels_in_only_some_files_are_dropped_and_counted(given_split):
     files = {"train.csv": "user,item\nu,a\n", "test.csv": "user,item,label\nu,b,1\nu,c,0\nu,d,0\n"}
-    notes = said(given_split(files))
-    assert any("2 of the 3 rows of test.csv" in note and "min_rating" in note for note in notes)
+    split = given_split(files)
+    assert (pairs(split)["test"], split.counts["dropped_label"]) == ({("u", "b")}, 2)
     with pytest.raises(RecbenchError, match=r"train\.csv has no rating column"):
         given_split(files, min_rating=1)
 

@@ -14,10 +14,10 @@ def items(split):
     return sorted(item for part in pairs(split).values() for _, item in part)
 
 
-def test_several_events_bring_a_warning_with_their_counts(file):
-    notes = said(make_split(path=file(SHOP), split="ro_ls"))
-    (warning,) = [note for note in notes if "data.events" in note]
-    assert warning.startswith("Warning") and "'view' (3), 'buy' (2), 'cart' (1)" in warning
+def test_several_events_are_asked_about_with_their_counts(file):
+    with pytest.raises(RecbenchError, match=r"'view' \(3\), 'buy' \(2\), 'cart' \(1\).*events=all"):
+        make_split(path=file(SHOP), split="ro_ls")
+    assert items(make_split(path=file(SHOP), split="ro_ls", events="all")) == [*"aabcde"]
 
 
 def test_only_the_chosen_events_are_kept_and_need_a_rating(file):

@@ -12,8 +12,7 @@ import pytest
 
 from recbench.errors import RecbenchError
 from recbench.readers import stream
-from recbench.readers.logs import read_log
-from tests.data.configs import data_settings, make_split
+from tests.data.configs import make_split
 from tests.data.logs import pairs, read_rows, split_rows, synthetic_rows
 from tests.notes import said
 
@@ -180,7 +179,10 @@ def test_small_files(file, content, rows):
 def test_the_header_of_item_lists_is_no_user(file, header):
     path = file("\nuser_id item_list\n1 5 6\n2 7\n")
     assert read_rows(path, format="lists", header=header) == [("1", "5"), ("1", "6"), ("2", "7")]
-    assert read_rows(path, format="lists", header=False)[0] == ("user_id", "item_list")
+    assert read_rows(path, format="lists", header=False, ids="as_written")[0] == (
+        "user_id",
+        "item_list",
+    )
 
 
 @pytest.mark.parametrize("gap", ["", "NA"])
@@ -228,10 +230,11 @@ def test_lines_that_start_with_their_count_are_each_a_user(file):
 
 
 @pytest.mark.parametrize("content", ["user,item\n1,10 11\n2,10 12\n", "1\t10 11\n1\t10 12\n"])
-def test_ids_with_spaces_stay_whole_where_nothing_shows_a_list(file, content):
-    log = read_log(file(content), data_settings())
-    assert log.items.text().to_pylist() == ["10 11", "10 12"]
-    assert any("If they are lists" in note for note in said(log))
+def test_ids_with_spaces_are_asked_about_where_nothing_shows_a_list(file, content):
+    with pytest.raises(RecbenchError, match=r"data\.format=list_cells.*data\.ids=as_written"):
+        read_rows(path := file(content))
+    assert [item for _, item in read_rows(path, ids="as_written")] == ["10 11", "10 12"]
+    assert [item for _, item in read_rows(path, format="list_cells")] == ["10", "11", "10", "12"]
 
 
 @pytest.mark.parametrize("by", [None, ["rating"]])

@@ -73,7 +73,8 @@ def path(tmp_path_factory):
 @given(logs(NUMBERS | TEXTS), st.data())
 def test_an_ordinary_table_is_read(path, rows, data):
     path.write_bytes(data.draw(tables(rows, HEADERS, CLOCKS)))
-    assert read_rows(path) == rows
+    is_odd = any(re.search(r'NA|[,;"]', user + item) for user, item, *_ in rows)
+    assert read_rows(path, ids="as_written" if is_odd else "checked") == rows
 
 
 @settings(max_examples=150)
@@ -126,11 +127,11 @@ def test_a_ragged_table_is_not_taken_for_lists(tmp_path, last):
         read_rows(tmp_path / "log.tsv")
 
 
-def test_columns_that_nobody_asked_for_change_no_row(tmp_path):
+def test_a_list_beside_the_item_changes_no_row_and_two_event_columns_are_asked_about(tmp_path):
     path = tmp_path / "log.csv"
     path.write_text(
         "user,item,item_list,event_name,event_type\na,1,2 3,buy,view\nb,2,4 5,view,buy\n"
     )
-    assert read_rows(path) == [("a", "1"), ("b", "2")]
-    with pytest.raises(RecbenchError, match="2 likely event columns"):
-        read_rows(path, events=["buy"])
+    with pytest.raises(RecbenchError, match=r"2 likely event columns.*data\.columns\.event"):
+        read_rows(path)
+    assert read_rows(path, columns={"event": "none"}) == [("a", "1"), ("b", "2")]

@@ -31,7 +31,7 @@ AMBIGUOUS = [
     ("user,item,date\n1,2,day 2 of 1970\n", "date_format", "day %j of %Y", ("1", "2", DAY)),
     ("user,asin,parent_asin\n1,2,3\n", "columns.item", "parent_asin", ("1", "3")),
     ("user,item,item\n1,2,3\n", "columns.item", 1, ("1", "2")),
-    ("user,item,rating,label\n1,2,5,0\n", "columns.rating", "label", ("1", "2", 0)),
+    ("user,item,rating,label\n1,2,5,1\n", "columns.rating", "label", ("1", "2", 1)),
     ("user,item,rating\n1,2,5\n1,3,good\n", "columns.rating", "none", ("1", "2")),
     ("user,thing\n1,2\n", "columns.item", "Thing", ("1", "2")),
     ("1,1970-01-02T00:00:00.000Z,214500000,0\n", "columns.item", 2, ("1", "214500000", DAY)),
@@ -61,7 +61,10 @@ def test_the_key_that_is_named_settles_it(file, content, key, value, first):
     with pytest.raises(RecbenchError, match=re.escape(f"data.{key}")):
         read_rows(path)
     group, _, role = key.partition(".")
-    assert read_rows(path, **{group: {role: value} if role else value})[0] == first
+    keys = {group: {role: value} if role else value}
+    if re.search('[|"]', first[1]):  # which the check of the ids asks about next
+        keys["ids"] = "as_written"
+    assert read_rows(path, **keys)[0] == first
 
 
 def test_the_item_may_come_first(file):

@@ -50,7 +50,7 @@ ids = st.text('ab7 ,;\t"\\|:é', min_size=1, max_size=4).map(str.strip).filter(b
 def test_what_the_csv_module_writes_is_read_back(path, rows, delimiter, quoting, block):
     write_rows(path, rows, ["user", "text", "item"], delimiter=delimiter, quoting=quoting)
     with patch.object(stream, "BLOCK", block):
-        assert read_rows(path) == [(user, item) for user, _, item in rows]
+        assert read_rows(path, ids="as_written") == [(user, item) for user, _, item in rows]
 
 
 @given(
@@ -66,7 +66,9 @@ def test_quoted_cells_keep_the_separators_that_they_hold(path, rows, separator, 
     lines += [['"' + cell.replace('"', '""') + '"' for cell in row] for row in rows]
     path.write_text("".join(gap.join(cells) + "\n" for cells in lines), encoding="utf-8")
     with patch.object(stream, "BLOCK", block):
-        assert read_rows(path, separator=name) == [(user, item) for user, _, item in rows]
+        assert read_rows(path, separator=name, ids="as_written") == [
+            (user, item) for user, _, item in rows
+        ]
 
 
 @given(st.lists(st.decimals(-(10**10), 10**10, places=7), min_size=1, max_size=5), st.booleans())

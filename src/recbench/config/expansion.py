@@ -8,9 +8,10 @@ from hydra.core.override_parser.types import Override
 
 from recbench.config.composer import Composed, Composer
 from recbench.config.launch import sweep_axes
-from recbench.config.overrides import alternatives, read_overrides
-from recbench.config.tree import Tree
+from recbench.config.overrides import alternatives, parse, read_overrides
+from recbench.config.tree import Tree, leaves
 from recbench.config.values import ALWAYS_THERE
+from recbench.data.settings import NO_COLUMN
 from recbench.errors import RecbenchError
 from recbench.models.settings import BLOCKS
 
@@ -50,7 +51,24 @@ def expand(composer: Composer, overrides: Sequence[Override]) -> Iterator[Compos
             raise RecbenchError(f"This sweep has {count:,} jobs. The limit is {MAX_CELLS:,}.")
         optional = {key for key in axes if key.startswith(_OPTIONAL) and key not in ALWAYS_THERE}
         optional |= (axes.keys() & {"filter", "split"}) - typed.keys()
-        yield from _compose_cells(composer, list(itertools.product(*values)), optional, set(typed))
+        cells: list[Sequence[Override]] = list(itertools.product(*values))
+        if "split" not in typed:
+            cells = list(_with_given_splits(composer, cells))
+        yield from _compose_cells(composer, cells, optional, set(typed))
+
+
+def _with_given_splits(
+    composer: Composer, cells: Sequence[Sequence[Override]]
+) -> Iterator[Sequence[Override]]:
+    """Data that holds its split in a column keeps it, as a folder of parts does."""
+    has_parts: dict[tuple[object, ...], bool] = {}
+    for cell in cells:
+        own = [o for o in cell if _axis(o).partition(".")[0] in ("data", "study")]
+        if (key := tuple(o.input_line for o in own)) not in has_parts:
+            part = leaves(composer.compose(own, with_hydra=False).raw).get("data.columns.part")
+            has_parts[key] = part not in (None, NO_COLUMN)
+        others = [o for o in cell if _axis(o) != "split"]
+        yield [*others, parse("split=given")] if has_parts[key] else cell
 
 
 def _compose_cells(

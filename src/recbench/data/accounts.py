@@ -73,6 +73,7 @@ def account(
     reasons = {
         "dropped_event": "of other events",
         "dropped_incomplete": "with a missing value",
+        "dropped_label": "with a negative label",
         "dropped_rating": f"rated below {data.min_rating or 0:g}",
         "dropped_timestamp": f"from {outside}",
         "dropped_duplicates": "that repeat a (user, item) pair" + at_once,

@@ -13,7 +13,7 @@ from recbench.data.cleaning import CleanLog, clean, in_core, k_core
 from recbench.data.cutting import cut
 from recbench.data.hashing import fingerprint
 from recbench.data.log import Log
-from recbench.data.log_warnings import log_warnings
+from recbench.data.log_checks import check_log, log_warnings
 from recbench.data.part import Part
 from recbench.data.presplit import without_marks
 from recbench.data.settings import DataSettings, FilterSettings
@@ -35,7 +35,7 @@ class Loaded:
     counts: dict[str, int]
     notes: tuple[Note, ...]
     fingerprint: str
-    lacks_valid: bool = False  # presplit files with no validation file among them
+    lacks_valid: bool = False  # its given parts have no validation part
     marked: bool = False  # its user ids start with their parts, as presplit.py explains
 
 
@@ -50,10 +50,13 @@ class Needs(NamedTuple):
         return cls(split.params["overlap"] if split.is_given else None, split.ties_by_file)
 
 
-def load(log: Log, data: DataSettings, needs: Needs, lacks_valid: bool = False) -> Loaded:
+def load(log: Log, data: DataSettings, needs: Needs) -> Loaded:
+    check_log(log, data)
     interactions, counts = clean(log, data, *needs)
     notes = (*log.notes, *log_warnings(log, data))
-    return Loaded(interactions, counts, notes, interactions.fingerprint(), lacks_valid, log.marked)
+    return Loaded(
+        interactions, counts, notes, interactions.fingerprint(), log.lacks_valid, log.marked
+    )
 
 
 def no_time_error(data: DataSettings, split: Splitter, own_file: bool) -> RecbenchError:
@@ -104,7 +107,7 @@ def build(loaded: Loaded, data: DataSettings, filter: FilterSettings, split: Spl
     counts, notes = count(made) | loaded.counts | dropped, list(loaded.notes)
     from_train = split.is_given and split.validates and loaded.lacks_valid and len(train) > 0
     if from_train:
-        notes.append(_about_validation_from_train(made, split))
+        notes.append(_about_validation_from_train(made, split, data))
     if split.keeps_time or rule.repeats:
         _refuse_older_targets(made, split)
     if split.keeps_time:
@@ -196,11 +199,11 @@ def _fingerprint(rows: CleanLog, split: Split) -> str:
     return fingerprint([*arrays, np.ones(1, int)] if split.rule.own_candidates else arrays)
 
 
-def _about_validation_from_train(made: Split, split: Splitter) -> Note:
+def _about_validation_from_train(made: Split, split: Splitter, data: DataSettings) -> Note:
     how = "at random" if made.train.timestamps is None else "the newest"
     what = f"each user's train rows, {how}," if made.valid.is_history is None else "the train users"
-    share = split.params["valid_ratio"]
-    text = f"There is no validation file, so {share:g} of {what} became validation."
+    share, given = split.params["valid_ratio"], "part" if data.has_part_column else "file"
+    text = f"There is no validation {given}, so {share:g} of {what} became validation."
     return Note("validation_from_train", text)
 
 

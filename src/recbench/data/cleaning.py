@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from recbench.data.hashing import Index, fingerprint, index_ids
 from recbench.data.log import Log, Times
-from recbench.data.log_warnings import list_events
 from recbench.data.moments import first_tick_from, last_tick_until, time_range
 from recbench.data.part import ends_pair
-from recbench.data.settings import DataSettings, FilterSettings
+from recbench.data.settings import ALL_EVENTS, DataSettings, FilterSettings
 from recbench.data.split import ROLES, ROLES_IN_ORDER
 from recbench.errors import RecbenchError
+from recbench.readers.unused import list_values
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,10 +156,11 @@ def _sort_by_key(
 
 
 def _check_events(log: Log, data: DataSettings) -> None:
-    if absent := [event for event in data.events or () if event not in log.events]:
+    absent = [event for event in data.events or () if event not in log.events]
+    if absent and data.events != ALL_EVENTS:
         raise RecbenchError(
             f"No row of {data.label} has the event {absent[0]!r}. Choose data.events from "
-            f"{list_events(log)}."
+            f"{list_values(dict(log.events.most_common()))}."
         )
     if len(log) == 0:
         raise RecbenchError(f"Every row of {data.label} lacks a value. Check data.columns.")

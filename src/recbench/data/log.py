@@ -70,13 +70,14 @@ class Log:
     items: Ids
     ratings: NDArray[np.float64] | None = None
     times: Times | None = None
-    parts: NDArray[np.int8] | None = None  # of presplit files: each row's place in ROLES
+    parts: NDArray[np.int8] | None = None  # where they are given: each row's place in ROLES
     notes: tuple[Note, ...] = ()
     events: Counter[str] = field(default_factory=Counter)  # rows of each, kept or not
     dropped: Counter[str] = field(default_factory=Counter)  # rows left out in reading, by reason
     from_lists: bool = False  # each line was a user and its items
     has_header: bool = True
     from_baskets: bool = False  # its times are places in each user's list
+    lacks_valid: bool = False  # its given parts have no validation part
     marked: bool = False  # each user id starts with the part whose user it is
 
     def __len__(self) -> int:

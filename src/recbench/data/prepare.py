@@ -17,7 +17,7 @@ from recbench.data.splitter import Splitter
 from recbench.data.with_features import with_features
 from recbench.digests import files_digest
 from recbench.errors import RecbenchError
-from recbench.readers.formats import is_parquet_folder, require_file
+from recbench.readers.formats import is_one_table, require_file
 from recbench.readers.logs import file_has_time
 
 _OWN = ("file", "presplit")
@@ -83,7 +83,8 @@ def check(data: DataSettings, filter: FilterSettings, split: Splitter) -> None:
     if split.is_given and not has_parts(data):
         raise RecbenchError(
             f"split=given takes the parts from your files, and data={data.source} has none. "
-            "Use data=presplit data.path=FOLDER, or another split."
+            "Use data=presplit data.path=FOLDER, name a column with data.columns.part, or use "
+            "another split."
         )
     check_protocol(data, filter, split)
     _check_source(data)
@@ -96,14 +97,13 @@ def check(data: DataSettings, filter: FilterSettings, split: Splitter) -> None:
 
 def has_parts(data: DataSettings) -> bool:
     """Whether split=given is possible."""
-    return data.source == "presplit" or (
-        data.source in NAMED_SETS and NAMED_SETS[data.source].given
-    )
+    is_named = data.source in NAMED_SETS and NAMED_SETS[data.source].given
+    return data.source == "presplit" or data.has_part_column or is_named
 
 
 def tests_new_users(data: DataSettings, split: Splitter) -> bool:
     """As far as that is known without reading a file, or calling a user's split."""
-    if split.is_given and data.source == "presplit":
+    if split.is_given and data.is_folder_of_parts:
         _check_source(data)
         return any(role.endswith("_in") for role in part_files(data))
     return split.tests_new_users
@@ -141,9 +141,9 @@ def _check_path(data: DataSettings) -> None:
         what = "FILE" if data.source == "file" else "FOLDER"
         raise RecbenchError(f"data={data.source} needs a path: add data.path={what}.")
     try:
-        if data.source == "presplit":
+        if data.is_folder_of_parts:
             part_files(data)
-        elif data.path.is_dir() and not is_parquet_folder(data.path):
+        elif data.path.is_dir() and not is_one_table(data.path):
             raise RecbenchError(
                 f"{data.path} is a folder. Name a file in it, or use data=presplit if it holds "
                 "train and test files."

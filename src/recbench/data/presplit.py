@@ -12,24 +12,28 @@ from numpy.typing import NDArray
 
 from recbench.data.log import Ids, Log
 from recbench.data.settings import DataSettings
-from recbench.data.split import ROLES, ROLES_IN_ORDER
+from recbench.data.split import PART_NAMES, ROLES, ROLES_IN_ORDER
 from recbench.errors import RecbenchError
 from recbench.notes import Note
-from recbench.readers.formats import is_parquet_folder, require_file
+from recbench.readers.formats import is_one_table, require_file
 from recbench.readers.logs import read_log, require_rows
+from recbench.readers.names import PART_WORDS
+from recbench.readers.shards import is_later_shard, with_siblings
 
 _PART_WORDS = {
-    "train": {"train", "training", "base"},
-    "valid": {"valid", "validation", "validate", "val", "vali", "dev"},
-    "test": {"test", "testing"},
+    part: {word for word, own in PART_WORDS.items() if own == part} for part in PART_NAMES
 }
+_PART_WORDS["train"].add("base")
 _HISTORY_WORDS = {"in", "tr"}
 _NEGATIVES = {"negative", "negatives", "neg"}  # sampled ones, as in NCF's toy.test.negative
 _EXPORTED = "counts.json"
 
 
 def part_files(data: DataSettings) -> dict[str, Path]:
-    """By part: the files of `data.files`, else train.tsv, or a name such as books.train.inter."""
+    """By part: the files of `data.files`, else train.tsv, or a name such as books.train.inter.
+
+    The first of a part's shards stands for them all.
+    """
     assert data.path is not None
     folder, files = data.path, _files_in(data.path)
     parts = {part: folder / name for part, name in data.files if name}
@@ -90,7 +94,8 @@ def _files_in(folder: Path) -> list[Path]:
         )
     try:
         entries = sorted(path for path in folder.iterdir() if path.name[0] not in ".~")
-        return [path for path in entries if path.is_file() or is_parquet_folder(path)]
+        tables = (path for path in entries if path.is_file() or is_one_table(path))
+        return [path for path in tables if not is_later_shard(path)]
     except OSError as error:
         raise RecbenchError(f"Cannot read {folder}: {error.strerror}.") from None
 
@@ -105,11 +110,21 @@ def _candidates(part: str, files: list[Path]) -> list[Path]:
     return [path for path in found if not _NEGATIVES & {*words[path]}] or found
 
 
+def with_exported_ids(data: DataSettings) -> DataSettings:
+    """The ids of recbench's own export have passed the check, or were taken as written."""
+    if data.is_folder_of_parts and data.path and (data.path / _EXPORTED).is_file():
+        return data.model_copy(update={"ids": "as_written"})
+    return data
+
+
 def presplit_log(data: DataSettings) -> Log:
     files = part_files(data)
-    train = require_rows(read_log(files["train"], data), files["train"].name)
+    train = require_rows(read_log(with_siblings(files["train"]), data), files["train"].name)
     _refuse_short_lists(train, files["train"], data)
-    logs = {p: train if p == "train" else read_log(path, data, train) for p, path in files.items()}
+    logs = {
+        p: train if p == "train" else read_log(with_siblings(path), data, train)
+        for p, path in files.items()
+    }
     require_rows(logs["test"], files["test"].name)
     if "test_in" in logs:
         require_rows(logs["test_in"], files["test_in"].name)
@@ -127,7 +142,9 @@ def presplit_log(data: DataSettings) -> Log:
         )
     roles = np.array([ROLES.index(part) for part in logs], np.int8)
     parts = roles.repeat([len(one) for one in logs.values()])
-    return replace(log, parts=parts, notes=notes, marked=bool(marked))
+    return replace(
+        log, parts=parts, notes=notes, lacks_valid="valid" not in logs, marked=bool(marked)
+    )
 
 
 def _with_baskets_in_order(logs: dict[str, Log]) -> dict[str, Log]:
@@ -209,13 +226,3 @@ def _about_uneven_columns(logs: dict[str, Log], data: DataSettings) -> Iterator[
             f"unwanted rows from {' and '.join(rated)} and set data.min_rating=null."
         )
     yield Note.warning("uneven_ratings", f"no ratings are used, as {unrated} has none.")
-    for file, ratings in rated.items():  # such as a test file that lists its sampled negatives
-        if count := int((ratings <= 0).sum()):
-            yield (
-                Note.warning(
-                    "negative_labels",
-                    f"{count:,} of the {len(ratings):,} rows of {file} have a rating or label "
-                    "of 0 or less, and count as positives. Remove them, or give every file a "
-                    "rating column and set data.min_rating.",
-                )
-            )

@@ -10,27 +10,36 @@ import pyarrow as pa
 from recbench.data.settings import NO_COLUMN, Reading
 from recbench.errors import RecbenchError
 from recbench.notes import Note
-from recbench.readers import formats
+from recbench.readers import algorithms, formats
 from recbench.readers.columns import Asked, choose, wanted_names
+from recbench.readers.list_cells import unpack_lists
 from recbench.readers.names import USUAL_NAMES, is_number, plain_name
+from recbench.readers.nested import unnested
 from recbench.readers.rows import Rows
 from recbench.readers.table import FileTable, UnsettledError
 from recbench.readers.values import read_numbers
 
-_ROLES = ("user", "item", "score", "rank")
+_ROLES = ("user", "item", "score", "rank", "algorithm")
 _KEY = "model.columns"
 _SHORTEST_LIST = 5  # cells. A line of four may be a user, an item, a rank and a score
 
 
 def read_recommendations(
-    path: Path, columns: Mapping[str, str | int | None]
+    path: Path, columns: Mapping[str, str | int | None], algorithm: object = None
 ) -> tuple[pa.Table, tuple[Note, ...]]:
-    """The columns user and item, and score and rank where the file has them, in file order."""
+    """The columns user and item, and score and rank where the file has them, in file order.
+
+    `algorithm` chooses among the lists of several, by its value in their column.
+    """
     asked = {role: columns.get(role) for role in _ROLES}
     lists_from = _SHORTEST_LIST if all(choice is None for choice in asked.values()) else None
     try:
         return formats.read(
-            path, Reading(), wanted_names(asked), lambda table: _read(table, asked), lists_from
+            path,
+            Reading(),
+            wanted_names(asked),
+            lambda table: _read(table, asked, algorithm),
+            lists_from,
         )
     except UnsettledError as error:  # the keys that would settle it describe the data's files
         raise RecbenchError(
@@ -39,25 +48,27 @@ def read_recommendations(
         ) from None
 
 
-def _read(table: FileTable, asked: Asked) -> tuple[pa.Table, tuple[Note, ...]]:
+def _read(table: FileTable, asked: Asked, algorithm: object) -> tuple[pa.Table, tuple[Note, ...]]:
     if not table.sample:
         raise RecbenchError(f"{table.file} is empty: it has no recommendation to read.")
     # A column that the user has named is not to be overruled by one that was merely found.
     for role, other in (("score", "rank"), ("rank", "score")):
         if asked[role] not in (None, NO_COLUMN) and asked[other] is None:
             asked = {**asked, other: NO_COLUMN}
+    table = unnested(table, asked["item"])
     positions = choose(table, asked, _KEY)
-    if len(positions) == 2 and asked["score"] is None:
-        _refuse_unnamed_scores(table, positions)
+    suspects = algorithms.suspects(table, positions) if asked["algorithm"] is None else []
+    rows = Rows.load(table, positions, _KEY, suspects)
+    algorithms.keep_one(rows, suspects, None if algorithm is None else str(algorithm))
+    if not positions.keys() & {"score", "rank"} and asked["score"] is None:
+        _refuse_unnamed_scores(table, rows.positions)
         table.notes.append(
             Note(
                 "order_as_ranking",
                 f"The order of the items in {table.file} was taken as the ranking.",
             )
         )
-    rows = Rows.load(table, positions, _KEY)
-    if len(positions) == 2:
-        rows.unpack_lists(None)
+    unpack_lists(rows, None, asked["item"] is not None)
     users, items = rows.ids()
     result = {"user": users.text(), "item": items.text()}
     if "score" in positions:

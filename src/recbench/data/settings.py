@@ -14,8 +14,21 @@ from recbench.settings import Settings
 ROW_ORDER = "row_order"  # as the timestamp column: the rows are in time order
 FRAME = Path("<DataFrame>")  # as the path of the features, from Python
 NO_COLUMN = "none"  # as an optional column: leave it out
+ALL_EVENTS = ("all",)  # as data.events
 
 Column = str | int | None
+Format = Literal[
+    "table",
+    "list_cells",
+    "lists",
+    "counted",
+    "matrix",
+    "netflix",
+    "json",
+    "baskets",
+    "parquet",
+    "xlsx",
+]
 
 
 def _check_moment(value: object) -> object:
@@ -45,6 +58,7 @@ class Columns(Settings):
     rating: Column = None
     timestamp: Column = None
     event: Column = None
+    part: Column = None
 
 
 class Files(Settings):
@@ -62,9 +76,7 @@ class Files(Settings):
 class Reading(Settings):
     """The keys that settle what a file leaves open. Unset ones are worked out from the file."""
 
-    format: (
-        Literal["table", "lists", "counted", "netflix", "json", "baskets", "parquet", "xlsx"] | None
-    ) = None
+    format: Format | None = None
     separator: str | None = Field(default=None, min_length=1)
     header: bool | None = None
     skip_rows: int | None = Field(default=None, ge=0)
@@ -150,6 +162,8 @@ class DataSettings(Reading):
     min_timestamp: Moment | None = None
     max_timestamp: Moment | None = None
     events: tuple[str, ...] | None = None
+    parts: tuple[str, ...] | None = None  # the values of columns.part
+    ids: Literal["checked", "as_written"] = "checked"
     incomplete: Literal["refuse", "drop"] = "refuse"
     repeats: Literal["first", "keep"] = "first"
     files: Files = Files()
@@ -160,6 +174,33 @@ class DataSettings(Reading):
     def _events_as_text(cls, value: object) -> object:
         values = value if isinstance(value, list | tuple) else [value]
         return None if value is None else sorted({str(cls._as_text(event)) for event in values})
+
+    @field_validator("parts", mode="before")
+    @classmethod
+    def _parts_as_text(cls, value: object) -> object:
+        if value is None:
+            return None
+        values = [str(one) for one in value] if isinstance(value, list | tuple) else []
+        if len(values) not in (2, 3) or len({one.lower() for one in values}) < len(values):
+            raise ValueError(
+                "it should list the values for train, validation and test, as in [0,1,2], or for "
+                "train and test"
+            )
+        return values
+
+    @model_validator(mode="after")
+    def _check_parts(self) -> Self:
+        if self.parts and not self.has_part_column:
+            raise RecbenchError("data.parts lists a column's values. Add data.columns.part=NAME.")
+        return self
+
+    @property
+    def has_part_column(self) -> bool:
+        return self.columns.part not in (None, NO_COLUMN)
+
+    @property
+    def is_folder_of_parts(self) -> bool:
+        return self.source == "presplit" and not self.has_part_column
 
     @field_validator("name", "path", mode="before")
     @classmethod

@@ -10,33 +10,38 @@ from recbench.data.demo import demo_log
 from recbench.data.download import find_files
 from recbench.data.log import Log
 from recbench.data.named import NAMED_SETS
-from recbench.data.presplit import part_files, presplit_log
+from recbench.data.presplit import part_files, presplit_log, with_exported_ids
 from recbench.data.settings import Columns, DataSettings
 from recbench.data.split import TEST, TRAIN
 from recbench.notes import Note
 from recbench.readers.logs import read_log, require_rows, with_row_order
+from recbench.readers.shards import with_siblings
 
 
 def source_files(data: DataSettings) -> list[Path]:
-    """A Parquet folder counts as one file."""
+    """A folder of shards counts as one file."""
     if data.source in NAMED_SETS:
         return find_files(data.source, NAMED_SETS[data.source])
     if data.path is None:
         return []
-    return list(part_files(data).values()) if data.source == "presplit" else [data.path]
+    if not data.is_folder_of_parts:
+        return [data.path]
+    return [shard for path in part_files(data).values() for shard in with_siblings(path)]
 
 
 def load_source(data: DataSettings, needs: Needs) -> Loaded:
+    return load(source_log(data), with_exported_ids(data), needs)
+
+
+def source_log(data: DataSettings) -> Log:
     if data.source == "demo":
-        return load(demo_log(), data, needs)
+        return demo_log()
     if data.source in NAMED_SETS:
-        return load(_named_log(data), data, needs, lacks_valid=True)
+        return _named_log(data)
     assert data.path is not None
-    if data.source == "presplit":
-        log = with_row_order(presplit_log(data), data)
-        return load(log, data, needs, lacks_valid="valid" not in part_files(data))
-    log = require_rows(read_log(data.path, data), data.path.name)
-    return load(with_row_order(log, data), data, needs)
+    if data.is_folder_of_parts:
+        return with_row_order(presplit_log(with_exported_ids(data)), data)
+    return with_row_order(require_rows(read_log(data.path, data), data.path.name), data)
 
 
 def _named_log(data: DataSettings) -> Log:
@@ -68,4 +73,4 @@ def _named_log(data: DataSettings) -> Log:
                 "again.",
             )
         )
-    return replace(log, notes=tuple(notes))
+    return replace(log, notes=tuple(notes), lacks_valid=True)

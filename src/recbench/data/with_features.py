@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from recbench.data import cache, text_vectors
 from recbench.data.download import present_files
@@ -104,7 +105,7 @@ def _encoded(
     rows: FeatureRows, settings: FeatureSettings, item_ids: np.ndarray, cache_dir: Path | None
 ) -> tuple[ItemFeatures, list[Note]]:
     _refuse_few_matches(rows, item_ids)
-    notes, values = list(_about(rows)), np.nan_to_num(rows.numbers, copy=False)
+    notes, values = list(_about(rows)), _without_gaps(rows)
     vocabulary = sorted({(column, tag) for _, column, tag in rows.tags})
     numbered = {tag: number for number, tag in enumerate(vocabulary)}
     pairs = sorted((item, numbered[column, tag]) for item, column, tag in rows.tags)
@@ -148,12 +149,18 @@ def _about(rows: FeatureRows) -> Iterator[Note]:
     if missing := int((~rows.has_row).sum()):
         text = f"Items with no row in {rows.file}, whose features are zeros: {missing:,}."
         yield Note("items_without_features", text)
-    with_commas = [tag for _, _, tag in rows.tags if "," in tag]
-    if 3 * len(with_commas) > len(rows.tags):
-        text = (
-            f"{excerpt(min(with_commas))} in {rows.file} is one tag. If it is several, write a|b."
-        )
-        yield Note.warning("possible_tags", text)
     if gaps := int(np.isnan(rows.numbers.sum(1))[rows.has_row].sum()):
-        text = f"{gaps:,} of the items in {rows.file} lack a number, which counts as 0."
-        yield Note.warning("missing_features", text)
+        text = f"Items in {rows.file} that lack a number, and get its column's mean: {gaps:,}."
+        yield Note("missing_features", text)
+
+
+def _without_gaps(rows: FeatureRows) -> NDArray[np.float32]:
+    """A gap gets its column's mean. An item with no row has no features, and so only zeros."""
+    numbers = rows.numbers
+    numbers[~rows.has_row] = 0
+    for at in np.flatnonzero(np.isnan(numbers.sum(0))):
+        gaps = np.isnan(numbers[:, at])
+        given = numbers[rows.has_row & ~gaps, at]
+        is_ticked = (given == 1).all()  # a column of ones and blanks says yes and no
+        numbers[gaps, at] = 0 if is_ticked else given.mean(dtype=np.float64)
+    return numbers

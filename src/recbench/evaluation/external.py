@@ -29,7 +29,7 @@ def ranked_outside(
 ) -> Tested:
     """With a score for every candidate, the file is a model like any other. Else it is lists."""
     table, read_notes = read_recommendations(
-        Path(str(params["path"])).expanduser(), params["columns"]
+        Path(str(params["path"])).expanduser(), params["columns"], params.get("algorithm")
     )
     cases = cases_under_test(split)
     users, seen = cases.users, cases.left_out()

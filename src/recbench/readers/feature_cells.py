@@ -10,17 +10,14 @@ from numpy.typing import NDArray
 from recbench.errors import RecbenchError
 from recbench.readers.names import BOOLEANS, MISSING, is_number
 from recbench.readers.table import cell_text
-from recbench.readers.values import NUMBER, Column, as_text, read_numbers
+from recbench.readers.values import NUMBER, Column, as_text, is_list, read_numbers
 
 _GAPS = r"[\s,;|\[\]()']+"
 _QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^\s,\[\](){}]+)""")
 _COLLECTION = re.compile(r"""(?s)\[.*\]|\{.*\}|\((['"].*|[\d\s,]*,[\d\s,]*|)\)|'.*', '.*'""")
+_BIN = re.compile(r"[(\[].*,.*[)\]]")  # as pandas.cut names them
 _OBJECTS = "holds objects. Make a column of their names or ids"
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,\s]\d{3})+([.,]\d+)?")
-
-
-def is_list(values: pa.ChunkedArray) -> bool:
-    return hasattr(values.type, "value_type")
 
 
 def is_vector(cell: str) -> bool:
@@ -48,6 +45,14 @@ def read_tags(column: Column) -> list[list[str]]:
     gap = None if column.title.endswith(":token_seq'") else "|"  # RecBole's are parted by spaces
     _refuse(column, np.array([_has_objects(cell) for cell in cells], bool), _OBJECTS)
     return [[tag for one in _tags(cell, gap) if (tag := one.strip())] for cell in cells]
+
+
+def marks_its_tags(column: Column) -> bool:
+    """Whether a cell is a list or has a bar, which shows that a comma is part of a tag."""
+    if is_list(column.values):
+        return True
+    cells = (cell.strip() for cell in column.text().to_pylist())
+    return any("|" in cell or _COLLECTION.fullmatch(cell) or _BIN.fullmatch(cell) for cell in cells)
 
 
 def _has_objects(cell: object) -> bool:

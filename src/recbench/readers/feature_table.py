@@ -1,5 +1,6 @@
 """Read the rows of a table of items that belong to a catalogue."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -57,6 +58,7 @@ def read_rows(table: FileTable, settings: FeatureSettings, item_ids: np.ndarray)
         texts,
     )
     numbers: dict[int, NDArray[np.float32]] = {}
+    marked = set()  # the columns of tags in which a comma parts nothing
 
     def column(block: pa.Table, at: int, role: str) -> Column:
         place = f"{table.file}, {table.unit}"
@@ -64,6 +66,7 @@ def read_rows(table: FileTable, settings: FeatureSettings, item_ids: np.ndarray)
 
     for block in filter(len, table.blocks(taken)):
         ids = read_ids(column(block, item, "item")).text()
+        marked |= {at for at in roles["tags"] if cells.marks_its_tags(column(block, at, "tags"))}
         places = pc.index_in(ids, catalogue).fill_null(-1).to_numpy()
         if (unknown := places < 0).any():
             rows.stranger = rows.stranger or ids[int(unknown.argmax())].as_py()
@@ -91,6 +94,12 @@ def read_rows(table: FileTable, settings: FeatureSettings, item_ids: np.ndarray)
             parts = [cells.read_text(column(block, at, "text")) for at in roles["text"]]
             for place, *own in zip(places.tolist(), *parts, strict=True):
                 texts[place] = " ".join(filter(None, own))
+    rows.tags = {
+        (place, at, one.strip())
+        for place, at, tag in rows.tags
+        for one in ([tag] if at in marked else re.split("[,;]", tag))
+        if one.strip()
+    }
     if filled := [numbers.pop(at) for at in roles["numbers"] if at in numbers]:
         rows.numbers = filled[0] if len(filled) == 1 else np.concatenate(filled, axis=1)
     return rows

@@ -1,14 +1,14 @@
 """Tell a file's format from its content, and open it as a table."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from recbench.data.settings import Reading
 from recbench.errors import RecbenchError
 from recbench.notes import Note
-from recbench.readers import delimited, grouped, json_records, stream, typed
+from recbench.readers import delimited, grouped, json_records, matrices, shards, stream, typed
 from recbench.readers.layout import find_layout
 from recbench.readers.table import SAMPLE_ROWS, FileTable, UnsettledError, excerpt
 
@@ -19,6 +19,7 @@ _NETFLIX = re.compile(r"\s*\d+: *\n\s*\d+(,|\n)")
 _HEAD = 2**17  # characters looked at to tell the layout
 _UNSUPPORTED = {
     rb"\xd0\xcf\x11\xe0": "an old .xls workbook, or has a password. Save it as .xlsx or CSV",
+    rb"\x93NUMPY": "a dense NumPy array. Save it with scipy.sparse.save_npz, or as a table",
     rb"(?s).{257}ustar": "a tar archive. Unpack it, and name the file inside",
 }
 
@@ -26,13 +27,17 @@ _UNSUPPORTED = {
 def require_file(path: Path) -> None:
     if not path.exists():
         raise RecbenchError(f"There is no file {path.absolute()}. Check the path.")
-    if path.is_dir() and not is_parquet_folder(path):
+    if path.is_dir() and not is_one_table(path):
         raise RecbenchError(f"{path} is a folder. Give the path of one file in it.")
     if not (path.is_file() or path.is_dir()):
         raise RecbenchError(f"{path} is not a regular file. Save its content to one first.")
 
 
-def is_parquet_folder(path: Path) -> bool:
+def is_one_table(folder: Path) -> bool:
+    return folder.is_dir() and (_is_parquet_folder(folder) or bool(shards.shards_in(folder)))
+
+
+def _is_parquet_folder(path: Path) -> bool:
     """Whether it holds the parts of one table, under the names that Spark and Arrow give them."""
     return any(any(path.glob(parts)) for parts in ("part*.parquet", "*=*/**/*.parquet")) or (
         path.suffix == ".parquet" and any(path.glob("*.parquet"))
@@ -40,19 +45,23 @@ def is_parquet_folder(path: Path) -> bool:
 
 
 def read(
-    path: Path,
+    path: Path | Sequence[Path],
     reading: Reading,
     wanted: Collection[str],
     use: Callable[[FileTable], T],
     lists_from: int | None = None,
 ) -> T:
-    """Call `use` on a file's table.
+    """Call `use` on the table of a file, or of its shards.
 
     `wanted` are the column names that are looked for. Where item lists are expected, `lists_from`
     is the number of cells from which lines of one length are taken for them.
     """
-    require_file(path)
-    return use(_open(path, reading, wanted, lists_from))
+    files = [path] if isinstance(path, Path) else path
+    require_file(files[0])
+    if files[0].is_dir() and not _is_parquet_folder(files[0]):
+        files = shards.shards_in(files[0])
+    tables = [_open(file, reading, wanted, lists_from) for file in files]
+    return use(shards.joined(tables) if len(tables) > 1 else tables[0])
 
 
 def _open(
@@ -64,6 +73,8 @@ def _open(
         start, member = content.read(512), getattr(content, "name", None)
     if member == stream.WORKBOOK or reading.format == "xlsx":
         return typed.open_workbook(path, reading, wanted)
+    if member == stream.SPARSE or start.startswith(matrices.MATRIX_MARKET):
+        return matrices.open_sparse(path, reading, is_text=member != stream.SPARSE)
     if start.startswith(b"PAR1") and not reading.format:
         return typed.open_parquet(path, reading)
     for magic, problem in _UNSUPPORTED.items():

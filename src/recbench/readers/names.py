@@ -15,6 +15,20 @@ HISTORY_NAMES = _names("itemidlist")  # beside a column with one item
 LIST_NAMES = HISTORY_NAMES | _names(
     "itemlist items itemids recommendations recs prediction predictions"
 )
+SCALE_NAMES = _names("rating ratings bookrating userrating stars starrating overall score rate")
+LABEL_NAMES = _names(
+    "label labels target y click clicked isclick isclicked like liked islike isliked recommend "
+    "recommended isrecommended votedup thumbsup relevance relevant isrelevant positive ispositive "
+    "feedback response converted purchased"
+)
+PART_NAMES = _names(
+    "split splits splitname datasplit part partition set subset evalset fold xlabel istest istrain"
+)
+PREDICTED_NAMES = _names(
+    "prediction pred preds est estimate yhat ypred probability prob logit predrating "
+    "predictedrating ratingpred predscore predictedscore predictionscore"
+)
+TRUTH_NAMES = _names("rating ratings relevance weight")  # scores only where nothing else is
 ALGORITHM_NAMES = _names(
     "models modelname method methods methodname algorithm algorithms algorithmname algo "
     "recommender approach baseline",
@@ -25,7 +39,7 @@ USUAL_NAMES: dict[str, list[set[str]]] = {
     "user": [
         _names("uid custid", "user customer visitor reviewer member client"),
         _names("users", "account person profile player reader listener student buyer")
-        | _names("username customername"),
+        | _names("username customername userpseudoid anonymousid fullvisitorid"),
         _names("", "session visit"),
         _names("queryid"),
     ],
@@ -39,11 +53,12 @@ USUAL_NAMES: dict[str, list[set[str]]] = {
     "rating": [
         _names("rating ratings bookrating userrating stars starrating overall label"),
         _names("score rate click clicked isclick liked target relevance"),
+        LABEL_NAMES,
         _names("weight playcount plays count"),
     ],
     "timestamp": [
         _names("timestamp ts unixtime unixtimestamp unixreviewtime epoch timems timestampms")
-        | _names("timestamputc eventtimestamp"),
+        | _names("timestamputc eventtimestamp timestamps"),
         _names("time date datetime createdat eventtime eventdate ratedat tdat reviewtime")
         | _names("reviewdate orderdate purchasedate invoicedate created"),
     ],
@@ -51,12 +66,10 @@ USUAL_NAMES: dict[str, list[set[str]]] = {
         _names("event eventtype eventname action actiontype interaction interactiontype")
         | _names("behavior behaviortype behaviour behaviourtype activity activitytype"),
     ],
-    "score": [
-        _names("score scores prediction pred predictedrating est relevance"),
-        _names("probability prob logit rating weight"),
-        _names("predscore predictedscore predictionscore"),
-    ],
+    "part": [],  # only the user can say so
+    "score": [PREDICTED_NAMES | _names("score scores"), TRUTH_NAMES],
     "rank": [_names("rank ranks ranking position pos")],
+    "algorithm": [],
 }
 
 # Its first digit is pinned, or a long list that fails to match would take exponential time.
@@ -64,6 +77,16 @@ _ID = r"""['"]?(?:[^\W\d]|-)*\d[\w-]*['"]?"""
 ID_LIST = rf"""['"]?\[?\s*({_ID}([\s,;|]+{_ID})*)?\s*\]?['"]?"""  # such as 7 12, or ['a7', 'a12']
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-")
 BOOLEANS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+LABELS = BOOLEANS | {"1": "1", "1.0": "1", "0": "0", "0.0": "0", "-1": "-1", "-1.0": "-1"}
+for _yes, _no in ("tf", "yn", ("like", "dislike"), ("up", "down"), ("positive", "negative")):
+    LABELS |= {_yes: "1", _no: "0"}
+EVENT_WORDS = _names(
+    "impression impressions view viewed pageview pv viewitem click clicked clicks cart carts "
+    "addtocart removefromcart fav favorite wishlist buy purchase purchased order orders "
+    "transaction play skip share"
+)
+PART_WORDS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+PART_WORDS |= dict.fromkeys(("valid", "validation", "validate", "val", "vali", "dev"), "valid")
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _DATE = re.compile(
     r"(\d{1,4}([-/.])\d{1,2}\2(\d{4}|\d\d?)|(\w{3},? )?(\d\d?[- ][a-z]{3,9}[- ]\d{2,4}"

@@ -1,5 +1,6 @@
 """The chosen columns of a table, with one row for each pair of a user and an item."""
 
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -10,9 +11,8 @@ import pyarrow.compute as pc
 from recbench.data.log import Ids
 from recbench.notes import Note
 from recbench.readers.columns import describe
-from recbench.readers.names import ID_LIST, LIST_NAMES, plain_name
-from recbench.readers.table import FileTable, excerpt
-from recbench.readers.values import Column, as_text, matches, read_ids
+from recbench.readers.table import SHOWN_ROWS, FileTable, aligned, cell_text
+from recbench.readers.values import Column, read_ids
 
 
 @dataclass(eq=False)
@@ -23,10 +23,14 @@ class Rows:
     cells: pa.Table  # a column for each role, and the line
 
     @classmethod
-    def load(cls, table: FileTable, positions: dict[str, int], key: str) -> "Rows":
+    def load(
+        cls, table: FileTable, positions: dict[str, int], key: str, suspects: Collection[int] = ()
+    ) -> "Rows":
+        """The `suspects` are unused columns, which are loaded to be looked at."""
         if not table.from_lists:  # which have said how they are read
             table.notes.append(Note("columns", describe(table, positions, key)))
-        cells = table.load(list(positions.values())).rename_columns([*positions, "line"])
+        cells = table.load([*positions.values(), *suspects])
+        cells = cells.rename_columns([*positions, *map(str, suspects), "line"])
         rows = cls(table, positions, key, cells)
         if table.names and all(cells[role].type == pa.string() for role in ("user", "item")):
             user, item = (pc.equal(cells[r], table.names[positions[r]]) for r in ("user", "item"))
@@ -40,11 +44,19 @@ class Rows:
         return rows
 
     def __getitem__(self, role: str) -> Column:
-        place, title = (
-            f"{self.table.file}, {self.table.unit}",
-            self.table.title(self.positions[role]),
+        return self._column(role, self.positions[role], role)
+
+    def unused(self, at: int) -> Column:
+        return self._column(str(at), at, "unused")
+
+    def forget_unused(self) -> None:
+        self.cells = self.cells.select([*self.positions, "line"])
+
+    def _column(self, name: str, at: int, role: str) -> Column:
+        place = f"{self.table.file}, {self.table.unit}"
+        return Column(
+            self.cells[name], self.cells["line"], place, role, self.table.title(at), self.key
         )
-        return Column(self.cells[role], self.cells["line"], place, role, title, self.key)
 
     def drop(self, chosen: Any) -> int:
         if count := pc.sum(chosen).as_py() or 0:
@@ -55,41 +67,9 @@ class Rows:
         with ThreadPoolExecutor(2) as pool:  # the costliest step of reading; Arrow frees the GIL
             return tuple(pool.map(read_ids, (self["user"], self["item"])))
 
-    def unpack_lists(self, format: str | None) -> None:
-        """Where a cell holds several items, give each a row."""
-        items = self.cells["item"]
-        if not pa.types.is_nested(items.type) and self._holds_lists(format):
-            bare = pc.replace_substring_regex(as_text(items), r"""[\s,;|\[\]'"]+""", " ")
-            items = pc.split_pattern(pc.utf8_trim_whitespace(bare), " ")
-            items = pc.if_else(pc.equal(pc.list_element(items, 0), ""), None, items)
-        if hasattr(items.type, "value_type"):
-            others = self.cells.drop_columns("item").take(pc.list_parent_indices(items))
-            self.cells = others.append_column("item", pc.list_flatten(items))
-            self.table.notes.append(
-                Note("list_cells", f"Each item cell of {self.table.file} was read as a list.")
-            )
-
-    def _holds_lists(self, format: str | None) -> bool:
-        """An id may hold a space too, so it takes a plural name, or one row for each user."""
-        table, at = self.table, self.positions["item"]
-        first = pa.array(table.cells(at), pa.string())
-        several = matches(first, r"[\s,;|\[]")
-        if table.from_lists:  # they were split at their separator alone
-            first = self["item"].text()[:1000]
-            several = matches(first, r'[\s,;|\["]')
-        if format == "table" or not several.any() or not matches(first, f"^{ID_LIST}$").all():
-            return False
-        if table.names is None:
-            users = pc.count_distinct(self.cells["user"]).as_py()
-            certain = table.width == 2 and users == len(self.cells)
-        else:
-            certain = format == "lists" or plain_name(table.names[at]) in LIST_NAMES
-        if not certain and several.mean() > 0.5:
-            table.notes.append(
-                Note.warning(
-                    "possible_lists",
-                    f"cells such as {excerpt(first[several.argmax()])} in {table.file} were "
-                    "each read as one item. If they are lists, name their column 'items'.",
-                )
-            )
-        return certain
+    def shown(self, chosen: Any) -> str:
+        """The first of these rows as they were read, for the end of a message."""
+        roles = [role for role in self.positions if role != "history"]
+        some = self.cells.select(["line", *roles]).take(chosen[:SHOWN_ROWS]).to_pylist()
+        rows = [[self.table.unit, *roles], *([*map(cell_text, row.values())] for row in some)]
+        return f"\nThey were read as:\n{aligned(rows)}"

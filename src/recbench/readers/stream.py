@@ -25,6 +25,7 @@ FREE_UNPACKED = 32 * 2**20  # bytes. Up to here any ratio passes
 BLOCK = 4 * 2**20  # characters parsed at once
 ENCODING_SAMPLE = 16 * 2**20  # bytes
 WORKBOOK = "xl/workbook.xml"  # the member that makes a zip archive a workbook
+SPARSE = "format.npy"  # likewise, a SciPy matrix
 
 # What Excel and Notepad save. A log has too few words to tell one 8-bit code page from another.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -61,8 +62,8 @@ def unpacked(path: Path, reading: Reading) -> Iterator[tuple[Any, Callable[[], i
 
 def _member(path: Path, archive: zipfile.ZipFile, wanted: str | None) -> str:
     _check_size(path, sum(member.file_size for member in archive.infolist()), path.stat().st_size)
-    if WORKBOOK in archive.namelist():
-        return WORKBOOK
+    for member in {WORKBOOK, SPARSE}.intersection(archive.namelist()):
+        return member
     aside = r"(?i)/$|(^|/)(\.|readme|licen)[^/]*$"
     files = [name for name in archive.namelist() if not re.search(aside, name)]
     found = [name for name in files if wanted in (None, name, PurePosixPath(name).name)]

@@ -13,6 +13,7 @@ from recbench.memory import free_host_bytes
 from recbench.notes import Note
 
 SAMPLE_ROWS = 300
+SHOWN_ROWS = 3  # in a message
 _BYTES_PER_ROW = 64  # the least that sorting and splitting need, on top of the text
 
 
@@ -33,6 +34,7 @@ class FileTable:
     unit: str = "line"
     from_lists: bool = False
     from_baskets: bool = False  # its times are places in a list
+    typed: bool = False  # a cell may be a list or a record, and not only text
 
     @property
     def width(self) -> int:
@@ -76,6 +78,19 @@ def cell_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return str(int(value))
     return str(value).encode(errors="backslashreplace").decode()  # JSON allows lone surrogates
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """Rows for the terminal: indented, in columns, and cut to a few short cells.
+
+    >>> print(aligned([["user", "item"], ["7", "a\\nb"]]))
+      user  item
+      7     a b
+    """
+    cells = [[" ".join(cell[:200].split()) for cell in row[:10]] for row in rows]
+    cells = [[cell if len(cell) <= 26 else cell[:23] + "..." for cell in row] for row in cells]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in cells)
 
 
 def excerpt(text: object) -> str:

@@ -24,7 +24,7 @@ _BATCH_BYTES = 2**24
 
 
 @contextmanager
-def _damage(path: Path, kind: str) -> Iterator[None]:
+def damage_explained(path: Path, kind: str) -> Iterator[None]:
     """The libraries raise errors of many kinds on a damaged file."""
     try:
         yield
@@ -52,12 +52,12 @@ def open_parquet(path: Path, reading: Reading) -> FileTable:
     def batches(size: int, columns: list[str] | None = None) -> Generator[Any, None, None]:
         options = {"batch_size": size, "columns": columns, "use_threads": False}
         if path.is_dir():
-            with _damage(path, "Parquet"):
+            with damage_explained(path, "Parquet"):
                 parts = pyarrow.dataset.dataset(path.absolute(), partitioning="hive")
                 yield from parts.to_batches(**options)
                 yield pa.RecordBatch.from_pylist([], parts.schema)
             return
-        with unpacked(path, reading) as (stream, _), _damage(path, "Parquet"):
+        with unpacked(path, reading) as (stream, _), damage_explained(path, "Parquet"):
             # With a buffer, Arrow does not hold a whole group of rows, which may be the whole file.
             file = pyarrow.parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
             yield from file.iter_batches(**options)
@@ -79,7 +79,7 @@ def open_parquet(path: Path, reading: Reading) -> FileTable:
             yield _numbered(batch.select(names).columns, first)
             first += len(batch)
 
-    return FileTable(path.name, head.column_names, sample, blocks, unit="row")
+    return FileTable(path.name, head.column_names, sample, blocks, unit="row", typed=True)
 
 
 def open_frame(frame: "pd.DataFrame") -> FileTable:
@@ -104,7 +104,7 @@ def open_frame(frame: "pd.DataFrame") -> FileTable:
     def blocks(taken: Sequence[int]) -> Iterator[pa.Table]:
         yield _numbered([column(frame.iloc[:, at]) for at in taken])
 
-    return FileTable("the DataFrame", names, sample, blocks, unit="row")
+    return FileTable("the DataFrame", names, sample, blocks, unit="row", typed=True)
 
 
 def open_workbook(path: Path, reading: Reading, wanted: Collection[str]) -> FileTable:
@@ -138,7 +138,11 @@ def open_workbook(path: Path, reading: Reading, wanted: Collection[str]) -> File
 def _workbook(path: Path) -> Iterator[Any]:
     import openpyxl  # slow to import, and seldom needed
 
-    with _damage(path, "an xlsx workbook"), path.open("rb") as file, warnings.catch_warnings():
+    with (
+        damage_explained(path, "an xlsx workbook"),
+        path.open("rb") as file,
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("ignore")  # about styles and extensions
         with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
             yield book

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from recbench.data.log import Ids
 from recbench.errors import RecbenchError
-from recbench.readers.names import BOOLEANS, MISSING
+from recbench.readers.names import LABELS, MISSING
 from recbench.readers.table import UnsettledError, excerpt
 
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
@@ -66,6 +66,10 @@ class Column:
 
 def matches(text: pa.Array | pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]:
     return pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False)
+
+
+def is_list(values: pa.ChunkedArray) -> bool:
+    return hasattr(values.type, "value_type")
 
 
 def as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -140,7 +144,7 @@ def read_numbers(
     text = pc.utf8_lower(pc.utf8_trim_whitespace(column.text()))
     missing = pc.is_in(text, pa.array(MISSING)).to_numpy()
     masked = masks & matches(text, "^-inf(inity)?$")
-    words = pa.array(BOOLEANS.values()).take(pc.index_in(text, pa.array(BOOLEANS)))
+    words = pa.array(LABELS.values()).take(pc.index_in(text, pa.array(LABELS)))
     text = plain_numbers(column, pc.coalesce(words, text), decimal if is_text else "point")
     numbers = pc.if_else(pc.match_substring_regex(text, NUMBER), text, None)
     numbers = np.where(masked, -np.inf, numbers.cast(pa.float64()).to_numpy())

@@ -11,7 +11,7 @@ import pandas as pd
 from recbench.data.cases import Cases
 from recbench.data.item_sets import ItemSets
 from recbench.data.log import Log
-from recbench.data.settings import DataSettings
+from recbench.data.settings import ALL_EVENTS, DataSettings
 from recbench.errors import RecbenchError
 from recbench.phrases import counted, listed
 from recbench.readers.formats import require_file
@@ -73,9 +73,11 @@ def _by_name(history: History, data: DataSettings) -> Mapping[Any, Iterable[obje
         raise RecbenchError(
             "history takes a dict such as {'anyone': ['i7', 'i9']}, a DataFrame or a file's path."
         )
-    log = _read(history, DataSettings(source="file"))
+    # An id that the model does not know is reported later, so any text may be one.
+    reading = DataSettings(source="file", ids="as_written", min_rating=data.min_rating)
+    log = _read(history, reading.model_copy(update={"events": ALL_EVENTS}))
     if log.events and data.events:
-        log = _read(history, DataSettings(source="file", events=data.events))
+        log = _read(history, reading.model_copy(update={"events": data.events}))
     order = np.arange(len(log)) if log.times is None else log.times.ticks.argsort(kind="stable")
     if log.ratings is not None and data.min_rating is not None:
         order = order[log.ratings[order] >= data.min_rating]
