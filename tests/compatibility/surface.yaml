@@ -80,6 +80,7 @@ groups:
     gowalla yelp2018 amazon_book: source name path min_rating min_timestamp max_timestamp
     file: max_timestamp events incomplete columns.event repeats features.path features.item
       features.tags features.numbers features.text features.encoder features.dim
+    presplit file: ids parts columns.part
     presplit: files.train files.valid files.test files.valid_in files.test_in
   filter:
     core10 core5 none: name min_user min_item rows
@@ -102,7 +103,8 @@ groups:
     cdae: dim dropout lr reg batch_size
     ease: reg
     enmf: dim negative_weight dropout lr batch_size
-    external: name path columns.user columns.item columns.score columns.rank
+    external: name path columns.user columns.item columns.score columns.rank algorithm
+      columns.algorithm
     fism fism_bpr: dim alpha loss lr reg batch_size
     ials: dim reg negative_weight sweeps
     itemknn: k shrink
@@ -177,4 +179,5 @@ flags:
   recbench.recommend: -h --help --k --users --out -cd --config-dir
   recbench.check: -h --help -cd --config-dir
   recbench.export: -h --help -cd --config-dir
+  recbench.inspect: -h --help -cd --config-dir
   recbench.tuned: -h --help --out --note --force

@@ -5,49 +5,27 @@
 It takes the data, filter, split and seed keys of `python -m recbench`.
 """
 
-import argparse
 import shlex
 from collections.abc import Sequence
 
-from recbench.config.overrides import read_overrides, typed_path
+from recbench.commands.data_keys import DataKeys, parse_data_keys
 from recbench.config.plan import make_plan
 from recbench.errors import RecbenchError
 from recbench.exit_status import exit_status
 from recbench.phrases import listed
 
-_KEYS = ("data", "filter", "split", "seed", "cache")
-
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
-    parser = argparse.ArgumentParser(
-        prog="python -m recbench.export",
-        description=__doc__,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    parser.add_argument("settings", nargs="*", metavar="KEY=VALUE")
-    parser.add_argument(
-        "-cd", "--config-dir", action="append", default=[], help="a folder of your own configs"
-    )
-    arguments = parser.parse_intermixed_args(argv)
-    return exit_status(lambda: _export(arguments.settings, arguments.config_dir))
+    keys = parse_data_keys("recbench.export", __doc__, argv)
+    return exit_status(lambda: _export(keys))
 
 
-def _export(arguments: Sequence[str], config_dirs: Sequence[str]) -> int:
-    outs = [argument for argument in arguments if argument.lstrip("+").startswith("out=")]
-    settings = [argument for argument in arguments if argument not in outs]
-    for override in read_overrides(settings):
-        key = override.key_or_group
-        if key.partition(".")[0] not in _KEYS:
-            raise RecbenchError(
-                f"{key} has no effect on an export, which takes: {', '.join(_KEYS)}, out."
-            )
-        if override.is_sweep_override():
-            raise RecbenchError(f"{key} has several values. Export one split at a time.")
-    folder = outs[-1].partition("=")[2].strip("'\"") if outs else ""
-    if not folder:
+def _export(keys: DataKeys) -> int:
+    keys.check("an export")
+    settings, out, config_dirs = keys
+    if out is None:
         raise RecbenchError("Say where the files go: add out=FOLDER.")
-    out = typed_path(folder)
     plan = make_plan(settings, config_dirs=config_dirs)
     (job,) = plan.jobs
     if (target := job.split.own("target", "all")) != "all":

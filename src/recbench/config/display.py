@@ -24,6 +24,7 @@ Examples:
   recbench -m split=ro_rs,to_ls model=lightgcn,enmf               a sweep, then its report
   recbench study=quick data=file data.path=clicks.csv             a first look at your data
   recbench study=sampling data=ml1m hydra/launcher=slurm          a study on a cluster
+  python -m recbench.inspect data=file data.path=clicks.csv       how it is read, and what suits it
   python -m recbench.check --config-dir mine model=cosine         test a model of your own
   python -m recbench.export data=ml1m split=to_ls out=DIR         a split, for another tool
   python -m recbench.consistency SWEEP_DIR                        a report of earlier runs

@@ -64,7 +64,7 @@ def no_test_error(counts: Mapping[str, float], split: Splitter) -> RecbenchError
     )
 
 
-def account(
+def dropped_rows(
     counts: Mapping[str, float], data: DataSettings, filter: FilterSettings, split: Splitter
 ) -> Iterator[Note]:
     bounds = {"before": data.min_timestamp, "after": data.max_timestamp}
@@ -91,6 +91,12 @@ def account(
             "period_drops_nothing",
             f"no row is from {outside}. Check that this is in the unit of the times.",
         )
+
+
+def account(
+    counts: Mapping[str, float], data: DataSettings, filter: FilterSettings, split: Splitter
+) -> Iterator[Note]:
+    yield from dropped_rows(counts, data, filter, split)
     if count := counts.get("new_users"):
         yield Note(
             "new_users", f"Tested users who are not in train, and bring a history: {count:,}."

@@ -34,13 +34,26 @@ def time_range(times: Times) -> str:
     'from 1.5 to 3'
     """
     ends = [int(times.ticks.min()), int(times.ticks.max())]
-    numbers = " to ".join(
-        str(t / times.scale if t % times.scale else t // times.scale) for t in ends
-    )
+    numbers = " to ".join(_number(tick, times) for tick in ends)
     if not (rate := _ticks_per_second(times)):
         return f"from {numbers}"
-    first, last = (f"{datetime.fromtimestamp(tick // rate, UTC):%F %T}" for tick in ends)
+    first, last = (_date(tick, rate) for tick in ends)
     return f"from {first} to {last}" + (f" UTC ({numbers})" if times.zone is None else " UTC")
+
+
+def first_times(times: Times, count: int) -> list[str]:
+    """As dates where they are dates or Unix times, and else as numbers."""
+    rate, ticks = _ticks_per_second(times), times.ticks[:count].tolist()
+    return [f"{_date(tick, rate)} UTC" if rate else _number(tick, times) for tick in ticks]
+
+
+def _number(tick: int, times: Times) -> str:
+    return str(tick / times.scale if tick % times.scale else tick // times.scale)
+
+
+def _date(tick: int, rate: int) -> str:
+    """NumPy's dates reach further than Python's, as a stray time may."""
+    return str(np.datetime64(tick // rate, "s")).replace("T", " ")
 
 
 def _ticks(moment: Moment, times: Times, key: str) -> Fraction:

@@ -21,6 +21,7 @@ LABEL_NAMES = _names(
     "recommended isrecommended votedup thumbsup relevance relevant isrelevant positive ispositive "
     "feedback response converted purchased"
 )
+QUANTITY_NAMES = _names("quantity qty units quantityordered")
 PART_NAMES = _names(
     "split splits splitname datasplit part partition set subset evalset fold xlabel istest istrain"
 )
