@@ -1,6 +1,7 @@
 """How a command ends: one message for a fault, and never status 0 after a signal."""
 
 import errno
+import io
 import os
 import signal
 import sys
@@ -32,6 +33,8 @@ def exit_status(command: Callable[[], int]) -> int:
     previous = {
         number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)
     }
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII locale cannot show every id or name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = command()
     except Interrupted:

@@ -13,6 +13,9 @@ from recbench.notes import Note
 from recbench.readers.id_check import AS_WRITTEN
 from recbench.readers.values import matches
 
+# Names and addresses. In a code such as aB3x, the case matters.
+_WORD = r"(\p{Lu}?[\p{Ll}\pM]{2,}|[\p{Lu}\pM]{3,})"
+_TYPED_BY_PEOPLE = rf"^{_WORD}([ .'-]+\pL[\pL\pM]*)*\.?$|^\S+@\S+\.\pL+$"
 _UNITS = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
 _EARLIEST, _LATEST = 500_000_000, 2_500_000_000  # Unix seconds, from 1985 to 2049
 
@@ -34,11 +37,13 @@ def log_warnings(log: Log, data: DataSettings) -> Iterator[Note]:
 
 
 def _refuse_twins(ids: Ids, role: str, data: DataSettings) -> None:
-    """Such as 7 and 7.0, where pandas has saved one file's ids as floats."""
-    if not matches(ids.distinct, r'[^\x00-\x7f]|\.0$|"$').any():
+    """Such as 7 and 7.0, where pandas has saved one file's ids as floats, or Ann and ANN."""
+    if not matches(ids.distinct, r'[^\x00-\x7f]|\.0$|"$|^\D*$|@').any():
         return
     plain = pc.utf8_trim(pc.utf8_normalize(ids.distinct, "NFKD"), '"')
-    alike = Ids.of(pc.replace_substring_regex(plain, r"(^|:)(\d+)\.0$", r"\1\2")).codes
+    plain = pc.replace_substring_regex(plain, r"(^|:)(\d+)\.0$", r"\1\2")
+    typed = pc.utf8_rtrim(pc.utf8_lower(plain), ".")
+    alike = Ids.of(pc.if_else(matches(plain, _TYPED_BY_PEOPLE), typed, plain)).codes
     sizes = np.bincount(alike)
     if sizes.max() > 1:
         one, other = ids.distinct.filter(alike == sizes.argmax())[:2].to_pylist()

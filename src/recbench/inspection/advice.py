@@ -11,6 +11,7 @@ from recbench.data.splitter import Splitter
 from recbench.data.splitters import built_in_splitter
 from recbench.errors import RecbenchError
 from recbench.inspection.figures import LogFigures, SplitFigures
+from recbench.phrases import counted
 from recbench.readers.columns import key_value
 from recbench.readers.names import QUANTITY_NAMES, is_number, plain_name
 from recbench.readers.table import FileTable
@@ -79,10 +80,11 @@ def _in_time(advice: Advice, log: LogFigures, splits: Mapping[str, SplitFigures]
             f"from the future. It tests {timeline.tested:,} of the {timeline.users:,} users."
         )
     else:
+        tested = f"only {counted(timeline.tested, 'user')}" if timeline else "no user"
         advice.reasons.append(
-            "split=gt_rs would keep the future out of train, but can test only "
-            f"{timeline.tested if timeline else 0:,} users, since few have rows on both sides of "
-            "its cut. With split.target=last split.new_users=true, it tests the later users too."
+            f"split=gt_rs would keep the future out of train, but tests {tested}, since that takes "
+            "rows on both sides of its cut. With split.target=last split.new_users=true, it tests "
+            "the later users too."
         )
     advice.splits.append("to_rs")
     leak = f", though {own.future:.0%} of train is later than a test row" if own.future else ""

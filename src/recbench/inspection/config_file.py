@@ -29,6 +29,8 @@ def config_text(plan: Plan, advised: Tree, filter: str, split: str) -> str:
     for key, value in values.items():
         if (value or value == 0 or own.get(key) is not None) and value != own.get(key):
             changed = merge(changed, nest(key, _for_hydra(value)))
+    if changed and not (data.path or data.name):  # or its runs would pass for the named set's
+        changed["name"] = config_name(plan)
     choices = {"filter": filter, "split": split}
     overrides = [{f"override /{group}@_global_.{group}": name} for group, name in choices.items()]
     tree = {"defaults": [data.source, "_self_", *overrides], **changed}
