@@ -71,6 +71,8 @@ def test_columns_that_describe_a_model_or_a_result_are_no_axes(file):
     runs = read_sources([file("Year,Model,Dataset,NDCG@10,Log\n" + "".join(lines))])
     assert scores(runs, "ndcg@10") == SCORES
     assert "'Year' and 'Log'" in runs.notes[0]
+    remarked = ROWS.replace("\n", ",checked\n", 2)
+    assert scores(read_sources([file(f"model,data,N@5,Remarks\n{remarked}")]), "ndcg@5") == SCORES
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ _EARLIEST, _LATEST = 500_000_000, 2_500_000_000  # Unix seconds, from 1985 to 20
 
 
 def check_log(log: Log, data: DataSettings) -> None:
+    refuse_short_lists(log, data.label, data)
     if data.ids == "checked":
         _refuse_twins(log.users, "user", data)
         _refuse_twins(log.items, "item", data)
@@ -34,6 +35,18 @@ def log_warnings(log: Log, data: DataSettings) -> Iterator[Note]:
     if count := int(np.isnan(log.ratings).sum()):
         text = f"{count:,} of {len(log):,} rows have no rating. They are kept."
         yield Note.warning("unrated_rows", text)
+
+
+def refuse_short_lists(log: Log, name: str, data: DataSettings) -> None:
+    """Lists of two items each look like a table with ratings, but for one row to a user."""
+    if log.ratings is None or log.times is not None or data.format or data.columns.rating:
+        return
+    one_row_each = 1 < len(log.users.distinct) == len(log)
+    if not log.has_header and one_row_each and not (log.ratings % 1).any():
+        raise RecbenchError(
+            f"Each line of {name} may be a user, an item and a rating, or a user and two items. "
+            "Set data.format=table for the first, or data.format=lists for the second."
+        )
 
 
 def _refuse_twins(ids: Ids, role: str, data: DataSettings) -> None:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recbench.data.log import Ids, Log
+from recbench.data.log_checks import refuse_short_lists
 from recbench.data.settings import DataSettings
 from recbench.data.split import PART_NAMES, ROLES, ROLES_IN_ORDER
 from recbench.errors import RecbenchError
@@ -120,7 +121,7 @@ def with_exported_ids(data: DataSettings) -> DataSettings:
 def presplit_log(data: DataSettings) -> Log:
     files = part_files(data)
     train = require_rows(read_log(with_siblings(files["train"]), data), files["train"].name)
-    _refuse_short_lists(train, files["train"], data)
+    refuse_short_lists(train, files["train"].name, data)
     logs = {
         p: train if p == "train" else read_log(with_siblings(path), data, train)
         for p, path in files.items()
@@ -184,18 +185,6 @@ def _marked(users: Ids, owner: str) -> pa.Array:
 
 def without_marks(user_ids: NDArray[np.object_]) -> NDArray[np.object_]:
     return np.array([user.partition(":")[2] for user in user_ids], object)
-
-
-def _refuse_short_lists(train: Log, path: Path, data: DataSettings) -> None:
-    """Lists of two items each look like a table with ratings, but for one row to a user."""
-    if train.ratings is None or train.times is not None or data.format or data.columns.rating:
-        return
-    one_row_each = 1 < len(train.users.distinct) == len(train)
-    if not train.has_header and one_row_each and not (train.ratings % 1).any():
-        raise RecbenchError(
-            f"Each line of {path.name} may be a user, an item and a rating, or a user and two "
-            "items. Set data.format=table for the first, or data.format=lists for the second."
-        )
 
 
 def _about_unused_files(files: dict[str, Path], data: DataSettings) -> Iterator[Note]:

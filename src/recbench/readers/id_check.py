@@ -16,15 +16,18 @@ from recbench.readers.values import matches
 
 AS_WRITTEN = "data.ids=as_written"
 _CODE = r"[\w.-]*\d[\w.-]*"  # as machines make ids, unlike a title or a person's name
+_NUMBERED = r"\pL?\d+"
+_PIECE_OF_A_LIST = r"[^\s,;|>]*\d[^\s,;|>]*"
 _NUMBER = r"[-+]?\d*\.?\d+([eE][-+]?\d+)?"
-_SEVERAL, _PIECE = "several values", "a piece of a list or of code"
+_SEVERAL, _FRAGMENT = "several values", "a piece of a list or of code"
 # Narrow enough that few titles and names fit.
 _SHAPES = {
-    _SEVERAL: rf"""^['"]?{_CODE}['"]?([\s,;|]+['"]?{_CODE}['"]?)+$|^\[.*[\s,].*\]$""",
-    "an id with a value": rf"^{_CODE} ?[:=] ?{_NUMBER}([\s,;|:].*)?$|^\d+[@#/*^~]{_NUMBER}$"
-    rf"|^{_CODE}\s*[(\[{{<]|^[A-Za-z_]+ ?(=|: )[^=]+$",
+    _SEVERAL: rf"^{_PIECE_OF_A_LIST}[\s,;|>][^\pL\d]*{_PIECE_OF_A_LIST}|^\[.*[\s,].*\]$",
+    "an id with a value": rf"^{_CODE} ?[:=] ?{_NUMBER}([\s,;|:].*)?$|^{_CODE}\s*[(\[{{<]"
+    rf"|^{_NUMBERED}([^\pL\d_.-]+{_NUMBERED}(\.\d+)?)+$|^{_NUMBERED}[\s,;|:=]+\pL"
+    r"|^[A-Za-z_]+ ?(=|: )[^=]",
     "a comment": r"(^|\s)(#+|//|%+|--|/\*)(\s|$)",
-    _PIECE: r"""^[\[{(<]|^[^\[{(<]*[\]})>]$|^[\w.]+\(.*\)$|^[bu=]?['"]"""
+    _FRAGMENT: r"""^[\[{(<]|^[^\[{(<]*[\]})>]$|^[\w.]+\(.*\)$|^[bu=]?['"]"""
     r"""|^[^'"]*['"]$|^[,;|]|[,;:|]$""",
     "a rating, a score or a date": r"^-?\d?[.,]\d*[1-9]\d*$|^\d{4}-\d\d-\d\d([T ]\d\d:.*)?$"
     r"|^\d\d?[/.]\d\d?[/.]\d{4}( .*)?$",
@@ -51,7 +54,8 @@ def check_ids(rows: Rows, users: Ids, items: Ids) -> None:
         if (of_note := matches(ids.distinct, _OF_NOTE)).any():
             _check_shapes(rows, role, ids, of_note)
         _check_endings(rows, role, ids)
-        _check_edges(rows, role, ids)
+    first = min(("user", "item"), key=rows.positions.__getitem__)
+    _check_edges(rows, first, users if first == "user" else items)
     _check_line_of_sizes(rows, users, items)
 
 
@@ -94,7 +98,7 @@ def _check_shapes(rows: Rows, role: str, ids: Ids, of_note: NDArray[np.bool_]) -
     odd = np.logical_or.reduce(list(shapes.values()))
     are_most = 2 * odd.sum() > len(odd)
     if not are_most:  # a few ids in quotes are untidy, but whole
-        shapes[_PIECE] &= ~among_all(matches(noted, r'^"[\w-]+"$'))
+        shapes[_FRAGMENT] &= ~among_all(matches(noted, r'^"[\w-]+"$'))
     words = among_all(matches(noted, _WORDY))
     if _are_codes(ids.distinct.filter(~odd & ~words)) and words.sum() <= max(2, len(words) / 5):
         known = _HEADINGS | {plain_name(name) for name in rows.table.names or ()} - {""}
@@ -133,7 +137,7 @@ def _check_endings(rows: Rows, role: str, ids: Ids) -> None:
 
 
 def _check_edges(rows: Rows, role: str, ids: Ids) -> None:
-    """Words above or below a column of numbers are a title or a summary."""
+    """Words above or below a first column of numbers are a title or a summary."""
     if len(ids.codes) < _FEW or matches(ids.distinct.take(ids.codes[[0, -1]]), r"^\d+$").all():
         return
     is_word = ~matches(ids.distinct, r"^-?\d+(\.0)?$")[ids.codes]

@@ -83,9 +83,10 @@ def _holds_lists(rows: Rows, format: str | None, named: bool) -> bool:
     name = plain_name(table.names[at]) if table.names and not table.from_lists else ""
     if format == "lists" or name in LIST_NAMES:
         return True
-    if set(_sizes(_split(first, _GAPS))) == {2}:  # each may be an item and its rating
+    # In a log, each pair may be an item and its rating. A score is no whole number.
+    if rows.key.startswith("data") and set(_sizes(_split(first, _GAPS))) == {2}:
         return False
-    if matches(first, r"^\[").all() or (named and several.mean() > 0.5):
+    if matches(first, r"^\[").all() or (named and several.mean() >= 0.5):
         return True
     is_bare = table.names is None and table.width == 2
     return is_bare and pc.count_distinct(rows.cells["user"]).as_py() == len(rows.cells)

@@ -1,5 +1,6 @@
 """Matrices, whose rows are users and whose columns are items."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from recbench.data.settings import Reading
 from recbench.errors import RecbenchError
 from recbench.notes import Note
 from recbench.readers.columns import first_rows
-from recbench.readers.names import MISSING, is_number
+from recbench.readers.names import MISSING, header_strength, is_number
 from recbench.readers.stream import unpacked
 from recbench.readers.table import SAMPLE_ROWS, FileTable, block, cell_text
 from recbench.readers.typed import damage_explained
@@ -49,13 +50,20 @@ def open_sparse(path: Path, reading: Reading, is_text: bool) -> FileTable:
 def refuse_dense(table: FileTable) -> None:
     """A wide table of a few small numbers has no column of ids."""
     rows = table.sample[_has_first_row_of_items(table) :]
-    if table.width < _NARROWEST or len(rows) < 3:
+    if table.width < _NARROWEST or len(rows) < 3 or header_strength(table.names or (), ()) > 1:
         return
     labelled = table.names is not None or _has_first_row_of_items(table)
-    cells = [cell.strip().lower() for row in rows for cell in row[labelled:]]
-    ratings = [cell for cell in cells if cell not in (*MISSING, "0", "0.0")]
-    is_small = all(is_number(cell) and len(cell.partition(".")[0]) < 3 for cell in set(ratings))
-    if is_small and len(set(ratings)) <= 10 and 4 * len(ratings) <= 3 * len(cells):
+    cells = Counter(cell.strip().lower() for row in rows for cell in row[labelled:])
+    try:
+        ratings = {cell: float(cell) for cell in cells if cell not in MISSING}
+    except ValueError:
+        return
+    filled = sum(cells[cell] for cell, rating in ratings.items() if rating)
+    if (
+        len(ratings) <= 11
+        and all(abs(r) <= 10 for r in ratings.values())
+        and (filled <= 0.75 * cells.total())
+    ):
         raise RecbenchError(
             f"{table.file} looks like a matrix, with a row for each user and a column for each "
             "item. If it is, set data.format=matrix. Otherwise set data.columns.user and "

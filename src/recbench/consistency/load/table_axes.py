@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 from recbench.axes import AXES
 from recbench.phrases import listed
@@ -14,28 +15,21 @@ _OF_A_PROTOCOL = re.compile(
 
 
 def descriptions(columns: Columns, axes: Sequence[str], replicates: Sequence[str]) -> list[str]:
-    """The columns that say something of each model or each result, such as a year or a link.
+    """The columns that tell no two results of one model apart, such as a year, a link or a remark.
 
-    As axes they would keep apart the models that the table is there to compare.
+    As axes they would only keep apart the models that the table is there to compare.
     """
-    models = columns["model"]
-    found = []
-    for name in axes:
-        pairs = {pair for pair in zip(models, columns[name], strict=True) if pair[0]}
-        values = {value for _, value in pairs}
-        if name in AXES or _OF_A_PROTOCOL.search(name) or len(values) < 2:
+    keys, found = ["model", *replicates, *axes], set()
+    sizes = {name: len(set(compress(columns[name], columns["model"]))) for name in axes}
+    # Of two that vary together, the one with more values is the less likely axis.
+    for name in sorted(axes, key=sizes.__getitem__)[::-1]:
+        if name in AXES or _OF_A_PROTOCOL.search(name) or sizes[name] < 2:
             continue
-        filled = [value for _, value in pairs if value]
-        if len(pairs) == len({model for model, _ in pairs}) or len(filled) == len(set(filled)):
-            found.append(name)
-    keys = ["model", *replicates, *axes]
-    for name in list(found):  # one that alone tells two rows apart is an axis after all
         rest = [key for key in keys if key != name]
-        if _count_distinct(columns, rest) < _count_distinct(columns, keys):
-            found.remove(name)
-        else:
+        if _count_distinct(columns, rest) == _count_distinct(columns, keys):
             keys = rest
-    return found
+            found.add(name)
+    return [name for name in axes if name in found]
 
 
 def spell_alike(
