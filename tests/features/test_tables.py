@@ -82,6 +82,7 @@ def test_every_format_and_any_order_of_the_rows_give_the_same_features(name, tmp
         ("9::Up (2009)::Fun|Kids\n7::Us (2019)::Fear\n", {"tags": 2}, [1, 0, 0]),
         ("1 x\n" * 7 + "2 x y\n0\n0\n", {"format": "counted"}, [1, 1]),
         ("item,x,y\n7,,2\n9,3,4\n5,6,1\nother,99,1\n", {}, [4.5, 2]),
+        ("item,c\n7,Caf\u00e9 noir\n9,Cafe\u0301\u00a0noir\n", {"tags": "c"}, [1]),
         ("item,x,y\n7,,1\n9,1,\n", {}, [0, 1]),
         ('item,c\n7,"Action, Drama"\n9,Drama;War\n', {"tags": "c"}, [1, 1, 0]),
         ('item,c\n7,"Shoes, Bags"\n9,"Hats|Shoes, Bags"\n', {"tags": "c"}, [0, 1]),

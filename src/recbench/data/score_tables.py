@@ -1,6 +1,5 @@
 """Read a table of results that someone typed or exported, with every cell as text."""
 
-import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 
@@ -11,10 +10,7 @@ from recbench.errors import RecbenchError
 from recbench.notes import Note
 from recbench.readers import formats
 from recbench.readers.table import FileTable, UnsettledError
-from recbench.readers.values import as_text
-
-_PLAIN = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width ASCII
-_PLAIN |= {0x200B: "", 0xA0: " ", 0x202F: " "}  # zero-width and no-break spaces
+from recbench.readers.values import as_text, plain_text
 
 
 def read_score_table(path: Path, usual_names: Collection[str]) -> tuple[pd.DataFrame, list[str]]:
@@ -30,17 +26,12 @@ def read_score_table(path: Path, usual_names: Collection[str]) -> tuple[pd.DataF
 def _frame(table: FileTable) -> tuple[pd.DataFrame, list[str]]:
     if table.names is None:
         raise RecbenchError(f"{table.file} is empty. It needs a header and at least one row.")
-    header = [_plain(name) for name in table.names]
+    header = [plain_text(name) for name in table.names]
     columns = [as_text(column).to_pylist() for column in table.load(range(table.width)).columns]
-    rows = [[_plain(cell) for cell in row] for row in zip(*columns[:-1], strict=True)]
+    rows = [[plain_text(cell) for cell in row] for row in zip(*columns[:-1], strict=True)]
     if repeats := rows.count(header):
         table.notes.append(
             Note("repeated_header", f"Skipped repeats of the header of {table.file}: {repeats:,}.")
         )
     frame = pd.DataFrame([row for row in rows if row != header], columns=header, dtype=str)
     return frame, [note.text for note in table.notes]
-
-
-def _plain(cell: str) -> str:
-    """Names that look the same are the same, whichever spaces, widths and accents they have."""
-    return unicodedata.normalize("NFC", cell.translate(_PLAIN))

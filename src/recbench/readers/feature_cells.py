@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from recbench.errors import RecbenchError
 from recbench.readers.names import BOOLEANS, MISSING, is_number
 from recbench.readers.table import cell_text
-from recbench.readers.values import NUMBER, Column, as_text, is_list, read_numbers
+from recbench.readers.values import NUMBER, Column, as_text, is_list, plain_text, read_numbers
 
 _GAPS = r"[\s,;|\[\]()']+"
 _QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|([^\s,\[\](){}]+)""")
@@ -44,7 +44,7 @@ def read_tags(column: Column) -> list[list[str]]:
     cells = column.values.to_pylist() if is_list(column.values) else column.text().to_pylist()
     gap = None if column.title.endswith(":token_seq'") else "|"  # RecBole's are parted by spaces
     _refuse(column, np.array([_has_objects(cell) for cell in cells], bool), _OBJECTS)
-    return [[tag for one in _tags(cell, gap) if (tag := one.strip())] for cell in cells]
+    return [[tag for one in _tags(cell, gap) if (tag := plain_text(one).strip())] for cell in cells]
 
 
 def marks_its_tags(column: Column) -> bool:
@@ -79,7 +79,7 @@ def _tags(cell: object, gap: str | None = "|") -> list[str]:
 def read_text(column: Column) -> list[str]:
     if is_list(column.values):
         return [" ".join(tags) for tags in read_tags(column)]
-    return [text.strip() for text in column.text().to_pylist()]
+    return [plain_text(text).strip() for text in column.text().to_pylist()]
 
 
 def read_values(column: Column, vectors: bool, decimal: str | None) -> NDArray[np.float32]:

@@ -24,6 +24,8 @@ _ANY = {
     "point": r"^[-+]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][-+]?\d{1,3})?$",
     "comma": r"^[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][-+]?\d{1,3})?$",
 }
+_PLAIN = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width ASCII
+_PLAIN |= {0x200B: "", 0xA0: " ", 0x202F: " "}  # zero-width and no-break spaces
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +86,11 @@ def as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
         others = pc.if_else(pc.is_nan(values), None, values).cast(pa.string())
         text = pc.coalesce(text, others, pa.scalar(""))
     return text
+
+
+def plain_text(cell: str) -> str:
+    """Words that look the same are the same, whichever spaces, widths and accents they have."""
+    return cell if cell.isascii() else unicodedata.normalize("NFC", cell.translate(_PLAIN))
 
 
 def read_ids(column: Column) -> Ids:
