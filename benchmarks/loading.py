@@ -27,7 +27,8 @@ from recbench.data.prepare import prepare
 wall, cpu = time.perf_counter(), time.process_time()
 split = prepare(job.data, job.filter, job.split, None)
 wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+peak *= 1 if sys.platform == "darwin" else 1024
 print(json.dumps([cpu, wall, peak / 2**30, split.fingerprint]))
 """
 

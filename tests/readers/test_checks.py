@@ -187,6 +187,11 @@ def test_a_column_of_train_and_test_gets_its_validation_from_train():
     ]
 
 
+def test_ids_that_pandas_saved_as_floats_are_the_whole_numbers(file):
+    text = pd.DataFrame([*PAIRS, (None, "9")], columns=["user", "item"]).astype(float).to_csv()
+    assert read_rows(file(text), incomplete="drop") == PAIRS
+
+
 def test_a_date_alone_ends_with_its_day():
     times = ["2024-01-30 10:00", "2024-01-31 00:00", "2024-01-31 23:59:59.5", "2024-02-01 00:00"]
     rows = [("u", str(n), time) for n, time in enumerate(times)]

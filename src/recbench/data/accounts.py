@@ -15,16 +15,15 @@ from recbench.notes import Note
 
 def count(split: Split) -> dict[str, int | float]:
     rows = Part.end_to_end(*(Part(part.users, part.items) for part in split.parts.values()))
-    valid, test = split.valid_cases(), split.test_cases
+    valid, test = _valid_users(split), split.test_cases
     counts: dict[str, int | float] = {
         "users": split.n_users,
         "items": split.n_items,
         "interactions": len(rows),
         **{name: len(part.targets) for name, part in split.parts.items()},
-        "valid_users": len(np.unique(valid.users)),
-        "test_users": len(np.unique(test.users)),
-        "users_without_train": split.n_users
-        - int(np.count_nonzero(np.bincount(split.train.users))),
+        "valid_users": _count_users(valid),
+        "test_users": _count_users(test.users),
+        "users_without_train": split.n_users - _count_users(split.train.users),
         "items_without_train": int((split.item_counts == 0).sum()),
         "density": len(rows) / (split.n_users * split.n_items),
         "user_gini": gini_of(np.bincount(rows.users)),
@@ -35,13 +34,33 @@ def count(split: Split) -> dict[str, int | float]:
             counts[f"{name}_in"] = int(part.is_history.sum())
     if test.excluded is not None:
         counts["candidates"] = split.n_items - len(test.excluded)
-    if valid.handed:
+    if _is_handed_histories(split):
         counts["valid_cases"] = len(valid)
     if test.handed:
         counts |= {"test_cases": len(test), "cases_without_history": test.dropped}
     if test.has_new_users:
         counts["new_users"] = len(np.setdiff1d(test.users, split.train.users))
     return counts
+
+
+def _is_handed_histories(split: Split) -> bool:
+    return split.valid.is_history is not None or (
+        split.rule.target != "all" and len(split.valid) > 0
+    )
+
+
+def _valid_users(split: Split) -> np.ndarray:
+    """The user of each validation case. Where that is plain, no history is gathered for it."""
+    if _is_handed_histories(split):
+        return split.valid_cases().users
+    trained, held_out = (
+        np.bincount(part.users, minlength=split.n_users) > 0 for part in (split.train, split.valid)
+    )
+    return np.flatnonzero(trained & held_out)
+
+
+def _count_users(users: np.ndarray) -> int:
+    return int(np.count_nonzero(np.bincount(users)))
 
 
 def no_test_error(counts: Mapping[str, float], split: Splitter) -> RecbenchError:

@@ -25,7 +25,7 @@ def cut(rows: CleanLog, split: Splitter, has_valid_file: bool) -> Parts:
 
 
 def _parts(rows: CleanLog, split: Splitter, has_valid_file: bool) -> Parts:
-    frame = frame_of(rows, has_valid_file)
+    frame = frame_of(rows, has_valid_file, split.built_in)
     try:
         answer = _answer(frame, split)
     except (RecbenchError, MemoryError):

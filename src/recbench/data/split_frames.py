@@ -1,6 +1,7 @@
 """The table of rows that a split is given, and the parts that it gives back."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,22 @@ _UNITS = {1: "s", 10**3: "ms", 10**6: "us", 10**9: "ns"}
 _WANTED = 'Return "train", "valid", "test" or None for each row.'
 
 
-def frame_of(rows: CleanLog, has_valid_file: bool) -> pd.DataFrame:
-    """Ids are categories, which cost no more than their indices do."""
+class _Source:
+    """The rows that a frame was made of. pandas copies a frame's attrs, but not these with them."""
+
+    def __init__(self, rows: CleanLog) -> None:
+        self.rows = rows
+
+    def __deepcopy__(self, memo: object) -> "_Source":
+        return self
+
+
+def frame_of(rows: CleanLog, has_valid_file: bool, stays_whole: bool) -> pd.DataFrame:
+    """Ids are categories, which cost no more than their indices do.
+
+    A frame that `stays_whole`, as with a built-in split, shares the rows' arrays, and spares
+    `indexed` from hashing every id.
+    """
     columns: dict[str, Any] = {
         "user": pd.Categorical.from_codes(rows.users, rows.user_index.ids.to_pandas()),
         "item": pd.Categorical.from_codes(rows.items, rows.item_index.ids.to_pandas()),
@@ -33,25 +48,32 @@ def frame_of(rows: CleanLog, has_valid_file: bool) -> pd.DataFrame:
     if rows.parts is not None:
         parts = named(rows.parts)
         columns["part"] = parts if has_valid_file else parts.remove_categories(ROLES[VALID])
-    frame = pd.DataFrame(columns)
+    frame = pd.DataFrame(columns, copy=not stays_whole)
     if rows.times is not None:
         frame.attrs = {"scale": rows.times.scale, "zone": rows.times.zone}
+    if stays_whole:
+        frame.attrs["source"] = _Source(rows)
     return frame
 
 
 def indexed(frame: pd.DataFrame) -> CleanLog:
     """The reverse of `frame_of`."""
+    parts = _codes(frame["part"]) if "part" in frame else None
+    if source := frame.attrs.get("source"):
+        return replace(source.rows, parts=parts)
     (user_index, users), (item_index, items) = (
         index_ids(Ids(pa.array(column.categories, pa.string()), column.codes.to_numpy()))
         for column in (frame["user"].cat, frame["item"].cat)
     )
-    parts = _codes(frame["part"]) if "part" in frame else None
     file_rows = frame["file_row"].to_numpy() if "file_row" in frame else None
     return CleanLog(user_index, item_index, users, items, times_of(frame), parts, file_rows)
 
 
 def times_of(frame: pd.DataFrame) -> Times | None:
-    return Times(frame["tick"].to_numpy(), **frame.attrs) if "tick" in frame else None
+    if "tick" not in frame:
+        return None
+    unit = {key: frame.attrs[key] for key in ("scale", "zone") if key in frame.attrs}
+    return Times(frame["tick"].to_numpy(), **unit)
 
 
 def named(parts: Parts) -> pd.Categorical:

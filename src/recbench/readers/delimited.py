@@ -172,7 +172,10 @@ def _parse_regular(
         )
     except pa.ArrowInvalid:
         return None
-    may_be_blank = pc.any(pc.equal(pc.utf8_trim_whitespace(table.column(0)), "")).as_py()
+    first = table.column(0)
+    may_be_blank = (
+        not pc.min(pc.binary_length(first)).as_py() or pc.any(pc.utf8_is_space(first)).as_py()
+    )
     if may_be_blank or len(table) != np.count_nonzero(
         np.frombuffer(content, np.uint8) == ord("\n")
     ):

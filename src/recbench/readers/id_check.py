@@ -46,6 +46,7 @@ _HEADINGS = {"id", "total", "grandtotal", "subtotal"}.union(
 _OF_A_SPREADSHEET = "a long number that a spreadsheet has rounded"
 _AS_TEXT = "Rounding merges ids, so export them again as text."
 _FEW = 8  # rows. Fewer do not show what is usual
+_MOST_TITLES = 100
 _SAMPLE = 2000  # distinct ids
 
 
@@ -125,7 +126,7 @@ def _lacks_digits(number: str) -> bool:
 
 def _check_endings(rows: Rows, role: str, ids: Ids) -> None:
     """The faults that only show in all the ids at once."""
-    sample, every = ids.distinct[:_SAMPLE], np.ones(len(ids.codes), bool)
+    sample, every = ids.distinct[:_SAMPLE], np.broadcast_to(True, len(ids.codes))
     has_both = all(matches(sample, f"-{label}$").any() for label in "01")
     if has_both and matches(sample, r"^[A-Za-z]*\d+-[01]$").all():
         fix = "Give the labels a column of their own."
@@ -140,10 +141,13 @@ def _check_edges(rows: Rows, role: str, ids: Ids) -> None:
     """Words above or below a first column of numbers are a title or a summary."""
     if len(ids.codes) < _FEW or matches(ids.distinct.take(ids.codes[[0, -1]]), r"^\d+$").all():
         return
-    is_word = ~matches(ids.distinct, r"^-?\d+(\.0)?$")[ids.codes]
+    are_words = ~matches(ids.distinct, r"^-?\d+$")
+    if are_words.sum() > _MOST_TITLES:
+        return
+    is_word = are_words[ids.codes]
     inner = np.flatnonzero(~is_word)
     is_framed = len(inner) >= _FEW and inner[-1] - inner[0] == len(inner) - 1
-    if is_framed and len(set(ids.codes[is_word][:100])) == is_word.sum():
+    if is_framed and are_words.sum() == is_word.sum():
         _refuse(rows, role, is_word, "a title or a summary", _skipping(rows, int(inner[0])))
 
 

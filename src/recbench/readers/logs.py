@@ -22,10 +22,11 @@ from recbench.readers.names import HISTORY_NAMES, plain_name
 from recbench.readers.nested import unnested
 from recbench.readers.parts import read_part_column
 from recbench.readers.rows import Rows
-from recbench.readers.selection import drop_incomplete, keep_events, positive_ratings
+from recbench.readers.selection import drop_incomplete, keep_events, negative_labels
 from recbench.readers.table import FileTable
 from recbench.readers.times import read_times
 from recbench.readers.unused import ask_about_suspects, suspects_of_log
+from recbench.readers.values import read_numbers
 
 _KEY = "data.columns"
 
@@ -59,10 +60,15 @@ def table_log(table: FileTable, data: DataSettings, held_out: bool = False) -> L
     events = keep_events(rows, data, dropped)
     if data.incomplete == "drop":
         drop_incomplete(rows, data, dropped)
-    ratings = positive_ratings(rows, data, dropped) if "rating" in rows.positions else None
     users, items = rows.ids()
     if data.ids == "checked":
         check_ids(rows, users, items)
+    ratings = None
+    if "rating" in rows.positions:
+        ratings = read_numbers(rows["rating"], data.decimal, data.min_rating is not None)
+        if (negative := negative_labels(rows, ratings, data, dropped)) is not None:
+            rows.drop(negative)
+            (users, items), ratings = rows.ids(), ratings[~negative]
     parts = read_part_column(rows, data) if "part" in rows.positions else None
     return Log(
         users,

@@ -17,7 +17,6 @@ from recbench.readers.id_check import missing_marks
 from recbench.readers.names import MISSING, SCALE_NAMES, plain_name
 from recbench.readers.rows import Rows
 from recbench.readers.unused import count_values, list_values
-from recbench.readers.values import read_numbers
 
 
 def keep_events(rows: Rows, data: DataSettings, dropped: Counter[str]) -> Counter[str]:
@@ -56,19 +55,19 @@ def drop_incomplete(rows: Rows, data: DataSettings, dropped: Counter[str]) -> No
     dropped["dropped_incomplete"] = rows.drop(reduce(np.logical_or, lacking))
 
 
-def positive_ratings(rows: Rows, data: DataSettings, dropped: Counter[str]) -> NDArray[np.float64]:
-    """The ratings of the rows that remain. With data.min_rating, that decides later instead."""
-    column = rows["rating"]
-    ratings = read_numbers(column, data.decimal, data.min_rating is not None)
+def negative_labels(
+    rows: Rows, ratings: NDArray[np.float64], data: DataSettings, dropped: Counter[str]
+) -> NDArray[np.bool_] | None:
+    """The rows to drop, if the ratings are labels. With data.min_rating, that decides instead."""
     if data.min_rating is not None or not (count := int((ratings <= 0).sum())):
-        return ratings
+        return None
+    column = rows["rating"]
     unrated = np.isnan(ratings)
     if (ratings == 1).any() and (np.isin(ratings, (-1, 0, 1)) | unrated).all():
         if data.incomplete == "refuse":
             column.refuse(unrated, fix="set data.columns.rating=none")
         dropped.update(dropped_label=count, dropped_incomplete=int(unrated.sum()))
-        rows.drop(ratings != 1)
-        return ratings[ratings == 1]
+        return ratings != 1
     table, lowest = rows.table, float(np.nanmin(ratings))
     found = f"{count:,} of the {len(ratings):,} rows of {table.file} have"
     to_drop = "data.min_rating"
@@ -83,4 +82,4 @@ def positive_ratings(rows: Rows, data: DataSettings, dropped: Counter[str]) -> N
         )
     text = f"{found} the rating 0. Like every rating, it counts unless you set {to_drop}."
     table.notes.append(Note("zero_ratings", text))
-    return ratings
+    return None

@@ -103,12 +103,17 @@ def read_ids(column: Column) -> Ids:
     if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():  # macOS stores accents apart
         composed = [unicodedata.normalize("NFC", cell) for cell in text.to_pylist()]
         text = pa.array([cell.replace("\ufeff", "").strip() for cell in composed])
-    trimmed = Ids.of(text)
-    codes = trimmed.codes[raw.codes]
-    column.refuse(matches(trimmed.distinct, "^$")[codes])
-    column.refuse(
-        matches(trimmed.distinct, r"[\n\r\x00]")[codes], "which holds a line break or NUL"
-    )
+    # pandas saves a column of whole numbers as floats once it has a gap.
+    if all(matches(some, r"^\d+\.0+$|^$").all() for some in (text[:10], text)):
+        text = pc.replace_substring_regex(text, r"\.0+$", "")
+    trimmed, codes = raw, raw.codes
+    if not text.equals(raw.distinct):
+        trimmed = Ids.of(text)
+        codes = trimmed.codes[raw.codes]
+    if matches(trimmed.distinct, r"^$|[\n\r\x00]").any():
+        column.refuse(matches(trimmed.distinct, "^$")[codes])
+        broken = matches(trimmed.distinct, r"[\n\r\x00]")
+        column.refuse(broken[codes], "which holds a line break or NUL")
     return Ids(trimmed.distinct, codes)
 
 
