@@ -34,8 +34,7 @@ _SHAPES = {
 }
 _GUID = r"^[{(][[:xdigit:]-]{36}[})]$"
 _ROUNDED = r"(?i)^\d([.,]\d+e\+\d+|e\+(1[1-9]|[2-9]\d))$"
-# Letters alone, and what else may be a heading, a mark or a comment.
-_WORDY = r"^\D*$|^#|^-1$"
+_WORDY = r"^\D*$|^-1$"  # all that may be a heading or a mark
 _OF_NOTE = "|".join(f"(?:{pattern})" for pattern in (*_SHAPES.values(), _ROUNDED, _WORDY))
 _MARKS = {"na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "(null)", "none", "nil", "\\n", "-"}
 _MARKS |= {"?", "undefined", "unknown", "missing", "(not set)", "(blank)", "anonymous", "guest"}
@@ -105,7 +104,7 @@ def _check_shapes(rows: Rows, role: str, ids: Ids, of_note: NDArray[np.bool_]) -
         known = _HEADINGS | {plain_name(name) for name in rows.table.names or ()} - {""}
         wordy = ids.distinct.filter(words).to_pylist()
         shapes["a heading or a comment"] = found = words.copy()
-        found[words] = [word[0] == "#" or plain_name(word) in known for word in wordy]
+        found[words] = [word[:1] == "#" or plain_name(word) in known for word in wordy]
     elif not are_most:
         return
     for what, found in shapes.items():
