@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from recbench.data.log import Ids
 from recbench.errors import RecbenchError
-from recbench.readers.names import BOOLEANS, MISSING
+from recbench.readers.names import LABELS, MISSING
 from recbench.readers.table import UnsettledError, excerpt
 
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$"
@@ -24,6 +24,8 @@ _ANY = {
     "point": r"^[-+]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?([eE][-+]?\d{1,3})?$",
     "comma": r"^[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?([eE][-+]?\d{1,3})?$",
 }
+_PLAIN = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width ASCII
+_PLAIN |= {0x200B: "", 0xA0: " ", 0x202F: " "}  # zero-width and no-break spaces
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,10 @@ def matches(text: pa.Array | pa.ChunkedArray, pattern: str) -> NDArray[np.bool_]
     return pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False)
 
 
+def is_list(values: pa.ChunkedArray) -> bool:
+    return hasattr(values.type, "value_type")
+
+
 def as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
     """Cells of any type as text, with "" for none. Whole floats lose their ".0"."""
     if not pa.types.is_floating(values.type):
@@ -82,6 +88,11 @@ def as_text(values: pa.ChunkedArray) -> pa.ChunkedArray:
     return text
 
 
+def plain_text(cell: str) -> str:
+    """Words that look the same are the same, whichever spaces, widths and accents they have."""
+    return cell if cell.isascii() else unicodedata.normalize("NFC", cell.translate(_PLAIN))
+
+
 def read_ids(column: Column) -> Ids:
     if pa.types.is_floating(column.values.type):
         exact = 2.0 ** (53 if column.values.type == pa.float64() else 24)
@@ -92,12 +103,17 @@ def read_ids(column: Column) -> Ids:
     if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():  # macOS stores accents apart
         composed = [unicodedata.normalize("NFC", cell) for cell in text.to_pylist()]
         text = pa.array([cell.replace("\ufeff", "").strip() for cell in composed])
-    trimmed = Ids.of(text)
-    codes = trimmed.codes[raw.codes]
-    column.refuse(matches(trimmed.distinct, "^$")[codes])
-    column.refuse(
-        matches(trimmed.distinct, r"[\n\r\x00]")[codes], "which holds a line break or NUL"
-    )
+    # pandas saves a column of whole numbers as floats once it has a gap.
+    if all(matches(some, r"^\d+\.0+$|^$").all() for some in (text[:10], text)):
+        text = pc.replace_substring_regex(text, r"\.0+$", "")
+    trimmed, codes = raw, raw.codes
+    if not text.equals(raw.distinct):
+        trimmed = Ids.of(text)
+        codes = trimmed.codes[raw.codes]
+    if matches(trimmed.distinct, r"^$|[\n\r\x00]").any():
+        column.refuse(matches(trimmed.distinct, "^$")[codes])
+        broken = matches(trimmed.distinct, r"[\n\r\x00]")
+        column.refuse(broken[codes], "which holds a line break or NUL")
     return Ids(trimmed.distinct, codes)
 
 
@@ -140,7 +156,7 @@ def read_numbers(
     text = pc.utf8_lower(pc.utf8_trim_whitespace(column.text()))
     missing = pc.is_in(text, pa.array(MISSING)).to_numpy()
     masked = masks & matches(text, "^-inf(inity)?$")
-    words = pa.array(BOOLEANS.values()).take(pc.index_in(text, pa.array(BOOLEANS)))
+    words = pa.array(LABELS.values()).take(pc.index_in(text, pa.array(LABELS)))
     text = plain_numbers(column, pc.coalesce(words, text), decimal if is_text else "point")
     numbers = pc.if_else(pc.match_substring_regex(text, NUMBER), text, None)
     numbers = np.where(masked, -np.inf, numbers.cast(pa.float64()).to_numpy())
