@@ -87,3 +87,13 @@ cold:
   - {claim: [cease, ease], where: data=movietweetings split=ro_rs}
   - {claim: [cease, contentknn], where: data=movietweetings split=cold_items}
   - {claim: [contentknn, random], where: data=movietweetings split=cold_items}
+suite:
+  - {order: [sampling, full, uni100], where: data=ml100k split=to_rs}
+  - {order: [sampling, full, uni100], where: data=movietweetings split=to_rs}
+  - {order: [sampling, full, uni100], where: data=online_retail split=to_rs}
+  - {order: [sampling, full, uni100], where: data=yoochoose split=to_rs}
+  - {order: [sampling, full, uni100], where: data=lastfm}
+  - {order: [split, ro_rs, to_rs], where: data=ml100k sampling=full}
+  - {order: [split, ro_rs, to_rs], where: data=movietweetings sampling=full}
+  - {order: [split, ro_rs, to_rs], where: data=online_retail sampling=full}
+  - {order: [split, ro_rs, to_rs], where: data=yoochoose sampling=full}

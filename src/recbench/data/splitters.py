@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from recbench.built_in import built_in_configs
 from recbench.data.settings import Moment
-from recbench.data.splitter import Order, Splitter
+from recbench.data.splitter import Order, Splitter, Target
 from recbench.errors import RecbenchError
 from recbench.plugins.targets import locate
 from recbench.settings import Settings
@@ -163,7 +163,7 @@ class ColdItems(_Ratios):
 class _OneTimeline(_Ratios):
     order = "timeline"
     ties: Ties = "hash"
-    target: Literal["all", "last", "first", "random", "successive"] = "all"
+    target: Target = "all"
     new_users: bool = False
 
     @model_validator(mode="after")

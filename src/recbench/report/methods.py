@@ -161,8 +161,10 @@ def _data(row: Row) -> str:
         parts.append(f"from timestamp {data.min_timestamp}")
     if data.max_timestamp is not None:
         parts.append(f"up to timestamp {data.max_timestamp}")
-    if data.events:
+    if data.events and data.events != ["all"]:
         parts.append(f"only the events {listed(data.events, _ALL)}")
+    if row.record.counts.get("dropped_label"):
+        parts.append("rows with a negative label dropped")
     if data.repeats == "keep":
         parts.append("repeats kept")
     counts = [row.record.counts.get(name) for name in ("users", "items", "interactions")]
