@@ -86,7 +86,15 @@ def test_ids_that_were_rounded_labelled_or_typed_twice(items):
     "items",
     [
         ["Heat (1995)", "2012 (2009)", "[REC] (2007)", "Se7en", "12 Monkeys", "Up, Up", "Us"],
-        ["85123A", "85123a", "POST", "BANK CHARGES", "gift_0001_20", "#oc-R11", *map(str, range(20))],
+        [
+            "85123A",
+            "85123a",
+            "POST",
+            "BANK CHARGES",
+            "gift_0001_20",
+            "#oc-R11",
+            *map(str, range(20)),
+        ],
         ["{3F2504E0-4F89-11D3-9A0C-0305E82C3301}", "{4F2504E0-4F89-11D3-9A0C-0305E82C3301}"],
         ["spotify:track:6rqhFgbbKwnb9MLm", "https://example.org/p?id=5", "10.1000/182"],
         ["--9e1ONYQuAa-CB_Rrw7Tw", "aGVsbG8=", "a1+B/c==", "aB3x", "Ab3x"],

@@ -8,7 +8,7 @@ import numpy as np
 
 from recbench.data.settings import DataSettings
 from recbench.data.splitter import Splitter
-from recbench.data.splitters import built_in_splitter
+from recbench.data.splitters import built_in_splits, built_in_splitter
 from recbench.errors import RecbenchError
 from recbench.inspection.figures import LogFigures, SplitFigures
 from recbench.phrases import counted
@@ -18,6 +18,14 @@ from recbench.readers.table import FileTable
 from recbench.readers.values import Column, read_numbers
 
 Measure = Callable[[Splitter], SplitFigures]
+
+# The splits that hold out a share of the rows, by what they go by.
+_BY_RATIO = {k.order: name for name, k in built_in_splits().items() if k.holds_out == "ratio"}
+AT_RANDOM, BY_USER_TIME, ON_A_TIMELINE = (
+    _BY_RATIO["random"],
+    _BY_RATIO["time"],
+    _BY_RATIO["timeline"],
+)
 
 # Rules of thumb, which docs/data.md states.
 _ENOUGH_USERS = 100  # tested ones
@@ -47,12 +55,12 @@ def advise(
             "split=given keeps the split that came with the data, so your scores can be compared "
             "with others' on it."
         )
-    elif "to_rs" in splits:
+    elif BY_USER_TIME in splits:
         _in_time(advice, log, splits)
         _about_equal_times(advice, log, measure)
         _about_repeats(advice, log, data)
-    elif "ro_rs" in splits and log.equal_times is None:
-        advice.splits.append("ro_rs")
+    elif AT_RANDOM in splits and log.equal_times is None:
+        advice.splits.append(AT_RANDOM)
         advice.reasons.append(
             "split=ro_rs holds out a random tenth of each user's rows, since the data has no "
             "times. If the rows stand in time order, data.columns.timestamp=row_order says so."
@@ -67,13 +75,13 @@ def advise(
 
 
 def _in_time(advice: Advice, log: LogFigures, splits: Mapping[str, SplitFigures]) -> None:
-    own, timeline = splits["to_rs"], splits.get("gt_rs")
+    own, timeline = splits[BY_USER_TIME], splits.get(ON_A_TIMELINE)
     if not log.has_clock:
         advice.reasons.append(
             "split=gt_rs does not suit, since a basket's place is no time that users share."
         )
     elif timeline and timeline.tested >= min(_ENOUGH_USERS, own.tested / 2):
-        advice.splits.append("gt_rs")
+        advice.splits.append(ON_A_TIMELINE)
         advice.models.insert(1, "recentpop")
         advice.reasons.append(
             "split=gt_rs is closest to real use. It cuts all users at one time, so no train row is "
@@ -86,7 +94,7 @@ def _in_time(advice: Advice, log: LogFigures, splits: Mapping[str, SplitFigures]
             "rows on both sides of its cut. With split.target=last split.new_users=true, it tests "
             "the later users too."
         )
-    advice.splits.append("to_rs")
+    advice.splits.append(BY_USER_TIME)
     leak = f", though {own.future:.0%} of train is later than a test row" if own.future else ""
     advice.reasons.append(
         f"split=to_rs tests the newest rows of {own.tested:,} users{leak}. A random split would "
@@ -99,7 +107,7 @@ def _about_equal_times(advice: Advice, log: LogFigures, measure: Measure) -> Non
         return
     share = f"{log.equal_times:.0%} of the interactions share their time"
     try:
-        tested = measure(built_in_splitter("to_rs", ties="together")).tested
+        tested = measure(built_in_splitter(BY_USER_TIME, ties="together")).tested
     except RecbenchError:  # no user has rows at two times
         advice.reasons.append(
             f"{share}, and no user has two times, so to_rs cuts each user's rows at random. If "

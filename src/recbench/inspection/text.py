@@ -24,7 +24,7 @@ from recbench.data.splitter import Splitter
 from recbench.data.splitters import built_in_splits, built_in_splitter, usual_order
 from recbench.errors import RecbenchError
 from recbench.inspection import config_file
-from recbench.inspection.advice import Advice, about_returns, advise
+from recbench.inspection.advice import AT_RANDOM, BY_USER_TIME, Advice, about_returns, advise
 from recbench.inspection.figures import LogFigures, SplitFigures
 from recbench.job import Job
 from recbench.readers import formats
@@ -90,7 +90,7 @@ def inspection(plan: Plan, out: Path | None) -> Iterator[str]:
 
 def _any_split(data: DataSettings) -> Splitter:
     """One that the data's settings allow, whether or not it has times."""
-    return built_in_splitter("to_rs" if data.repeats == "keep" else "ro_rs")
+    return built_in_splitter(BY_USER_TIME if data.repeats == "keep" else AT_RANDOM)
 
 
 def _first_table(data: DataSettings, use: Callable[[FileTable], T]) -> T:
