@@ -6,7 +6,7 @@ lr: 0.005
 reg: 0.01
 batch_size: auto
 auto:
-  batch_size: round(min(65536, max(256, rows / 16)))
+  batch_size: round(max(256, min(rows / 16, max(65536, (users + items) / 4))))
 space:
   lr: [0.002, 0.005, 0.01, 0.03]
   reg: [0.002, 0.006, 0.02, 0.05]

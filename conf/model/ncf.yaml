@@ -7,7 +7,7 @@ reg: 0.008
 layer_reg: 0.1
 batch_size: auto
 auto:
-  batch_size: round(min(65536, max(256, rows / 12)))
+  batch_size: round(max(256, min(rows / 12, max(65536, (users + items) / 4))))
 space:
   lr: [0.0003, 0.001, 0.003, 0.01]
   reg: [0.001, 0.003, 0.01, 0.03]

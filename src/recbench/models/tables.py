@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from recbench.models.interactions import Interactions
 from recbench.models.kernels.backend import full_precision
-from recbench.models.kernels.memory import require_memory
+from recbench.models.kernels.memory import LARGE_BYTES, require_memory
 from recbench.models.kernels.sparse import count
 
 
@@ -24,10 +24,11 @@ class Embeddings(nn.Module):
 
     def squared_norm(self, indices: Tensor) -> Tensor:
         """The sum of the squares in these rows, repeats included."""
-        if indices.numel() < len(self.weight):
+        is_large = self.weight.nbytes > LARGE_BYTES
+        if indices.numel() < len(self.weight) and not is_large:
             return self(indices).square().sum()
         repeats = count(indices, len(self.weight)).to(self.weight.dtype)
-        return _Squares.apply(self.weight, repeats[:, None])
+        return (_RowSquares if is_large else _Squares).apply(self.weight, repeats[:, None])
 
     def squares(self) -> Tensor:
         """The sum of the squares in the whole table."""
@@ -52,6 +53,20 @@ class _Squares(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
         return ctx.saved_tensors[0] * (2 * grad), None
+
+
+class _RowSquares(torch.autograd.Function):
+    """The same for a large table, where a copy that is kept for the gradient costs too much."""
+
+    @staticmethod
+    def forward(ctx: Any, weight: Tensor, repeats: Tensor) -> Tensor:
+        ctx.save_for_backward(weight, repeats)
+        return torch.linalg.vector_norm(weight, dim=1, keepdim=True).square_().mul_(repeats).sum()
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None]:
+        weight, repeats = ctx.saved_tensors
+        return weight * (repeats * (2 * grad)), None
 
 
 class UserTable(Embeddings):

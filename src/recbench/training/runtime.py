@@ -1,10 +1,7 @@
 """The device that a fit runs on, and the state of the process while it runs."""
 
-import ctypes
-import functools
 import hashlib
 import logging
-import platform
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +13,7 @@ from recbench.devices import announce, slurm_holds_gpu
 from recbench.errors import OutOfMemoryError, RecbenchError
 from recbench.seeding import globals_restored, seed_globals
 from recbench.training.gpu_faults import has_usable_gpu, why_unusable
+from recbench.training.heap import keep_freed_memory
 
 # What the CPU's allocator, CUDA, and libraries such as cuBLAS say when they have none.
 _NO_MEMORY = ("can't allocate memory", "out of memory", "_ALLOC_FAILED")
@@ -86,7 +84,7 @@ def isolated(device: torch.device) -> Iterator[None]:
 
     Dropout and initialisers take no generator, so the fit borrows torch's own.
     """
-    _keep_freed_memory()
+    keep_freed_memory()
     levels = {logger: logger.level for logger in map(logging.getLogger, _ANNOUNCERS)}
     for logger in levels:
         logger.setLevel(logging.ERROR)
@@ -119,16 +117,6 @@ def _torch_flags_restored() -> Iterator[None]:
     finally:
         torch.set_deterministic_debug_mode(mode)
         torch.backends.cudnn.benchmark = benchmark
-
-
-@functools.cache
-def _keep_freed_memory() -> None:
-    """Stop glibc from handing each step's tensors back to the kernel, only to fault them in."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        libc = ctypes.CDLL(None)
-        libc.mallopt(trim_threshold, 2**28)
-        libc.mallopt(mmap_threshold, 2**25)
 
 
 @contextmanager

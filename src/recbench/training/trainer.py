@@ -18,6 +18,7 @@ from recbench.training import storage
 from recbench.training.callbacks import user_callbacks
 from recbench.training.checkpoints import CacheCheckpointIO, EpochCheckpoint
 from recbench.training.epochs import FitLog, History, Watcher
+from recbench.training.heap import reusing_large_blocks
 from recbench.training.loggers import EpochWandbLogger, LatestValues
 from recbench.training.replay import ReplayStrategy
 from recbench.training.runtime import seed_stage
@@ -90,7 +91,8 @@ def train(
     )
     resumed = checkpoint if checkpoint and storage.load(checkpoint) else None
     validation = _OneBatch(validator) if validator else None
-    trainer.fit(model, val_dataloaders=validation, ckpt_path=resumed, weights_only=True)
+    with reusing_large_blocks(model):
+        trainer.fit(model, val_dataloaders=validation, ckpt_path=resumed, weights_only=True)
     if not history.record.epochs:
         raise RecbenchError(
             "The fit was stopped before its first step. Check trainer.max_time and "
