@@ -68,13 +68,13 @@ def place(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
     if len(rows) <= SCANS_PER_SORT * len(scores):
         return _place_by_scans(array, rows.tolist(), items.tolist())
     ordered, own = torch.from_numpy(np.sort(array)), scores[rows, items]
-    above = _count_above(ordered, rows, own)
+    above = count_above(ordered, rows, own)
     ranks, level = above + 1, torch.ones_like(above)
     next_down = scores.shape[1] - 1 - ranks
     tied = (next_down >= 0) & (ordered[rows, next_down] == own)
     if tied.any():
         rows, items = rows[tied], items[tied]
-        level[tied] = _count_above(ordered, rows, own[tied], or_equal=True) - above[tied]
+        level[tied] = count_above(ordered, rows, own[tied], or_equal=True) - above[tied]
         # Few pairs tie as a rule, so a scan for each is cheaper than sorting keys for their rows.
         pairs = zip(rows.tolist(), items.tolist(), strict=True)
         lost = [np.count_nonzero(array[row, :item] == array[row, item]) for row, item in pairs]
@@ -85,17 +85,26 @@ def place(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
 def _place_by_scans(scores: np.ndarray, rows: list[int], items: list[int]) -> Placed:
     counts = np.empty((len(rows), 3), dtype=np.int64)
     for pair, (row, item) in enumerate(zip(rows, items, strict=True)):
-        line = scores[row]
-        above, equal = np.count_nonzero(line > line[item]), line == line[item]
-        counts[pair] = above + np.count_nonzero(equal[:item]) + 1, above, np.count_nonzero(equal)
+        counts[pair] = scan(scores[row], item)
     return Placed(*torch.from_numpy(counts.T))
+
+
+def scan(line: np.ndarray, item: int) -> tuple[int, int, int]:
+    """The fields of `Placed` for one item of a row."""
+    own = line[item]
+    above, equal = int(np.count_nonzero(line > own)), line == own
+    equal[item] = False
+    if not equal[equal.argmax()]:  # the quickest way to learn that nothing ties
+        return above + 1, above, 1
+    earlier, later = int(np.count_nonzero(equal[:item])), int(np.count_nonzero(equal[item:]))
+    return above + earlier + 1, above, earlier + later + 1
 
 
 def _on_host(values: Tensor) -> bool:
     return values.device.type == "cpu"
 
 
-def _count_above(ordered: Tensor, rows: Tensor, values: Tensor, or_equal: bool = False) -> Tensor:
+def count_above(ordered: Tensor, rows: Tensor, values: Tensor, or_equal: bool = False) -> Tensor:
     """How many entries of its ascending row exceed each value.
 
     A binary search for all pairs at once. torch.searchsorted would need the rows padded to the
@@ -145,5 +154,5 @@ def _place_by_keys(scores: Tensor, rows: Tensor, items: Tensor) -> Placed:
     own = keys[rows, items]
     highest_equal = own + items
     targets = torch.cat([own, highest_equal, highest_equal - ITEM_SPAN])
-    ahead, above, at_least = _count_above(keys.sort().values, rows.repeat(3), targets).view(3, -1)
+    ahead, above, at_least = count_above(keys.sort().values, rows.repeat(3), targets).view(3, -1)
     return Placed(ahead + 1, above, at_least - above)

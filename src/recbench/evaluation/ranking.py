@@ -4,9 +4,9 @@ import numpy as np
 import torch
 
 from recbench.evaluation.blocks import ScoreBlocks, Scorer
-from recbench.evaluation.ordering import best, place
 from recbench.evaluation.ranks import NO_ITEM, Ranking
 from recbench.evaluation.sampling import CandidateSampler
+from recbench.evaluation.shortlists import place_and_best
 
 
 def rank(score: Scorer, blocks: ScoreBlocks, k: int, sampler: CandidateSampler | None) -> Ranking:
@@ -24,8 +24,8 @@ def rank(score: Scorer, blocks: ScoreBlocks, k: int, sampler: CandidateSampler |
             left_out = torch.as_tensor(~drawn, device=device)
             left_out.view(-1).index_fill_(0, rows * blocks.n_items + items, False)
             scores = scores.masked_fill(left_out, -torch.inf)
-        counts[:, held_out.span(users)] = torch.stack(place(scores, rows, items))
-        top[users] = best(k, scores)
+        placed, top[users] = place_and_best(k, scores, rows, items)
+        counts[:, held_out.span(users)] = torch.stack(placed)
 
     lists = top.cpu().numpy()
     lists[np.arange(k) >= candidates[:, None]] = NO_ITEM

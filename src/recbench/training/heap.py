@@ -28,7 +28,7 @@ def keep_freed_memory() -> None:
 
 @contextmanager
 def reusing_large_blocks(model: LightningModule) -> Iterator[None]:
-    """Each step makes a gradient of each table. Faulting in a large one costs more than the step."""
+    """Each step makes each table's gradient anew, and faulting in a large one is slow."""
     libc, sizes = _glibc(), [one.nbytes for one in model.parameters() if one.is_cpu]
     if libc is None or max(sizes, default=0) <= LARGE_BYTES:
         yield
