@@ -6,13 +6,22 @@ import numpy as np
 import pandas as pd
 
 TOWNS, TASTES = 12, 3  # a user lives in one town, and has so many tastes
-TRAVEL, WHIM, BLUR = 0.08, 0.3, 0.03  # the shares of rows elsewhere and against taste; taste's width
+TRAVEL, WHIM, BLUR = (
+    0.08,
+    0.3,
+    0.03,
+)  # the shares of rows elsewhere and against taste; taste's width
 
 
 class Size(NamedTuple):
     users: int
     items: int
     rows: int
+
+    def shrunk(self, times: int) -> "Size":
+        """Users and items shrink less than the rows, or the log would grow too dense."""
+        users, items = (round(count / times**0.85) for count in (self.users, self.items))
+        return Size(users, items, self.rows // times)
 
     def __str__(self) -> str:
         return f"{self.users:,} users, {self.items:,} items and {self.rows:,} rows"
