@@ -32,7 +32,7 @@ trainer:
   monitor: ndcg@10  # the validation metric of stopping and search, such as recall@20
   accelerator: auto  # cpu or gpu insists on one
   checkpoint_seconds: 120  # how often a running fit is saved
-  replay: false  # auto replays training steps as CUDA graphs, on a GPU
+  replay: auto  # a GPU replays training steps as CUDA graphs; false turns that off
   # These are the arguments of Lightning's Trainer.
   precision: 32-true  # or bf16-mixed, 16-mixed
   gradient_clip_val: null

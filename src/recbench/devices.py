@@ -34,6 +34,14 @@ def announce(name: str, unused_card: str | None = None) -> None:
         warnings.warn(f"The GPU is not used. {unused_card}", stacklevel=2)
 
 
+def tell(note: Note) -> None:
+    """Say, as a fit starts, how it uses its device."""
+    if listener := _listener.get():
+        listener(note)
+    else:
+        warnings.warn(note.text, stacklevel=2)
+
+
 def visible_cards() -> str | None:
     """The cards that this process was given, in words, whether torch can use them or not."""
     if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1", "NoDevFiles"):  # the last is Slurm's

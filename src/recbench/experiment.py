@@ -12,14 +12,14 @@ from weakref import WeakKeyDictionary
 import torch
 
 from recbench.data.split import Split
-from recbench.errors import OutOfMemoryError, RecbenchError
+from recbench.errors import OutOfMemoryError
 from recbench.evaluation.blocks import Scorer
 from recbench.evaluation.evaluate import ranked
 from recbench.evaluation.external import ranked_outside
 from recbench.evaluation.results import Tested, measure
 from recbench.job import Job
 from recbench.models.bases.base import ClosedFormModel, Recommender
-from recbench.models.settings import EXTERNAL, NO_HISTORIES
+from recbench.models.settings import EXTERNAL
 from recbench.notes import Note
 from recbench.runs.result import FitRecord, Provenance
 from recbench.runs.run import Run
@@ -91,11 +91,7 @@ def _fit_and_rank(job: Job, split: Split, wandb_run: WandbRun | None) -> _Ranked
 
     cases, reads_histories = split.test_cases, model_class(job.model).reads_histories()
     if not reads_histories and (cases.has_new_users or split.valid.is_history is not None):
-        raise RecbenchError(
-            NO_HISTORIES.format(
-                model=job.model.name, protocol=f"the new users of {job.labels['split']}"
-            )
-        )
+        raise job.new_users_refused()
     section = "trials/" if job.searches else ""
     outputs = Outputs(wandb_run.folder, wandb_run.live, section) if wandb_run else None
     data = FitData.of(split, job.split.validates)

@@ -11,7 +11,7 @@ from recbench.digests import hashed
 from recbench.errors import RecbenchError
 from recbench.evaluation.settings import SamplingSettings
 from recbench.metric import Metric
-from recbench.models.settings import EXTERNAL, ModelSettings
+from recbench.models.settings import EXTERNAL, NO_HISTORIES, ModelSettings
 from recbench.runs.describing import split_record
 from recbench.runs.result import FORMAT, Result, plain
 from recbench.runs.settings import LoggerSettings
@@ -78,6 +78,11 @@ class Job(Settings):
         """What the model's `trainer:` block has changed of the stopping rule."""
         own, common = self.trainer.stopping_rule, self.common_trainer.stopping_rule
         return {key: value for key, value in own.items() if value != common.get(key)}
+
+    def new_users_refused(self) -> RecbenchError:
+        """For a model that cannot read a history, under a split that tests users it never saw."""
+        protocol = f"the new users of {self.labels['split']}"
+        return RecbenchError(NO_HISTORIES.format(model=self.model.name, protocol=protocol))
 
     def on_data(self, fingerprint: str, has_validation: bool) -> Self:
         """Only the data shows whether a tuned file holds, and whether a search can choose."""

@@ -27,7 +27,6 @@ def read_config(name):
 
 ALL = sorted(path.stem for path in CONFIGS.glob("*.yaml") if path.stem != EXTERNAL)
 GRADIENT = [name for name in ALL if "lr" in read_config(name)]
-REPLAYED = [name for name in GRADIENT if "max_length" not in read_config(name)]
 
 
 def settings(name, **changes):

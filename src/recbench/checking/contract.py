@@ -99,8 +99,7 @@ class Contract:
 
     def _same_history(self) -> str | None:
         model, train = self._fit.model, self._fit.model.interactions
-        source = train.sequences if model.reads_order else train
-        histories = source.histories(self._users)
+        histories = model.train_histories(self._users)
         with model.scoring() as score:
             own = checked_scores(score, self._users, train.n_items).clone()
             read = checked_scores(

@@ -15,7 +15,7 @@ from recbench.data.with_features import has_features
 from recbench.errors import RecbenchError
 from recbench.imports import importing_torch
 from recbench.job import Job
-from recbench.models.settings import EXTERNAL, NO_HISTORIES, NO_TIMES
+from recbench.models.settings import EXTERNAL, NO_TIMES
 from recbench.notes import Note
 from recbench.phrases import listed
 
@@ -87,11 +87,7 @@ def check_protocols(jobs: Sequence[Job]) -> None:
 
 def check_models(jobs: Sequence[Job]) -> None:
     for job in _cannot_serve(jobs):
-        raise RecbenchError(
-            NO_HISTORIES.format(
-                model=job.model.name, protocol=f"the new users of {job.labels['split']}"
-            )
-        )
+        raise job.new_users_refused()
     for job in {(job.data, job.model.name): job for job in jobs}.values():
         readers = [metric.name for metric in job.metrics if metric.needs_features]
         if job.model.traits.needs_features:

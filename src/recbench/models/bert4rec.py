@@ -19,6 +19,8 @@ class BERT4Rec(MaskedSequenceModel):
     it and not after, and the output meets the items' embeddings with no projection or bias.
     """
 
+    replayable = True
+
     def __init__(
         self,
         train: Interactions,

@@ -15,6 +15,8 @@ class GRU4Rec(SequenceModel):
     the catalogue, and a linear layer maps the state back to the embeddings' size, as in RecBole.
     """
 
+    replayable = True
+
     def __init__(
         self,
         train: Interactions,

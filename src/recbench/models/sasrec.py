@@ -18,6 +18,8 @@ class SASRec(SequenceModel):
     positions count from the oldest item that is read.
     """
 
+    replayable = True
+
     def __init__(
         self,
         train: Interactions,

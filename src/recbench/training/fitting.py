@@ -1,5 +1,6 @@
 """One fit: a model, its train interactions and a validation part. Test data cannot reach it."""
 
+import gc
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -17,6 +18,7 @@ from recbench.training.anomalies import HINT, anomalies_explained
 from recbench.training.epochs import FitLog, Watcher
 from recbench.training.fit_data import FitData
 from recbench.training.loading import build, reads_order
+from recbench.training.replay import StartOverError
 from recbench.training.runtime import isolated, pick_device, seed_stage
 from recbench.training.scoring import HistoryValidator
 from recbench.training.settings import TrainerSettings
@@ -45,6 +47,28 @@ def fit(
     watch: Watcher = lambda record: None,
     checkpoint: Path | None = None,
     outputs: Outputs | None = None,
+) -> Fit:
+    try:
+        return _fit(model, data, trainer, seed, watch, checkpoint, outputs)
+    except StartOverError as error:
+        reason = str(error)
+    gc.collect()  # the abandoned fit's tensors lie in reference cycles
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
+    plainly = trainer.model_copy(update={"replay": False})
+    found = _fit(model, data, plainly, seed, watch, checkpoint, outputs)
+    found.record.replay_failure = reason
+    return found
+
+
+def _fit(
+    model: ModelSettings,
+    data: FitData,
+    trainer: TrainerSettings,
+    seed: int,
+    watch: Watcher,
+    checkpoint: Path | None,
+    outputs: Outputs | None,
 ) -> Fit:
     started = time.perf_counter()
     device, trainer = pick_device(trainer.accelerator), trainer.with_numbers(data.sizes)

@@ -36,13 +36,11 @@ def scoring_after(
 
 def sample_scores(model: Recommender) -> Tensor:
     """Those of a few train users, in each way that the model scores, to compare with a copy's."""
-    train = model.interactions
-    users = train.user_counts.nonzero().flatten()[:8]
+    users = model.interactions.user_counts.nonzero().flatten()[:8]
     with model.scoring() as score:
         found = [score(users).clone()]
         if model.reads_histories():
-            source = train.sequences if model.reads_order else train
-            found.append(model.score_histories(source.histories(users)))
+            found.append(model.score_histories(model.train_histories(users)))
         return torch.cat(found)
 
 

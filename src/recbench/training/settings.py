@@ -87,7 +87,7 @@ class TrainerSettings(Settings):
     monitor: str = "ndcg@10"
     accelerator: Literal["auto", "cpu", "gpu", "cuda"] = "auto"
     checkpoint_seconds: float = Field(default=120, ge=0)
-    replay: Literal["auto", False] = False
+    replay: Literal["auto", False] = "auto"
 
     precision: Literal["32-true", "bf16-mixed", "16-mixed"] = "32-true"
     gradient_clip_val: float | None = Field(default=None, ge=0)
@@ -126,8 +126,9 @@ class TrainerSettings(Settings):
         return {key: getattr(self, key) for key in keys}
 
     @property
-    def may_replay(self) -> bool:
-        return self.replay == "auto" and not self._changed(*_NEED_PLAIN_STEPS)
+    def against_replay(self) -> list[str]:
+        """The keys whose values rule it out."""
+        return self._changed(*_NEED_PLAIN_STEPS)
 
     def with_numbers(self, sizes: Sizes) -> Self:
         """`valid_every=auto` leaves most of the time to training, but lets stopping look often."""

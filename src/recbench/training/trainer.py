@@ -20,7 +20,8 @@ from recbench.training.checkpoints import CacheCheckpointIO, EpochCheckpoint
 from recbench.training.epochs import FitLog, History, Watcher
 from recbench.training.heap import reusing_large_blocks
 from recbench.training.loggers import EpochWandbLogger, LatestValues
-from recbench.training.replay import ReplayStrategy
+from recbench.training.replay import ReplayStrategy, blaming_recordings
+from recbench.training.replay_rules import tries_replay
 from recbench.training.runtime import seed_stage
 from recbench.training.settings import TrainerSettings
 
@@ -75,10 +76,11 @@ def train(
 
     # Under mixed precision, Lightning refuses to clip the gradients of a fused optimizer.
     model.fuses_adam = settings.precision == "32-true" or not settings.gradient_clip_val
+    replay = ReplayStrategy(device) if tries_replay(model, settings) else None
     trainer = Trainer(
         accelerator=device.type,
         devices=[device.index] if device.type == "cuda" else 1,
-        strategy=ReplayStrategy(device) if settings.may_replay and model.pads_batches else "auto",
+        strategy=replay or "auto",
         check_val_every_n_epoch=int(settings.valid_every),
         limit_val_batches=None if validator else 0,
         callbacks=callbacks,
@@ -91,7 +93,7 @@ def train(
     )
     resumed = checkpoint if checkpoint and storage.load(checkpoint) else None
     validation = _OneBatch(validator) if validator else None
-    with reusing_large_blocks(model):
+    with reusing_large_blocks(model), blaming_recordings(replay):
         trainer.fit(model, val_dataloaders=validation, ckpt_path=resumed, weights_only=True)
     if not history.record.epochs:
         raise RecbenchError(

@@ -43,6 +43,11 @@ class Recommender(LightningModule, ABC):
         """Likewise, for histories that the model need not have been fitted on."""
         raise RecbenchError(f"{type(self).__name__} must define score or score_histories.")
 
+    def train_histories(self, users: Tensor) -> Histories:
+        """As `score_histories` takes them."""
+        train = self.interactions
+        return (train.sequences if self.reads_order else train).histories(users)
+
     @classmethod
     def reads_histories(cls) -> bool:
         """A subclass with a `score` of its own no longer scores as its base reads histories."""

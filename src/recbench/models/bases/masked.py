@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from recbench.errors import RecbenchError
-from recbench.models.bases.sequence_batches import BatchesSequences, real_positions
+from recbench.models.bases.sequence_batches import BatchesSequences, Padded, padded, real_positions
 from recbench.models.interactions import Histories, Interactions, Sequences
 from recbench.models.kernels.losses import catalogue_cross_entropy
 from recbench.models.kernels.sparse import group_sums, starts_of
@@ -59,13 +59,14 @@ class MaskedSequenceModel(BatchesSequences):
             outputs[rows] = self.encode(items, lengths[rows] + 1)[last]
         return outputs @ table.T
 
-    def training_step(self, batch: MaskedBatch, _: int) -> Tensor:
+    def training_step(self, given: MaskedBatch | Padded, _: int) -> Tensor:
+        batch, shares = given if isinstance(given, Padded) else (given, None)
         blocks = zip(batch.inputs, batch.lengths, strict=True)
         outputs = torch.cat([self.encode(*block).flatten(0, 1) for block in blocks])
         queries = take(outputs, batch.positions)
-        return catalogue_cross_entropy(queries, self.q.weight[:-1], batch.targets)
+        return catalogue_cross_entropy(queries, self.q.weight[:-1], batch.targets, shares)
 
-    def batches(self) -> Iterator[MaskedBatch]:
+    def batches(self) -> Iterator[MaskedBatch | Padded]:
         users, lengths = self._epoch(spared=0)
         # The whole epoch's masks are drawn first, so that no step waits on the host.
         sizes, starts = lengths.tolist(), starts_of(lengths)
@@ -75,14 +76,15 @@ class MaskedSequenceModel(BatchesSequences):
         firsts = range(0, len(users), self.batch_size)
         for first, chosen in zip(firsts, masked.nonzero().flatten().split(counts), strict=True):
             rows = slice(first, first + self.batch_size)
-            yield self._batch(users[rows], lengths[rows], sizes[rows], chosen - starts[first])
+            batch = self._batch(users[rows], lengths[rows], sizes[rows], chosen - starts[first])
+            yield padded(batch, "positions", "targets") if self.pads_batches else batch
 
     def _batch(
         self, users: Tensor, lengths: Tensor, sizes: list[int], chosen: Tensor
     ) -> MaskedBatch:
         """`chosen` counts among the batch's real items."""
         sequences = self.interactions.sequences
-        cut = self._blocks(torch.arange(len(users), device=users.device), sizes)
+        cut = self._training_blocks(torch.arange(len(users), device=users.device), sizes)
         blocks = [sequences.newest(users[rows], lengths[rows], width) for rows, width in cut]
         positions = real_positions(blocks, lengths, sum(sizes))[1][chosen]
         flat = torch.cat([block.flatten() for block in blocks])

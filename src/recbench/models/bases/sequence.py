@@ -9,7 +9,7 @@ from torch import Tensor
 
 from recbench.errors import RecbenchError
 from recbench.models.bases.own_negatives import SamplesNegatives
-from recbench.models.bases.sequence_batches import BatchesSequences, real_positions
+from recbench.models.bases.sequence_batches import BatchesSequences, Padded, padded, real_positions
 from recbench.models.interactions import Histories, Interactions, Sequences
 from recbench.models.kernels.losses import NEGATIVES, bce, catalogue_cross_entropy, sampled_softmax
 from recbench.models.kernels.negatives import NegativeSampler
@@ -78,29 +78,31 @@ class SequenceModel(BatchesSequences, SamplesNegatives):
             outputs[served] = self.encode_at(items, within, lengths[served] - 1)
         return outputs @ table.T
 
-    def training_step(self, batch: SequenceBatch, _: int) -> Tensor:
+    def training_step(self, given: SequenceBatch | Padded, _: int) -> Tensor:
+        batch, shares = given if isinstance(given, Padded) else (given, None)
         self.used_loss = self.loss
         outputs = torch.cat([self.encode(block).flatten(0, 1) for block in batch.inputs])
         outputs = take(outputs, batch.positions)
         if self.loss == "bce":
             items = torch.stack([batch.targets, self.checked_negatives(batch.users, batch.targets)])
-            return bce((self.q(items) * outputs).sum(-1))
+            return bce((self.q(items) * outputs).sum(-1), shares)
         if self.loss == "softmax":
-            return sampled_softmax(outputs, self.q.weight, batch.targets, self.negatives)
-        return catalogue_cross_entropy(outputs, self.q.weight, batch.targets)
+            return sampled_softmax(outputs, self.q.weight, batch.targets, self.negatives, shares)
+        return catalogue_cross_entropy(outputs, self.q.weight, batch.targets, shares)
 
-    def batches(self) -> Iterator[SequenceBatch]:
+    def batches(self) -> Iterator[SequenceBatch | Padded]:
         users, lengths = self._epoch(spared=1)
         sizes = lengths.tolist()  # the epoch's one wait on the host
         for start in range(0, len(users), self.batch_size):
             rows = slice(start, start + self.batch_size)
-            yield self._batch(users[rows], lengths[rows], sizes[rows])
+            batch = self._batch(users[rows], lengths[rows], sizes[rows])
+            yield padded(batch, "positions", "users", "targets") if self.pads_batches else batch
 
     def _batch(self, users: Tensor, lengths: Tensor, sizes: list[int]) -> SequenceBatch:
         histories, rows = self.interactions.sequences, torch.arange(len(users), device=users.device)
         blocks = [
             histories.newest(users[block], lengths[block] + 1, width + 1)
-            for block, width in self._blocks(rows, sizes)
+            for block, width in self._training_blocks(rows, sizes)
         ]
         inputs = [block[:, :-1] for block in blocks]
         owners, positions = real_positions(inputs, lengths, sum(sizes))

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from recbench.errors import RecbenchError
@@ -17,12 +18,33 @@ from recbench.models.kernels.memory import step_floats
 from recbench.models.kernels.sparse import starts_of
 
 
+class Padded(NamedTuple):
+    """A batch in one of a few shapes, so that a GPU can replay its step."""
+
+    batch: Any
+    shares: Tensor  # [N] of the loss, 0 for the padding
+
+
+def padded(batch: Any, *fields: str) -> Padded:
+    """These `fields` of the batch have an entry for each target. The padding's are zeros."""
+    real = len(batch.targets)
+    sides = 0, backend.snug_size(real) - real
+    shares = F.pad(torch.full((real,), 1 / real, device=batch.targets.device), sides)
+    longer = {name: F.pad(getattr(batch, name), sides) for name in fields}
+    return Padded(batch._replace(**longer), shares)
+
+
 class BatchesSequences(ReadsOrder, GradientModel):
     """`batch_size` counts users."""
 
     def __init__(self, train: Interactions, *, max_length: int, **training: Any) -> None:
         super().__init__(train, **training)
         self.max_length = max_length
+
+    @property
+    def pads_batches(self) -> bool:
+        """Only the bases' own steps know to leave the padding out of the loss."""
+        return super().pads_batches and self.training_step.__module__.startswith(__package__)
 
     def n_batches(self) -> int:
         return math.ceil(len(self._learners()) / self.batch_size)
@@ -53,6 +75,11 @@ class BatchesSequences(ReadsOrder, GradientModel):
         groups = [list(group) for _, group in kinds]
         blocks = rows.split([len(group) for group in groups]) if groups else []
         return [(block, group[-1]) for block, group in zip(blocks, groups, strict=True)]
+
+    def _training_blocks(self, rows: Tensor, sizes: list[int]) -> list[tuple[Tensor, int]]:
+        if self.pads_batches:
+            return [(rows, min(self.max_length, backend.padded_size(max(8, sizes[-1]))))]
+        return self._blocks(rows, sizes)
 
     def _pieces(self, rows: Tensor, lengths: Tensor, dim: int) -> Iterator[tuple[Tensor, int]]:
         """For scoring: `rows` in blocks that fit, by their `lengths`, and without empty ones."""

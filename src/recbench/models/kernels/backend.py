@@ -22,3 +22,13 @@ def padded_size(size: int) -> int:
     [1, 1, 8, 8]
     """
     return 1 << max(0, size - 1).bit_length()
+
+
+def snug_size(size: int) -> int:
+    """Likewise, with a step between two powers, for work that fills a GPU by itself.
+
+    >>> [snug_size(size) for size in (1, 3, 5, 7, 13)]
+    [1, 3, 6, 8, 16]
+    """
+    power = padded_size(size)
+    return power * 3 // 4 if 0 < size <= power * 3 // 4 else power
