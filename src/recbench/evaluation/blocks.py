@@ -13,6 +13,7 @@ from torch import Tensor
 from recbench.data.cases import Cases
 from recbench.data.item_sets import Ints
 from recbench.errors import DivergedError, RecbenchError
+from recbench.heap import release_freed_memory
 from recbench.models.kernels.memory import free_bytes
 from recbench.progress import tracked
 
@@ -21,6 +22,8 @@ Scorer = Callable[[Tensor], Tensor]  # users [B] -> scores [B, items]
 CACHED_SCORES = 2**20  # a block that stays in a CPU's cache
 FEWEST_USERS = 512  # a model pays something per call, so memory alone makes a block smaller
 MOST_SCORES = 2**23
+# A small tensor may take a corner of a freed block. The next block then needs new memory.
+BLOCKS_PER_RELEASE = 24
 MOST_CUDA_SCORES = 2**27
 CUDA_BYTES_PER_SCORE = 128  # sorting takes about half; the rest is left to the model
 
@@ -72,6 +75,8 @@ class ScoreBlocks:
         size = math.ceil(n_cases / n_blocks)
         starts = range(0, n_cases, size)
         for start in tracked(starts, "ranking", len(starts)):
+            if start and start % (BLOCKS_PER_RELEASE * size) == 0 and self.device.type == "cpu":
+                release_freed_memory()
             cases = slice(start, min(start + size, n_cases))
             scores = checked_scores(score, keys[cases], self.n_items)
             if self._excluded is not None:

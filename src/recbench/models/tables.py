@@ -5,9 +5,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from recbench.heap import LARGE_BYTES
 from recbench.models.interactions import Interactions
 from recbench.models.kernels.backend import full_precision
-from recbench.models.kernels.memory import LARGE_BYTES, require_memory
+from recbench.models.kernels.memory import require_memory
 from recbench.models.kernels.sparse import count
 
 

@@ -11,9 +11,9 @@ from pytorch_lightning.utilities.warnings import PossibleUserWarning
 
 from recbench.devices import announce, slurm_holds_gpu
 from recbench.errors import OutOfMemoryError, RecbenchError
+from recbench.heap import keep_freed_memory
 from recbench.seeding import globals_restored, seed_globals
 from recbench.training.gpu_faults import has_usable_gpu, why_unusable
-from recbench.training.heap import keep_freed_memory
 
 # What the CPU's allocator, CUDA, and libraries such as cuBLAS say when they have none.
 _NO_MEMORY = ("can't allocate memory", "out of memory", "_ALLOC_FAILED")

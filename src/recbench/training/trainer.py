@@ -13,12 +13,12 @@ from pytorch_lightning.plugins.environments import LightningEnvironment
 
 from recbench.errors import RecbenchError
 from recbench.evaluation.validation import Validator
+from recbench.heap import reusing_large_blocks
 from recbench.models.bases.base import GradientModel
 from recbench.training import storage
 from recbench.training.callbacks import user_callbacks
 from recbench.training.checkpoints import CacheCheckpointIO, EpochCheckpoint
 from recbench.training.epochs import FitLog, History, Watcher
-from recbench.training.heap import reusing_large_blocks
 from recbench.training.loggers import EpochWandbLogger, LatestValues
 from recbench.training.replay import ReplayStrategy, blaming_recordings
 from recbench.training.replay_rules import tries_replay
@@ -93,7 +93,8 @@ def train(
     )
     resumed = checkpoint if checkpoint and storage.load(checkpoint) else None
     validation = _OneBatch(validator) if validator else None
-    with reusing_large_blocks(model), blaming_recordings(replay):
+    largest = max((weights.nbytes for weights in model.parameters() if weights.is_cpu), default=0)
+    with reusing_large_blocks(largest), blaming_recordings(replay):
         trainer.fit(model, val_dataloaders=validation, ckpt_path=resumed, weights_only=True)
     if not history.record.epochs:
         raise RecbenchError(

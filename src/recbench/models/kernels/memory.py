@@ -5,8 +5,6 @@ import torch
 from recbench.errors import OutOfMemoryError
 from recbench.memory import free_host_bytes
 
-LARGE_BYTES = 2**25  # a larger tensor fits no CPU's cache, and glibc maps it afresh every time
-
 
 def free_bytes(device: torch.device) -> int:
     """What this process may still take. On a GPU, that is within its share of the card."""

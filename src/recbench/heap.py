@@ -1,4 +1,7 @@
-"""Stop glibc from handing each step's tensors back to the kernel, only to fault them in again."""
+"""When glibc hands freed memory back to the kernel.
+
+By itself it does so after each step, only to fault the next step's tensors in again.
+"""
 
 import ctypes
 import functools
@@ -6,10 +9,7 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pytorch_lightning import LightningModule
-
-from recbench.models.kernels.memory import LARGE_BYTES
-
+LARGE_BYTES = 2**25  # a larger tensor fits no CPU's cache, and glibc maps it afresh every time
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -3, -4  # the options of mallopt
 _KEPT_BYTES, _USUAL_MAPS, _NEVER = 2**28, 65536, -1
 
@@ -26,11 +26,16 @@ def keep_freed_memory() -> None:
         libc.mallopt(_MMAP_THRESHOLD, LARGE_BYTES)
 
 
+def release_freed_memory() -> None:
+    """Including the holes between blocks that are in use, which glibc would keep for ever."""
+    if libc := _glibc():
+        libc.malloc_trim(0)
+
+
 @contextmanager
-def reusing_large_blocks(model: LightningModule) -> Iterator[None]:
+def reusing_large_blocks(largest_weights: int) -> Iterator[None]:
     """Each step makes each table's gradient anew, and faulting in a large one is slow."""
-    libc, sizes = _glibc(), [one.nbytes for one in model.parameters() if one.is_cpu]
-    if libc is None or max(sizes, default=0) <= LARGE_BYTES:
+    if (libc := _glibc()) is None or largest_weights <= LARGE_BYTES:
         yield
         return
     libc.mallopt(_MMAP_MAX, 0)
@@ -40,4 +45,4 @@ def reusing_large_blocks(model: LightningModule) -> Iterator[None]:
     finally:
         libc.mallopt(_MMAP_MAX, _USUAL_MAPS)
         libc.mallopt(_TRIM_THRESHOLD, _KEPT_BYTES)
-        libc.malloc_trim(0)
+        release_freed_memory()
