@@ -18,7 +18,7 @@ from recbench.training.epochs import FitLog
 from recbench.training.fit_data import FitData
 from recbench.training.fitting import fit
 
-WARM_UP = 2  # epochs. The shorter last batch of an epoch is recorded in the second
+WARM_UP = 4  # epochs, in which steps are recorded and their recordings are checked
 
 _prepare = functools.cache(prepare)
 

@@ -16,6 +16,7 @@ from recbole.utils import get_model, get_trainer, init_seed
 PARTS = ("train", "valid", "test")
 SCALED = ("fism", "nais")  # a whole epoch takes minutes
 SAMPLE_USERS = 24
+FEW_BATCHES, SLOW_SECONDS = 3, 0.5
 GPU_EVAL_BATCH = 40_960_000  # scores; all of ML-1M at once
 
 
@@ -99,6 +100,21 @@ def whole(trainer: Any, train: Any, valid: Any, repeats: int) -> Figures:
     return {"seconds": median(times[1:])}
 
 
+def briefly(trainer: Any, train: Any, valid: Any, repeats: int) -> Figures:
+    """Where an epoch is slow, scale it up from a few batches, with the time to draw them."""
+    batches = iter(train)  # which shuffles, a cost that scaling would multiply
+    trainer._train_epoch(itertools.islice(batches, 1), 0)
+    few = min(FEW_BATCHES, len(train) - 1)
+    epoch = timed(trainer._train_epoch, itertools.islice(batches, few), 0)[1] * len(train) / few
+    if epoch[0] < SLOW_SECONDS:
+        return whole(trainer, train, valid, repeats)
+    validation = [timed(trainer._valid_epoch, valid)[1] for _ in range(2)][-1]
+    return {
+        "seconds": list(epoch + validation),
+        "note": f"scaled up from {few} of {len(train)} batches",
+    }
+
+
 def scaled(trainer: Any, train: Any, valid: Any, repeats: int) -> Figures:
     """Time a few batches, and users from across the range of history lengths, and scale up."""
     batches = list(itertools.islice(train, 1 + min(repeats, 2)))
@@ -121,10 +137,17 @@ def scaled(trainer: Any, train: Any, valid: Any, repeats: int) -> Figures:
 
 
 def measure(
-    folder: Path, name: str, params: dict[str, Any], repeats: int, threads: int, gpu: bool = False
+    folder: Path,
+    name: str,
+    params: dict[str, Any],
+    repeats: int,
+    threads: int,
+    gpu: bool = False,
+    hurried: bool = False,
 ) -> Figures:
     torch.set_num_threads(threads)
-    return (scaled if name in SCALED else whole)(*build(folder, name, params, gpu), repeats)
+    way = scaled if name in SCALED else briefly if hurried else whole
+    return way(*build(folder, name, params, gpu), repeats)
 
 
 if __name__ == "__main__":

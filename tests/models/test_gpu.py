@@ -56,3 +56,14 @@ def test_a_whole_fit_stays_on_the_gpu_and_learns_as_on_the_cpu(name):
     )
     assert cases.scores(gpu.model).is_cuda
     assert gpu.record.valid == pytest.approx(cpu.record.valid, abs=0.12)
+
+
+@pytest.mark.parametrize("precision", ["bf16-mixed", "16-mixed"])
+@pytest.mark.parametrize("name", ["lightgcn", "ncf", "sasrec"])
+def test_mixed_precision_learns_as_full_precision_does(name, precision):
+    model = cases.small(name, lr=0.03)
+    mixed, full = (
+        cases.fitted(model, cases.two_tastes(), max_epochs=10, accelerator="gpu", precision=one)
+        for one in (precision, "32-true")
+    )
+    assert mixed.record.valid == pytest.approx(full.record.valid, abs=0.12)
