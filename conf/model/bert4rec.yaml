@@ -21,6 +21,7 @@ traits:
   reads_histories: true
   sequential: true
   slowness: 6
+  memory: 28 * dim * items
   ranges:
     dim: size
     layers: count

@@ -16,6 +16,7 @@ first_trials:
 traits:
   title: CDAE
   whole_rows: true
+  memory: dim * (28 * users + 44 * items) + 8 * min(batch_size, users) * items
   ranges:
     dim: size
     dropout: share

@@ -13,6 +13,7 @@ traits:
   title: CEASE
   reads_histories: true
   needs_features: true
+  memory: 8 * items ** 2
   ranges:
     reg: positive
     feature_weight: non_negative

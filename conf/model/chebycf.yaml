@@ -18,6 +18,7 @@ traits:
   title: ChebyCF
   reads_histories: true
   slowness: 1
+  memory: 40 * items * min(items, dim)
   ranges:
     dim: size
     order: count

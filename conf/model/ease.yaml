@@ -10,5 +10,6 @@ first_trials:
 traits:
   title: EASE
   reads_histories: true
+  memory: 8 * items ** 2
   ranges:
     reg: non_negative

@@ -18,6 +18,7 @@ first_trials:
 traits:
   title: ENMF
   whole_rows: true
+  memory: dim * (24 * users + 32 * items)
   ranges:
     dim: size
     negative_weight: positive

@@ -18,6 +18,7 @@ first_trials:
 traits:
   title: FISM
   reads_histories: true
+  memory: dim * (8 * users + 48 * items)
   ranges:
     dim: size
     alpha: non_negative

@@ -12,6 +12,7 @@ first_trials:
 traits:
   title: GF-CF
   reads_histories: true
+  memory: 40 * items * min(items, dim)
   ranges:
     dim: size
     weight: non_negative

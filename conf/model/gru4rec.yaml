@@ -19,6 +19,7 @@ traits:
   reads_histories: true
   sequential: true
   slowness: 4
+  memory: 28 * dim * items
   ranges:
     dim: size
     hidden_dim: size

@@ -15,6 +15,7 @@ first_trials:
 traits:
   title: iALS
   reads_histories: true
+  memory: 24 * dim * (users + items)
   ranges:
     dim: size
     reg: non_negative

@@ -21,6 +21,7 @@ trainer:
 traits:
   title: LightGCN
   slowness: 2
+  memory: 32 * dim * (users + items)
   ranges:
     dim: size
     layers: count

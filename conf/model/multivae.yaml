@@ -20,6 +20,7 @@ traits:
   title: MultiVAE
   reads_histories: true
   whole_rows: true
+  memory: (36 * hidden_dim + 8 * min(batch_size, users)) * items
   ranges:
     dim: size
     hidden_dim: size

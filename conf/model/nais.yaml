@@ -22,6 +22,7 @@ traits:
   title: NAIS
   reads_histories: true
   slowness: 7
+  memory: 48 * dim * items
   ranges:
     dim: size
     attention_dim: count

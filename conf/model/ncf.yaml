@@ -18,6 +18,7 @@ first_trials:
 traits:
   title: NCF
   slowness: 1
+  memory: 48 * dim * (users + items)
   ranges:
     dim: size
     mlp: counts

@@ -22,6 +22,7 @@ trainer:
 traits:
   title: NGCF
   slowness: 6
+  memory: (28 + 32 * layers) * dim * (users + items)
   ranges:
     dim: size
     layers: count

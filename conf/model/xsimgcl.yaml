@@ -23,6 +23,7 @@ first_trials:
 traits:
   title: XSimGCL
   slowness: 3
+  memory: 40 * dim * (users + items)
   ranges:
     dim: size
     layers: count

@@ -20,9 +20,11 @@ Batch = Sequence[Sequence[str]]
 class ParallelLauncher(joblib_launcher.JoblibLauncher):
     """Adds a GPU for each worker, and lets the others go on when one is killed."""
 
-    def __init__(self, n_jobs: int, workers_per_gpu: int, **stock: Any) -> None:
+    def __init__(self, n_jobs: int, workers_per_gpu: int | str, **stock: Any) -> None:
         super().__init__(n_jobs=1, **stock)
-        self.n_jobs, self.workers_per_gpu = n_jobs, workers_per_gpu
+        self.n_jobs = n_jobs
+        # For auto, the sweep sets it once it knows the sizes of its fits.
+        self.workers_per_gpu = 1 if workers_per_gpu == "auto" else int(workers_per_gpu)
 
     def launch(self, job_overrides: Batch, initial_job_idx: int) -> list[JobReturn]:
         from recbench.execution.hardware import local_places

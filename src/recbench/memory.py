@@ -11,6 +11,11 @@ def free_host_bytes() -> int:
     return min([psutil.virtual_memory().available, *(cap - own for cap in _cgroup_limits())])
 
 
+def host_bytes() -> int:
+    """The most that it could ever have."""
+    return min([psutil.virtual_memory().total, *_cgroup_limits()])
+
+
 def _cgroup_limits() -> list[int]:
     """The caps that a container or a Slurm job puts on this process."""
     membership = Path("/proc/self/cgroup")

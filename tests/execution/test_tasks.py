@@ -14,6 +14,7 @@ from recbench.execution.checks import skip_impossible
 from recbench.execution.hardware import Places, count_workers, usable_gpus
 from recbench.execution.splits import SavedSplit
 from recbench.execution.tasks import count_fits, group_by_fit, lay_out, slowest_first
+from recbench.models.formulas import Sizes
 
 
 def cells(line):
@@ -22,7 +23,7 @@ def cells(line):
 
 def tasks(line):
     def split(job):
-        return SavedSplit(Path(), repr((job.filter, job.split)), "", True)
+        return SavedSplit(Path(), repr((job.filter, job.split)), "", True, Sizes(1, 1, 1))
 
     return group_by_fit([(job, split(job)) for job in cells(line)])
 

@@ -99,8 +99,10 @@ def test_ease_refuses_a_singular_matrix():
 def test_ease_on_too_many_items_is_refused_with_the_size(monkeypatch):
     monkeypatch.setattr("recbench.models.kernels.memory.free_bytes", lambda _: 2**37)
     split = cases.split_of(1, 200_000, [(0, 0)])
-    with pytest.raises(RecbenchError, match=r"200,000 x 200,000 items, needs 298\.0 GiB"):
+    with pytest.raises(RecbenchError, match=r"needs about 298\.0 GiB .* leaves .* 131,000 items"):
         cases.fitted(cases.settings("ease"), split)
+    with pytest.raises(RecbenchError, match=r"200,000 x 200,000 items, needs 298\.0 GiB"):
+        cases.unfitted(cases.settings("ease"), split).solve()  # as a plug-in's subclass would
 
 
 def test_a_table_too_large_to_train_is_refused_with_the_size():

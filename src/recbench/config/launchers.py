@@ -1,7 +1,7 @@
 """The `hydra.launcher` keys of `parallel` and `slurm`."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
@@ -11,13 +11,13 @@ from recbench.settings import Settings
 
 class ParallelSettings(Settings):
     n_jobs: int  # -1 is a worker per GPU or core, -2 one fewer, and so on
-    workers_per_gpu: int = Field(default=1, ge=1)
+    workers_per_gpu: Annotated[int, Field(ge=1)] | Literal["auto"] = "auto"
 
     @model_validator(mode="after")
     def _check_workers(self) -> Self:
         if self.n_jobs == 0:
             raise RecbenchError("hydra.launcher.n_jobs=0 runs nothing. Give a count, or -1.")
-        if self.n_jobs > 0 and self.workers_per_gpu > 1:
+        if self.n_jobs > 0 and self.workers_per_gpu not in (1, "auto"):
             raise RecbenchError(
                 "hydra.launcher.n_jobs and hydra.launcher.workers_per_gpu both say how many "
                 "workers to start. Leave one out."

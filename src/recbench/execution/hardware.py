@@ -69,6 +69,16 @@ def torch_has_cuda() -> bool:
     return output_of(sys.executable, "-P", "-c", question).rstrip().endswith("True")
 
 
+def free_gpu_bytes() -> int:
+    """On the fullest of the cards, or on one MIG slice. 0 if torch does not say."""
+    question = (
+        "from torch import cuda; "
+        "print(min(cuda.mem_get_info(card)[0] for card in range(cuda.device_count())))"
+    )
+    answer = output_of(sys.executable, "-P", "-c", question).split()
+    return int(answer[-1]) if answer and answer[-1].isdigit() else 0
+
+
 def _devices(listing: str) -> list[str]:
     """A card that is cut into slices counts as those."""
     cards = re.split(r"^(?=GPU )", listing, flags=re.MULTILINE)

@@ -4,8 +4,10 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from hydra.plugins.launcher import Launcher
 from omegaconf import DictConfig, OmegaConf
@@ -21,6 +23,7 @@ from recbench.execution.hardware import local_places
 from recbench.execution.launching import launch_tasks
 from recbench.execution.outcome import Outcome
 from recbench.execution.progress import Messages, Monitor, open_messages, showing_steps
+from recbench.execution.room import split_or_refusal, workers_per_gpu
 from recbench.execution.signals import ignoring
 from recbench.execution.splits import SavedSplit, prepare_splits
 from recbench.execution.tasks import Task, count_fits, group_by_fit, lay_out, slowest_first
@@ -31,6 +34,8 @@ from recbench.phrases import counted
 from recbench.runs.layout import LOG
 from recbench.runs.rerun import attempt_folder, refuse_to_drop_model
 from recbench.runs.uploads import upload_notice, upload_runs
+
+_ON_THIS_MACHINE = ("basic", "parallel", "joblib")
 
 
 def run_sweep(plan: Plan, launcher: Launcher, config: DictConfig) -> int:
@@ -59,6 +64,8 @@ def run_sweep(plan: Plan, launcher: Launcher, config: DictConfig) -> int:
         while jobs:
             work = Path(name, str(len(done))).absolute()
             splits = prepare_splits(jobs, work, messages, not done, kept)
+            if config.hydra.runtime.choices["hydra/launcher"] in _ON_THIS_MACHINE:
+                splits = list(map(split_or_refusal, jobs, splits))
             new, found = _run_round(plan, jobs, splits, done, launcher, config, work, messages)
             done, outcomes = done + new, outcomes | found
             plan, jobs = _more_seeds(plan, done)
@@ -85,7 +92,7 @@ def _run_round(
     pairs = list(zip(jobs, splits, strict=True))
     saved = {job.place: split for job, split in pairs if isinstance(split, SavedSplit)}
     tasks = group_by_fit([(job, saved[job.place]) for job in jobs if job.place in saved])
-    where = _where(plan, len(tasks), config)
+    where = _place_workers(plan, tasks, saved, launcher, config)
     where += f", to settle {jobs[0].settle.claim}" if earlier else f", into {folder}"
     as_run = [task._replace(jobs=[_on_its_data(job, saved) for job in task.jobs]) for task in tasks]
     _announce(jobs, as_run, where, messages)
@@ -111,12 +118,26 @@ def _more_seeds(plan: Plan, done: Sequence[Job]) -> tuple[Plan, list[Job]]:
     return next_round(plan, done)
 
 
-def _where(plan: Plan, tasks: int, config: DictConfig) -> str:
+def _place_workers(
+    plan: Plan,
+    tasks: Sequence[Task],
+    saved: dict[Path, SavedSplit],
+    launcher: Any,
+    config: DictConfig,
+) -> str:
+    """Tell the launcher what workers_per_gpu=auto comes to, and say where the tasks will run."""
     match plan.launch.launcher:
         case SlurmSettings():
             return " on Slurm"
         case ParallelSettings(n_jobs=n_jobs, workers_per_gpu=each):
-            count = local_places(n_jobs, each, tasks, config.trainer.accelerator).count
+            place = partial(
+                local_places, n_jobs, tasks=len(tasks), accelerator=config.trainer.accelerator
+            )
+            if each == "auto":
+                fits = [(task.jobs[0], saved[task.jobs[0].place].sizes) for task in tasks]
+                gpus = len(place(1).gpus) if n_jobs < 0 else 0
+                each = launcher.workers_per_gpu = workers_per_gpu(fits, gpus) if gpus else 1
+            count = place(each).count
             return f" on {count} workers" if count > 1 else ""
     return ""
 

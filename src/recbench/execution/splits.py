@@ -12,6 +12,7 @@ from recbench.data.split import Split
 from recbench.errors import RecbenchError
 from recbench.execution.progress import Messages, showing_steps
 from recbench.job import Job
+from recbench.models.formulas import Sizes
 from recbench.notes import Note
 
 
@@ -21,6 +22,7 @@ class SavedSplit:
     fingerprint: str
     data_fingerprint: str
     has_validation: bool
+    sizes: Sizes  # all users and items, and the train rows
 
 
 def prepare_splits(
@@ -60,8 +62,9 @@ def prepare_splits(
                 "Rename a file, or run them one by one, each with its own data.name."
             )
         file = folder / f"{len(found)}.npz"
+        sizes = Sizes(split.n_users, split.n_items, int(split.train.ends_pair.sum()))
         found[protocol] = SavedSplit(
-            file, split.fingerprint, split.data_fingerprint, split.can_validate
+            file, split.fingerprint, split.data_fingerprint, split.can_validate, sizes
         )
         try:
             cache.write(file, split)

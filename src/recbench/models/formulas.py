@@ -39,7 +39,7 @@ def work_out(formula: str, sizes: Sizes) -> float:
     >>> work_out("round(max(256, rows / 16))", Sizes(users=10, items=10, rows=50))
     256
     """
-    value, whole = _value(formula, sizes._asdict()), formula.startswith("round(")
+    value, whole = value_of(formula, sizes._asdict()), formula.startswith("round(")
     if whole and f"{value:g}" in re.findall(r"\d+", formula):
         return round(value)
     return rounded(value, whole)
@@ -52,7 +52,7 @@ def relative_to(auto: float, formula: str) -> float:
     >>> relative_to(0.2, "auto / 3"), relative_to(50, "auto / 3")
     (0.067, 17)
     """
-    value = rounded(_value(formula, {AUTO: auto}), whole=isinstance(auto, int))
+    value = rounded(value_of(formula, {AUTO: auto}), whole=isinstance(auto, int))
     return max(1, value) if isinstance(auto, int) and auto > 0 else value
 
 
@@ -62,7 +62,7 @@ def rounded(value: float, whole: bool = False) -> float:
     return round(short) if whole else short
 
 
-def _value(formula: str, names: Mapping[str, float]) -> float:
+def value_of(formula: str, names: Mapping[str, float]) -> float:
     def of(node: Any) -> float:
         match node:
             case ast.Constant(int() | float() as number):

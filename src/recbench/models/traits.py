@@ -37,6 +37,7 @@ class Traits(Settings):
     reads_histories: bool = False
     whole_rows: bool = False  # it learns from those, and has no `loss` to choose
     slowness: int = 0  # a sweep starts the slowest models first
+    memory: str | None = None  # a formula of a fit's bytes, from the sizes and its own values
     ranges: dict[str, Range] = Field(default_factory=dict)
 
     def fault_in(self, key: str, value: Any) -> str | None:

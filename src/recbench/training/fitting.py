@@ -13,6 +13,9 @@ import torch
 from recbench.errors import DivergedError, RecbenchError
 from recbench.evaluation.validation import Validator
 from recbench.models.bases.base import ClosedFormModel, GradientModel, Recommender
+from recbench.models.footprint import footprint, refusal
+from recbench.models.formulas import Sizes
+from recbench.models.kernels import memory
 from recbench.models.settings import ModelSettings
 from recbench.training.anomalies import HINT, anomalies_explained
 from recbench.training.epochs import FitLog, Watcher
@@ -72,6 +75,7 @@ def _fit(
 ) -> Fit:
     started = time.perf_counter()
     device, trainer = pick_device(trainer.accelerator), trainer.with_numbers(data.sizes)
+    _require_room(model, data, device)
     module = new_model(model, data, device, seed)
     validator = None
     if (split := data.validation) is not None:
@@ -97,6 +101,15 @@ def _fit(
     # After a resume, the epochs of the earlier process count too.
     record.seconds = max(time.perf_counter() - started, record.train_seconds + record.valid_seconds)
     return Fit(module.eval(), record)
+
+
+def _require_room(model: ModelSettings, data: FitData, device: torch.device) -> None:
+    """Refuse before allocating, since the kernel's answer to too much is a silent kill."""
+    sizes = Sizes(len(data.user_ids), len(data.item_ids), data.sizes.rows)
+    if (footprint(model, sizes) or 0) > memory.WORTH_A_CHECK:
+        where = f"is free on the {device.type}"
+        if error := refusal(model, sizes, memory.free_bytes(device), where):
+            raise error
 
 
 @contextmanager

@@ -11,10 +11,15 @@ from pytorch_lightning.callbacks import EarlyStopping, ProgressBar
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
+from recbench.devices import tell
 from recbench.errors import RecbenchError
 from recbench.evaluation.validation import Validator
-from recbench.heap import reusing_large_blocks
+from recbench.heap import LARGE_BYTES, reusing_large_blocks
 from recbench.models.bases.base import GradientModel
+from recbench.models.bases.pairwise import PairwiseModel
+from recbench.models.formulas import rounded
+from recbench.models.kernels.memory import require_memory
+from recbench.notes import Note
 from recbench.training import storage
 from recbench.training.callbacks import user_callbacks
 from recbench.training.checkpoints import CacheCheckpointIO, EpochCheckpoint
@@ -51,6 +56,7 @@ def train(
     device = model.device
     arguments = settings.lightning_arguments
     _check_batch_limit(settings.limit_train_batches, model.n_batches())
+    _check_weights(model)
     # Not the working directory: under Slurm, Lightning loads any hpc_ckpt_* in its root folder.
     root = str(settings.default_root_dir or outputs.folder / "lightning")
 
@@ -113,6 +119,25 @@ def _check_batch_limit(limit: float | None, batches: int) -> None:
             f"trainer.limit_train_batches={limit} leaves none of an epoch's {batches} batches. "
             "Raise it, or give a number of batches."
         )
+
+
+def _check_weights(model: GradientModel) -> None:
+    name, size = (
+        type(model).__name__,
+        sum(weights.nbytes for weights in model.parameters() if weights.requires_grad),
+    )
+    # Beside themselves: their gradient, Adam's two moments and the best epoch's.
+    what = f"training the {size / 2**30:,.1f} GiB of weights of {name}"
+    require_memory(4 * size, model.device, what, "Lower its sizes, or use a stronger filter.")
+    if isinstance(model, PairwiseModel) and model.device.type == "cpu":
+        train, batch = model.interactions, model.batch_size
+        suits = min(len(train) // 16, (train.n_users + train.n_items) // 4)
+        if size > 2 * LARGE_BYTES and suits > 8 * batch:
+            text = (
+                f"each step of {name} updates all its weights, so batches of {batch:,} make an "
+                f"epoch slow on this catalogue. Try model.batch_size={rounded(suits, whole=True)}."
+            )
+            tell(Note.warning("small_batches", text))
 
 
 class _SeedEachEpoch(Callback):

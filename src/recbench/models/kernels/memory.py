@@ -5,6 +5,8 @@ import torch
 from recbench.errors import OutOfMemoryError
 from recbench.memory import free_host_bytes
 
+WORTH_A_CHECK = 2**26  # bytes
+
 
 def free_bytes(device: torch.device) -> int:
     """What this process may still take. On a GPU, that is within its share of the card."""
@@ -18,7 +20,7 @@ def free_bytes(device: torch.device) -> int:
 
 def require_memory(needed: int, device: torch.device, what: str, fix: str) -> None:
     """Refuse before allocating, since the kernel's answer to too much is a silent kill."""
-    if needed > 2**26 and needed > (free := free_bytes(device)):
+    if needed > WORTH_A_CHECK and needed > (free := free_bytes(device)):
         raise OutOfMemoryError(
             f"Too little memory: {what} needs {needed / 2**30:,.1f} GiB, and "
             f"{free / 2**30:,.1f} GiB is free on the {device.type}. {fix}"
