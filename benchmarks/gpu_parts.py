@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 import traceback
+import warnings
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from contextlib import chdir, suppress
@@ -51,6 +52,7 @@ def recbole(options: Namespace) -> bool:
     import peers_recbole
 
     peers_recbole.restore_removed_names()
+    warnings.filterwarnings("ignore", module="recbole")  # they would bury the table
     del sys.argv[1:]  # which RecBole would read
     split, ratios = load(_data_keys("ml1m", options))[1], {}
 
