@@ -93,7 +93,7 @@ def tables(folder: Path, shrink: int) -> None:
     logs = [folder / f"{name}.parquet" for name in ("small", "large")]
     for size, log in zip(sizes, logs, strict=True):
         in_fresh_process(write_log, size, log)
-    for model in ("bprmf", "ncf", "cml"):
+    for model in ("bprmf", "ncf", "cml_large"):
         (small, _), (large, peak) = (in_fresh_process(fit_epochs, log, model, 4) for log in logs)
         a, b = (statistics.median(laps[1:]) for laps in (small, large))
         print(f"| {model} | {a:.1f} | {b:.1f} | {b / a:.1f} | {peak:.2f} |", flush=True)
@@ -141,7 +141,7 @@ def tenfold(folder: Path, shrink: int) -> None:
     print(f"\nA fit of one epoch on {size}, with a validation of {VALIDATED} users\n")
     print("| model | CPU s | peak, GiB |\n|---|---:|---:|", flush=True)
     in_fresh_process(write_log, size, log)
-    for model in (*SWEPT, "ncf", "ease"):
+    for model in ("bprmf", "ease", "pop", "ncf", "ials", "itemknn"):
         found = in_fresh_process(fit_epochs, log, model, 1)
         cells = f"{found} |" if isinstance(found, str) else f"{found[0][0]:.0f} | {found[1]:.2f}"
         print(f"| {model} | {cells} |", flush=True)

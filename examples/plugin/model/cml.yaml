@@ -3,9 +3,7 @@ dim: 64
 loss: bpr
 lr: 0.01
 reg: 0.02
-batch_size: auto
-auto:  # a step updates whole tables, so large ones want large batches
-  batch_size: round(max(4100, min(rows / 16, (users + items) / 4)))
+batch_size: 4096
 space:
   lr: [0.003, 0.01, 0.03]
   reg: [0.006, 0.02, 0.06]
