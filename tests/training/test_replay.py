@@ -182,7 +182,17 @@ def recordings(monkeypatch):
     return made
 
 
-@pytest.mark.parametrize("name", [*cases.GRADIENT, "nais by user", "gru4rec softmax"])
+def on_both(names, only_on_gpu):
+    """An imitation is slow, so it leaves out the models that would show it nothing new."""
+    pairs = [(name, "cpu") for name in names if name not in only_on_gpu]
+    pairs += [pytest.param(name, "gpu", marks=needs_gpu) for name in names]
+    return pytest.mark.parametrize(("name", "accelerator"), pairs, indirect=["accelerator"])
+
+
+@on_both(
+    [*cases.GRADIENT, "nais by user", "gru4rec softmax"],
+    only_on_gpu=[name for name in cases.GRADIENT if "_" in name and name != "sasrec_bce"],
+)
 def test_graphs_learn_what_plain_steps_learn(name, accelerator, recordings, monkeypatch):
     monkeypatch.setattr("recbench.models.nais._PAIRS_PER_CELL", 10**9 * ("user" in name))
     model = settings(name.split()[0], **({"loss": "softmax"} if " softmax" in name else {}))
@@ -334,7 +344,7 @@ def test_a_batch_whose_tensors_could_hide_is_not_replayed():
         replay._shapes((torch.ones(2), {"items": torch.ones(2)}))
 
 
-@pytest.mark.parametrize("name", ["ngcf", "multivae", "sasrec"])
+@on_both(["bprmf", "ngcf", "multivae", "sasrec"], only_on_gpu=["bprmf", "ngcf", "sasrec"])
 def test_a_replayed_fit_resumes_as_if_never_stopped(name, accelerator, tmp_path):
     def stop_after_two(record):
         if record.epochs == 2:
