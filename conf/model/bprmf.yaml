@@ -15,7 +15,7 @@ first_trials:
   - {lr: 0.01, reg: 0.02}
 traits:
   title: BPRMF
-  memory: 28 * dim * (users + items)
+  memory: 28 * dim * (users + items) + 48 * rows
   ranges:
     dim: size
     loss: [bpr, bce, softmax]

@@ -18,7 +18,7 @@ first_trials:
 traits:
   title: FISM
   reads_histories: true
-  memory: dim * (8 * users + 48 * items)
+  memory: dim * (8 * users + 48 * items) + 48 * rows
   ranges:
     dim: size
     alpha: non_negative

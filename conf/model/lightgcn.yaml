@@ -21,7 +21,7 @@ trainer:
 traits:
   title: LightGCN
   slowness: 2
-  memory: 32 * dim * (users + items)
+  memory: 32 * dim * (users + items) + 48 * rows
   ranges:
     dim: size
     layers: count

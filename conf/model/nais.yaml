@@ -22,7 +22,7 @@ traits:
   title: NAIS
   reads_histories: true
   slowness: 7
-  memory: 48 * dim * items
+  memory: 48 * dim * items + 48 * rows
   ranges:
     dim: size
     attention_dim: count

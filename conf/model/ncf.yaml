@@ -18,7 +18,7 @@ first_trials:
 traits:
   title: NCF
   slowness: 1
-  memory: 48 * dim * (users + items)
+  memory: 48 * dim * (users + items) + 48 * rows
   ranges:
     dim: size
     mlp: counts

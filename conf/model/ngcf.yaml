@@ -22,7 +22,7 @@ trainer:
 traits:
   title: NGCF
   slowness: 6
-  memory: (28 + 32 * layers) * dim * (users + items)
+  memory: (28 + 32 * layers) * dim * (users + items) + 48 * rows
   ranges:
     dim: size
     layers: count

@@ -15,7 +15,7 @@ first_trials:
   - {reg: auto * 2}
 traits:
   title: SVD++
-  memory: dim * (28 * users + 48 * items)
+  memory: dim * (28 * users + 48 * items) + 48 * rows
   ranges:
     dim: size
     loss: [bpr, bce]

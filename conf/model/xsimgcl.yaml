@@ -23,7 +23,7 @@ first_trials:
 traits:
   title: XSimGCL
   slowness: 3
-  memory: 40 * dim * (users + items)
+  memory: 40 * dim * (users + items) + 48 * rows
   ranges:
     dim: size
     layers: count
