@@ -16,6 +16,7 @@ traits:
   title: iALS
   draws: true
   reads_histories: true
+  memory: 24 * dim * (users + items)
   ranges:
     dim: size
     reg: non_negative

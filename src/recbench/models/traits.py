@@ -38,6 +38,7 @@ class Traits(Settings):
     whole_rows: bool = False  # it learns from those, and has no `loss` to choose
     draws: bool = False  # its fit depends on the seed, though it has no epochs
     slowness: int = 0  # a sweep starts the slowest models first
+    memory: str | None = None  # a formula of a fit's bytes, from the sizes and its own values
     ranges: dict[str, Range] = Field(default_factory=dict)
 
     def fault_in(self, key: str, value: Any) -> str | None:

@@ -1,5 +1,6 @@
 """One fit: a model, its train interactions and a validation part. Test data cannot reach it."""
 
+import gc
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -12,11 +13,15 @@ import torch
 from recbench.errors import DivergedError, RecbenchError
 from recbench.evaluation.validation import Validator
 from recbench.models.bases.base import ClosedFormModel, GradientModel, Recommender
+from recbench.models.footprint import footprint, refusal
+from recbench.models.formulas import Sizes
+from recbench.models.kernels import memory
 from recbench.models.settings import ModelSettings
 from recbench.training.anomalies import HINT, anomalies_explained
 from recbench.training.epochs import FitLog, Watcher
 from recbench.training.fit_data import FitData
 from recbench.training.loading import build, reads_order
+from recbench.training.replay import StartOverError
 from recbench.training.runtime import isolated, pick_device, seed_stage
 from recbench.training.scoring import HistoryValidator
 from recbench.training.settings import TrainerSettings
@@ -46,8 +51,31 @@ def fit(
     checkpoint: Path | None = None,
     outputs: Outputs | None = None,
 ) -> Fit:
+    try:
+        return _fit(model, data, trainer, seed, watch, checkpoint, outputs)
+    except StartOverError as error:
+        reason = str(error)
+    gc.collect()  # the abandoned fit's tensors lie in reference cycles
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)
+    plainly = trainer.model_copy(update={"replay": False})
+    found = _fit(model, data, plainly, seed, watch, checkpoint, outputs)
+    found.record.replay_failure = reason
+    return found
+
+
+def _fit(
+    model: ModelSettings,
+    data: FitData,
+    trainer: TrainerSettings,
+    seed: int,
+    watch: Watcher,
+    checkpoint: Path | None,
+    outputs: Outputs | None,
+) -> Fit:
     started = time.perf_counter()
     device, trainer = pick_device(trainer.accelerator), trainer.with_numbers(data.sizes)
+    _require_room(model, data, device)
     module = new_model(model, data, device, seed)
     validator = None
     if (split := data.validation) is not None:
@@ -73,6 +101,15 @@ def fit(
     # After a resume, the epochs of the earlier process count too.
     record.seconds = max(time.perf_counter() - started, record.train_seconds + record.valid_seconds)
     return Fit(module.eval(), record)
+
+
+def _require_room(model: ModelSettings, data: FitData, device: torch.device) -> None:
+    """Refuse before allocating, since the kernel's answer to too much is a silent kill."""
+    sizes = Sizes(len(data.user_ids), len(data.item_ids), data.sizes.rows)
+    if (footprint(model, sizes) or 0) > memory.WORTH_A_CHECK:
+        where = f"is free on the {device.type}"
+        if error := refusal(model, sizes, memory.free_bytes(device), where):
+            raise error
 
 
 @contextmanager

@@ -11,15 +11,22 @@ from pytorch_lightning.callbacks import EarlyStopping, ProgressBar
 from pytorch_lightning.loggers import Logger
 from pytorch_lightning.plugins.environments import LightningEnvironment
 
+from recbench.devices import tell
 from recbench.errors import RecbenchError
 from recbench.evaluation.validation import Validator
+from recbench.heap import LARGE_BYTES, reusing_large_blocks
 from recbench.models.bases.base import GradientModel
+from recbench.models.bases.pairwise import PairwiseModel
+from recbench.models.formulas import rounded
+from recbench.models.kernels.memory import require_memory
+from recbench.notes import Note
 from recbench.training import storage
 from recbench.training.callbacks import user_callbacks
 from recbench.training.checkpoints import CacheCheckpointIO, EpochCheckpoint
 from recbench.training.epochs import FitLog, History, Watcher
 from recbench.training.loggers import EpochWandbLogger, LatestValues
-from recbench.training.replay import ReplayStrategy
+from recbench.training.replay import ReplayStrategy, blaming_recordings
+from recbench.training.replay_rules import tries_replay
 from recbench.training.runtime import seed_stage
 from recbench.training.settings import TrainerSettings
 
@@ -49,6 +56,7 @@ def train(
     device = model.device
     arguments = settings.lightning_arguments
     _check_batch_limit(settings.limit_train_batches, model.n_batches())
+    _check_weights(model)
     # Not the working directory: under Slurm, Lightning loads any hpc_ckpt_* in its root folder.
     root = str(settings.default_root_dir or outputs.folder / "lightning")
 
@@ -74,10 +82,11 @@ def train(
 
     # Under mixed precision, Lightning refuses to clip the gradients of a fused optimizer.
     model.fuses_adam = settings.precision == "32-true" or not settings.gradient_clip_val
+    replay = ReplayStrategy(device) if tries_replay(model, settings) else None
     trainer = Trainer(
         accelerator=device.type,
         devices=[device.index] if device.type == "cuda" else 1,
-        strategy=ReplayStrategy(device) if settings.may_replay and model.pads_batches else "auto",
+        strategy=replay or "auto",
         check_val_every_n_epoch=int(settings.valid_every),
         limit_val_batches=None if validator else 0,
         callbacks=callbacks,
@@ -90,7 +99,9 @@ def train(
     )
     resumed = checkpoint if checkpoint and storage.load(checkpoint) else None
     validation = _OneBatch(validator) if validator else None
-    trainer.fit(model, val_dataloaders=validation, ckpt_path=resumed, weights_only=True)
+    largest = max((weights.nbytes for weights in model.parameters() if weights.is_cpu), default=0)
+    with reusing_large_blocks(largest), blaming_recordings(replay):
+        trainer.fit(model, val_dataloaders=validation, ckpt_path=resumed, weights_only=True)
     if not history.record.epochs:
         raise RecbenchError(
             "The fit was stopped before its first step. Check trainer.max_time and "
@@ -108,6 +119,25 @@ def _check_batch_limit(limit: float | None, batches: int) -> None:
             f"trainer.limit_train_batches={limit} leaves none of an epoch's {batches} batches. "
             "Raise it, or give a number of batches."
         )
+
+
+def _check_weights(model: GradientModel) -> None:
+    name, size = (
+        type(model).__name__,
+        sum(weights.nbytes for weights in model.parameters() if weights.requires_grad),
+    )
+    # Beside themselves: their gradient, Adam's two moments and the best epoch's.
+    what = f"training the {size / 2**30:,.1f} GiB of weights of {name}"
+    require_memory(4 * size, model.device, what, "Lower its sizes, or use a stronger filter.")
+    if isinstance(model, PairwiseModel) and model.device.type == "cpu":
+        train, batch = model.interactions, model.batch_size
+        suits = min(len(train) // 16, (train.n_users + train.n_items) // 4)
+        if size > 2 * LARGE_BYTES and suits > 8 * batch:
+            text = (
+                f"each step of {name} updates all its weights, so batches of {batch:,} make an "
+                f"epoch slow on this catalogue. Try model.batch_size={rounded(suits, whole=True)}."
+            )
+            tell(Note.warning("small_batches", text))
 
 
 class _SeedEachEpoch(Callback):
