@@ -43,7 +43,8 @@ def shown(capfd, *keys):
 
 
 def test_the_figures_are_those_of_plain_loops(capfd):
-    text = " ".join(shown(capfd, *KEYS).split())
+    keys = [*KEYS, "data.columns.rating=none"]
+    text = " ".join(shown(capfd, *keys).split())
     rows, first = [row for row in synthetic_shop().itertuples(index=False) if row[0]], {}
     for user, item, _, time in rows:
         first[user, item] = min(time, first.get((user, item), time))
@@ -54,7 +55,7 @@ def test_the_figures_are_those_of_plain_loops(capfd):
     assert f"Equal times: {sum(n for n in at_once.values() if n > 1) / len(first):.1%}" in text
     assert f"{rows[0][0]} {rows[0][1]} {pd.Timestamp(rows[0][3], unit='s')} UTC" in text
     for split in ("ro_rs", "to_ls", "gt_rs"):
-        assert export.main([*KEYS, f"split={split}", f"out={split}"]) == 0
+        assert export.main([*keys, f"split={split}", f"out={split}"]) == 0
         train, test = (pd.read_csv(f"{split}/{part}.tsv", sep="\t") for part in ("train", "test"))
         test = test[test["user"].isin(train["user"])]
         cold = (~test["item"].isin(train["item"])).mean()

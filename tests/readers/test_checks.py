@@ -221,3 +221,24 @@ def test_a_backslash_may_first_escape_a_quote_on_any_line(file, monkeypatch, end
     monkeypatch.setattr(stream, "BLOCK", 20)
     path = file("user,item\n" + '"1","a"\n' * MANY + '"2","12\\" single \\"b\\""\n' + end)
     assert read_rows(path)[MANY] == ("2", '12" single "b"')
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("feedback", ["thumbs_up"], "thumbs_down"),
+        ("reaction", ["like", "neutral"], "dislike"),
+        ("status", ["delivered", "on its way"], "Cancelled"),
+        ("skipped", ["0"], "1"),
+        ("returned", ["no"], "yes"),
+        ("quantity", ["1", "12"], "-2"),
+    ],
+)
+def test_dislikes_skips_and_returns_are_asked_about_and_both_answers_work(file, name, good, bad):
+    values = [bad if at % 3 == 1 else good[at % len(good)] for at in range(len(PAIRS))]
+    path = file(log_with(name, values))
+    with pytest.raises(RecbenchError) as refusal:
+        read_rows(path)
+    answers = re.findall(r"set ('?data\..*?)\.(?:\s|$)", str(refusal.value))
+    dropped, kept = (split_of(path, "split=ro_ls", *shlex.split(keys)) for keys in answers)
+    assert (dropped.counts["interactions"], kept.counts["interactions"]) == (8, 12)

@@ -4,18 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from recbench.data.settings import DataSettings
 from recbench.data.splitter import Splitter
 from recbench.data.splitters import built_in_splits, built_in_splitter
 from recbench.errors import RecbenchError
 from recbench.inspection.figures import LogFigures, SplitFigures
 from recbench.phrases import counted
-from recbench.readers.columns import key_value
-from recbench.readers.names import QUANTITY_NAMES, is_number, plain_name
-from recbench.readers.table import FileTable
-from recbench.readers.values import Column, read_numbers
 
 Measure = Callable[[Splitter], SplitFigures]
 
@@ -131,23 +125,3 @@ def _about_repeats(advice: Advice, log: LogFigures, data: DataSettings) -> None:
             "rows repeat a pair. personalpop, which recommends what a user took most often, is "
             "then the baseline to beat. To test only new items, set data.repeats=first."
         )
-
-
-def about_returns(table: FileTable, data: DataSettings) -> Advice:
-    """A shop's log has its returns and cancellations as negative quantities."""
-    for at, name in enumerate(table.names or ()):
-        if plain_name(name) in QUANTITY_NAMES and all(map(is_number, table.cells(at))):
-            values, lines = table.load([at]).columns
-            place = f"{table.file}, {table.unit}"
-            column = Column(values, lines, place, "rating", table.title(at), "data.columns")
-            numbers = read_numbers(column, data.decimal, required=False)
-            if not (count := int((numbers <= 0).sum())) or not (numbers > 0).any():
-                break
-            least, key = float(np.min(numbers[numbers > 0])), key_value(table, at)
-            reason = (
-                f"data.columns.rating={key} data.min_rating={least:g} leaves out returns and "
-                f"cancellations: {count:,} of the file's rows have 0 or less in {column.title}, "
-                "and would count as purchases."
-            )
-            return Advice([reason], {"columns": {"rating": key}, "min_rating": least})
-    return Advice()

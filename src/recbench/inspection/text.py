@@ -24,12 +24,13 @@ from recbench.data.splitter import Splitter
 from recbench.data.splitters import built_in_splits, built_in_splitter, usual_order
 from recbench.errors import RecbenchError
 from recbench.inspection import config_file
-from recbench.inspection.advice import AT_RANDOM, BY_USER_TIME, Advice, about_returns, advise
+from recbench.inspection.advice import AT_RANDOM, BY_USER_TIME, Advice, advise
 from recbench.inspection.figures import LogFigures, SplitFigures
 from recbench.job import Job
 from recbench.readers import formats
 from recbench.readers.columns import first_rows, wanted_names
 from recbench.readers.table import FileTable, aligned, cell_text
+from recbench.readers.unused import ReturnsError
 
 T = TypeVar("T")
 _ROWS = 5
@@ -37,7 +38,8 @@ _NO_FILTER = FilterSettings(name="none", min_user=0, min_item=0)
 _HEADER = ("split", "users tested", "cold items", "future in train")
 _LEGEND = (
     "Cold items is the share of test rows whose item has no train row. Future in train is the "
-    "share of train rows that are later than a test row, on average over the test rows."
+    "share of train rows that are later than a test row, on average over the test rows. The "
+    "advice below on repeats and equal times is not applied here."
 )
 
 
@@ -48,7 +50,14 @@ def inspection(plan: Plan, out: Path | None) -> Iterator[str]:
     yield f"How {data.label} is read"
     if data.path and (start := _first_table(data, _start_of_file)):
         yield start
-    log = source_log(data)
+    returns = Advice()
+    try:
+        log = source_log(data)
+    except ReturnsError as error:  # what follows then describes the data without them
+        returns = Advice([error.reason], error.settings)
+        columns = data.columns.model_copy(update=error.settings["columns"])
+        data = data.model_copy(update=error.settings | {"columns": columns})
+        job, log = job.but(data=data), source_log(data)
     loaded = cache(partial(load, log, with_exported_ids(data)))
     whole = loaded(Needs.of(job.split))
     yield _wrapped(*map(str, (*plan.notes, *whole.notes)), "The first rows, as they are taken:")
@@ -79,10 +88,8 @@ def inspection(plan: Plan, out: Path | None) -> Iterator[str]:
 
     advice = advise(figures, splits, data, measure)
     advice.splits = advice.splits or [next(iter(splits))]
-    if data.source == "file" and log.ratings is None and data.columns.rating is None:
-        returns = _first_table(data, partial(about_returns, data=data))
-        advice.reasons[:0] = returns.reasons
-        advice.data = merge(returns.data, advice.data)
+    advice.reasons[:0] = returns.reasons
+    advice.data = merge(returns.data, advice.data)
     yield "\nWhat suits this data"
     yield _wrapped(*advice.reasons, *_about_ratings(log, data), bullet="- ")
     yield from _first_study(plan, advice, filter, out)
@@ -195,7 +202,7 @@ def _first_study(
     # The file cannot hold the keys of other groups, so those that still apply are typed again.
     groups = {"filter.": filter is job.filter, "split.": job.split.name in advice.splits}
     kept = tuple(group for group, applies in groups.items() if applies)
-    words += [line for line in plan.arguments if line.lstrip("+").startswith(kept)]
+    words += [w for w in plan.arguments if w.lstrip("+").startswith(kept) and w not in words]
     yield _wrapped("This command then tunes and compares simple models, and writes a report:")
     yield f"\n{shlex.join(['recbench', *words, 'model=' + ','.join(advice.models), 'seed=0,1,2'])}"
 

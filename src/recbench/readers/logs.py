@@ -106,7 +106,7 @@ def _chosen_rows(table: FileTable, data: DataSettings, held_out: bool) -> Rows:
         positions |= {"history": histories[0]} if histories else {}
     suspects = suspects_of_log(table, positions, asked)
     rows = Rows.load(table, positions, _KEY, suspects)
-    ask_about_suspects(rows, suspects)
+    ask_about_suspects(rows, suspects, data.decimal)
     rows.forget_unused()
     if "history" in positions:
         _add_histories(rows)

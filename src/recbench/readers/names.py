@@ -81,6 +81,12 @@ BOOLEANS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 LABELS = BOOLEANS | {"1": "1", "1.0": "1", "0": "0", "0.0": "0", "-1": "-1", "-1.0": "-1"}
 for _yes, _no in ("tf", "yn", ("like", "dislike"), ("up", "down"), ("positive", "negative")):
     LABELS |= {_yes: "1", _no: "0"}
+# As a cell or as a flag's name, these mark a row that shows no interest.
+NEGATIVE_WORDS = _names(
+    "dislike disliked isdisliked hate hated thumbsdown thumbdown down downvote downvoted negative "
+    "notinterested skip skipped isskipped isskip cancel cancelled canceled iscancelled iscanceled "
+    "return returned isreturn isreturned refund refunded isrefunded rejected dismissed"
+)
 EVENT_WORDS = _names(
     "impression impressions view viewed pageview pv viewitem click clicked clicks cart carts "
     "addtocart removefromcart fav favorite wishlist buy purchase purchased order orders "

@@ -1,5 +1,7 @@
 """Leave out the rows that are no interactions: other events, gaps and negative labels."""
 
+import json
+import shlex
 from collections import Counter
 from functools import reduce
 
@@ -30,10 +32,11 @@ def keep_events(rows: Rows, data: DataSettings, dropped: Counter[str]) -> Counte
         return Counter()
     counts = count_values(rows["event"])
     if not data.events and len(counts) > 1:
+        example = shlex.quote(f"data.events=[{json.dumps(min(counts, key=counts.__getitem__))}]")
         raise RecbenchError(
             f"The rows of {rows.table.file} are of several events, in {rows['event'].title}: "
             f"{list_values(counts)}. List those that show a user's interest, as in "
-            '"data.events=[click,purchase]", or keep every row with data.events=all.'
+            f"{example}, or keep every row with data.events=all."
             f"{first_rows(rows.table)}"
         )
     if data.events and data.events != ALL_EVENTS:
