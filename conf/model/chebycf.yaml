@@ -18,7 +18,7 @@ traits:
   title: ChebyCF
   reads_histories: true
   slowness: 1
-  memory: 40 * items * min(items, dim)
+  memory: 40 * items * min(items, 256 * round(dim / 256 + 0.499))
   ranges:
     dim: size
     order: count

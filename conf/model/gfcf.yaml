@@ -12,7 +12,7 @@ first_trials:
 traits:
   title: GF-CF
   reads_histories: true
-  memory: 40 * items * min(items, dim)
+  memory: 40 * items * min(items, 256 * round(dim / 256 + 0.499))
   ranges:
     dim: size
     weight: non_negative

@@ -174,6 +174,25 @@ def test_a_value_past_the_range_that_a_model_refuses_costs_one_trial(monkeypatch
         selected(model.model_copy(update={"space": {"reg": [1.0, 0.5]}}), RACE)
 
 
+def test_a_trial_that_outgrows_its_share_of_a_card_ends_the_job(monkeypatch):
+    def solve(self):
+        if self.reg < 1:
+            raise OutOfMemoryError("the share is full")
+        self.reg = 1.0
+        plain(self)
+
+    plain = EASE.solve
+    monkeypatch.setattr(EASE, "solve", solve)
+    model = cases.settings("ease", reg=1.0).model_copy(
+        update={"space": {"reg": [1.0, 1e6]}, "first_trials": []}
+    )
+    assert "failed" in [row["status"] for row in selected(model, RACE).trials]
+    monkeypatch.setattr("recbench.training.runtime.has_usable_gpu", lambda: True)
+    monkeypatch.setattr("recbench.training.runtime.has_whole_gpu", lambda: False)
+    with pytest.raises(OutOfMemoryError):  # the sweep then runs it again alone
+        selected(model, RACE, accelerator="cpu")
+
+
 def test_a_search_needs_no_more_memory_than_one_fit(monkeypatch, tmp_path):
     alive, plain = weakref.WeakSet(), EASE.solve
 

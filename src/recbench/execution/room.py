@@ -46,7 +46,7 @@ def workers_per_gpu(fits: Sequence[tuple[Job, Sizes]], gpus: int) -> int:
         BUSY_ROWS // max(1, rows),
         hardware.free_gpu_bytes() // (CARD_BYTES + HEADROOM * largest),
         cpu_count() // gpus,
-        free_host_bytes() // (gpus * (HOST_BYTES + 4 * ROW_BYTES * rows)),
+        free_host_bytes() // (gpus * (HOST_BYTES + largest + 4 * ROW_BYTES * rows)),
     )
     return max(1, min(MOST_WORKERS, *limits))
 

@@ -23,6 +23,7 @@ class XSimGCL(GraphModel):
     """
 
     replayable = True
+    suits_large_batches = False  # the contrastive loss grows with the square of a batch
 
     def __init__(
         self,

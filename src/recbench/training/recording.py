@@ -12,6 +12,8 @@ from pytorch_lightning import LightningModule
 from torch import Tensor
 from torch.optim import Optimizer
 
+from recbench.training.runtime import outgrew_its_share
+
 # Atomic adds round differently on every run, and Adam magnifies that where a gradient is near 0.
 _TOLERANCES = {"loss": 1e-4, "gradients": 1e-3, "optimizer state": 1e-2, "weights": 2e-2}
 # A later replay leaves no gradients behind, but the optimizer's moments have taken them in.
@@ -101,6 +103,8 @@ def _trying(model: LightningModule, optimizer: Optimizer) -> Iterator["_Snapshot
     except ReplayError:
         raise
     except Exception as error:  # a fault of the model's own comes up again in the plain step
+        if outgrew_its_share(error):
+            raise
         first_line = str(error).strip().partition("\n")[0].rstrip(".")
         raise ReplayError(f"recording a step failed ({first_line})") from None
 

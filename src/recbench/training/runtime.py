@@ -43,6 +43,12 @@ def has_whole_gpu() -> bool:
     return has_usable_gpu() and torch.cuda.get_per_process_memory_fraction(0) == 1
 
 
+def outgrew_its_share(error: Exception) -> bool:
+    """Such an error must end the job, so that its result does not depend on the other workers."""
+    is_full = isinstance(error, OutOfMemoryError | torch.OutOfMemoryError)
+    return is_full and has_usable_gpu() and not has_whole_gpu()
+
+
 def pick_device(accelerator: str) -> torch.device:
     """One job, one device: the first visible GPU, or else the CPU. The terminal is told which."""
     if accelerator != "cpu" and has_usable_gpu():

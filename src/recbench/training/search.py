@@ -19,6 +19,7 @@ from recbench.training.fitting import Fit
 from recbench.training.ladders import is_numeric
 from recbench.training.laggards import give_up_at
 from recbench.training.race import open_edges, pace, race
+from recbench.training.runtime import outgrew_its_share
 from recbench.training.search_methods import Point, Pruner
 from recbench.training.settings import SearchSettings
 
@@ -124,7 +125,7 @@ class Search:
         except DivergedError:
             status = "diverged"
         except Exception as error:
-            if not self._is_own_venture(point):
+            if not self._is_own_venture(point) or outgrew_its_share(error):
                 raise
             self.failures.append(describe(error))
             status = "failed"

@@ -99,7 +99,9 @@ def train(
     )
     resumed = checkpoint if checkpoint and storage.load(checkpoint) else None
     validation = _OneBatch(validator) if validator else None
-    largest = max((weights.nbytes for weights in model.parameters() if weights.is_cpu), default=0)
+    # Other models have large temporaries too, which would fragment the heap and double the peak.
+    tables = model.parameters() if isinstance(model, PairwiseModel) else ()
+    largest = max((weights.nbytes for weights in tables if weights.is_cpu), default=0)
     with reusing_large_blocks(largest), blaming_recordings(replay):
         trainer.fit(model, val_dataloaders=validation, ckpt_path=resumed, weights_only=True)
     if not history.record.epochs:
@@ -129,7 +131,11 @@ def _check_weights(model: GradientModel) -> None:
     # Beside themselves: their gradient, Adam's two moments and the best epoch's.
     what = f"training the {size / 2**30:,.1f} GiB of weights of {name}"
     require_memory(4 * size, model.device, what, "Lower its sizes, or use a stronger filter.")
-    if isinstance(model, PairwiseModel) and model.device.type == "cpu":
+    if (
+        isinstance(model, PairwiseModel)
+        and model.suits_large_batches
+        and model.device.type == "cpu"
+    ):
         train, batch = model.interactions, model.batch_size
         suits = min(len(train) // 16, (train.n_users + train.n_items) // 4)
         if size > 2 * LARGE_BYTES and suits > 8 * batch:

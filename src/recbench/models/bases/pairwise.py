@@ -24,6 +24,7 @@ class PairwiseModel(SamplesNegatives):
     """Write `forward`. Override `score` too where the catalogue can be scored faster."""
 
     losses: ClassVar[tuple[str, ...]] = ("bpr", "bce")  # the values of `model.loss`
+    suits_large_batches: ClassVar[bool] = True
 
     def __init__(
         self, train: Interactions, *, lr: float, batch_size: int, reg: float, loss: str = "bpr"
