@@ -196,7 +196,9 @@ ODD_USERS = {"000": "-0iIx", "001": "@alice", "002": "+49 170", "003": "'=q", "0
 @pytest.fixture
 def odd_lists():
     log = LOG.assign(user=LOG["user"].replace(ODD_USERS), item="=" + LOG["item"])
-    recbench.run(log, "pop", filter="none", settings={"save": "all"}, out="odd")
+    recbench.run(
+        log, "pop", filter="none", settings={"save": "all", "data.ids": "as_written"}, out="odd"
+    )
     return recbench.load_model("odd").recommend(list(ODD_USERS.values()), k=2)[["user", "item"]]
 
 
@@ -230,7 +232,9 @@ def test_a_csv_file_is_safe_and_the_command_says_so(odd_lists, monkeypatch, caps
 
 def test_recbench_reads_its_own_csv_file_back():
     log = LOG.assign(user=LOG["user"].replace(ODD_USERS), item="=" + LOG["item"])
-    recbench.run(log, "pop", filter="none", settings={"save": "all"}, out="odd")
+    recbench.run(
+        log, "pop", filter="none", settings={"save": "all", "data.ids": "as_written"}, out="odd"
+    )
     assert main(["odd", "--out", "recs.csv"]) == 0
     run = recbench.run(log, "external", filter="none", settings={"model.path": "recs.csv"})
     lists = recbench.load_model("odd").recommend().groupby("user")["item"].agg(list)

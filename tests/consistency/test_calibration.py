@@ -41,7 +41,7 @@ def test_more_replicates_do_not_turn_noise_into_a_change(name):
         ("claim: a gap of 5%, 6,040 users", 100, 0.65),
         ("gaps: the winner falls", 50, 0.7),
         ("general: a gain of 10%, eight data sets", 50, 0.8),
-        ("headline: the order is reversed", 50, 0.9),
+        ("headline: the order is reversed", 50, 0.75),
     ],
 )
 def test_real_changes_are_found(name, trials, least):

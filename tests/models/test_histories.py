@@ -6,6 +6,7 @@ from unittest import mock
 import pytest
 import torch
 
+from recbench.models.bases.sequence_batches import Padded
 from recbench.models.interactions import Histories
 from recbench.models.kernels.sparse import starts_of
 from recbench.models.pop import Pop
@@ -125,6 +126,9 @@ def test_masked_batches_hide_their_targets_and_nothing_else(mask):
     expected = [row[-20:].tolist() for row in items.split(starts.diff().tolist()) if len(row) > 1]
     restored, hidden = [], []
     for batch in model.batches():
+        if isinstance(batch, Padded):
+            batch, real = batch.batch, batch.shares > 0
+            batch = batch._replace(positions=batch.positions[real], targets=batch.targets[real])
         flat = torch.cat([block.flatten() for block in batch.inputs])
         assert (flat == 70).nonzero().flatten().tolist() == batch.positions.tolist()
         whole = flat.index_put((batch.positions,), batch.targets)

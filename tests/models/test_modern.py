@@ -116,7 +116,8 @@ def test_a_fit_records_the_loss_that_it_really_used(model, loss):
     settings = cases.small(model if isinstance(model, str) else "bprmf")
     if not isinstance(model, str):
         params = {"lr": 0.1, "batch_size": 99, "reg": 0}
+        traits = settings.traits.model_copy(update={"memory": None})  # as a plug-in has no formula
         settings = settings.model_copy(
-            update={"target": f"{__name__}.{model.__name__}", "params": params}
+            update={"target": f"{__name__}.{model.__name__}", "params": params, "traits": traits}
         )
     assert cases.fitted(settings, cases.ragged(), max_epochs=1).record.loss == loss

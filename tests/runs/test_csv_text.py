@@ -63,7 +63,7 @@ def test_a_total_is_no_model_and_names_that_look_alike_are_one_or_are_pointed_ou
     text = f"model,split,auc\nease,random,.5\n{wide},Random,.6\nTotal,,1.1\n"
     (tmp_path / "t.csv").write_text(text, encoding="utf-8")
     runs = read_sources([tmp_path / "t.csv"])
-    rows, (total, alike) = runs.rows, runs.notes
+    rows, (alike, total) = runs.rows, runs.notes
     assert [row.model for row in rows] == ["ease", "ease"]
     assert "'Total' is taken for a summary" in total
     assert "'Random' and 'random'" in alike
