@@ -236,6 +236,11 @@ def test_recbench_reads_its_own_csv_file_back():
         log, "pop", filter="none", settings={"save": "all", "data.ids": "as_written"}, out="odd"
     )
     assert main(["odd", "--out", "recs.csv"]) == 0
-    run = recbench.run(log, "external", filter="none", settings={"model.path": "recs.csv"})
+    run = recbench.run(
+        log,
+        "external",
+        filter="none",
+        settings={"model.path": "recs.csv", "data.ids": "as_written"},
+    )
     lists = recbench.load_model("odd").recommend().groupby("user")["item"].agg(list)
     assert dict(zip(run.users["user"], map(list, run.users["top"]), strict=True)) == dict(lists)

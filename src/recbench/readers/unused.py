@@ -42,7 +42,7 @@ def unused_columns(
 
 def suspects_of_log(table: FileTable, positions: dict[str, int], asked: Asked) -> dict[int, str]:
     """The role that each suspect may have."""
-    found = {}
+    found: dict[int, str] = {}
     for at, name, values in unused_columns(table, positions):
         is_numbering = table.names is not None and (not name or name.endswith(_NUMBERING))
         is_open = "rating" not in positions or name in names.LABEL_NAMES
