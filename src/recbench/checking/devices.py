@@ -12,6 +12,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils.weak import WeakTensorKeyDictionary
 
 from recbench.plugins.user_files import users_line
+from recbench.training.recording import tensors_in
 
 _MOVES = ("to", "cuda", "type_as")
 _TAKE_EITHER = ("copy_", "_has_compatible_shallow_copy_type", "__set__")
@@ -38,13 +39,13 @@ class _HostTensors(TorchFunctionMode):
         self._origins = WeakTensorKeyDictionary()
 
     def marked(self, result: Any, origin: str | None) -> Any:
-        for tensor in _tensors(result) if origin else ():
+        for tensor in tensors_in(result) if origin else ():
             self._origins[tensor] = origin
         return result
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         name, kwargs = getattr(func, "__name__", ""), kwargs or {}
-        result, given = func(*args, **kwargs), list(_tensors([args, list(kwargs.values())]))
+        result, given = func(*args, **kwargs), list(tensors_in([args, list(kwargs.values())]))
         on_host = [tensor for tensor in given if tensor in self._origins]
         elsewhere = len(on_host) < len(given)
         places = [
@@ -77,11 +78,3 @@ class _HostTensors(TorchFunctionMode):
         is_building = any(frame.function == "__init__" for frame in inspect.stack(0))
         if fault not in self.faults and not is_building:
             self.faults.append(fault)
-
-
-def _tensors(value: Any) -> Iterator[Tensor]:
-    if isinstance(value, Tensor):
-        yield value
-    elif isinstance(value, list | tuple):
-        for part in value:
-            yield from _tensors(part)

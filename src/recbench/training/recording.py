@@ -34,14 +34,14 @@ class RecordedStep:
         self, step: Callable[[Any], Tensor], batch: Any, beside: "RecordedStep | None"
     ) -> None:
         inputs = apply_to_collection(batch, Tensor, Tensor.clone)
-        self._inputs = list(_tensors(inputs))
+        self._inputs = list(tensors_in(inputs))
         self._graph = torch.cuda.CUDAGraph()
         # Steps never overlap and leave nothing behind, so all can work in the same memory.
         with _capturing(self._graph, beside._graph.pool() if beside else None):
             self._loss = step(inputs)
 
     def __call__(self, batch: Any) -> Tensor:
-        for kept, given in zip(self._inputs, _tensors(batch), strict=True):
+        for kept, given in zip(self._inputs, tensors_in(batch), strict=True):
             kept.copy_(given)
         self._graph.replay()
         return self._loss
@@ -133,7 +133,7 @@ class _Snapshot:
         moments = [list(state.values()) for state in optimizer.state.values()]
         self._live = {
             "weights": list(model.state_dict().values()),
-            "optimizer state": list(_tensors(moments)),
+            "optimizer state": list(tensors_in(moments)),
         }
         self._saved = apply_to_collection(self._live, Tensor, Tensor.clone)
         self._random = torch.cuda.get_rng_state(model.device)
@@ -152,7 +152,7 @@ class _Snapshot:
     def changes(self, loss: Tensor) -> _Changes:
         """What a step has done since."""
         gradients = [weight.grad for weight in self._model.parameters()]
-        found = {"loss": [loss.clone()], "gradients": [g.clone() for g in _tensors(gradients)]}
+        found = {"loss": [loss.clone()], "gradients": [g.clone() for g in tensors_in(gradients)]}
         for name, live in self._live.items():
             pairs = zip(live, self._saved[name], strict=True)
             found[name] = [now.float() - before.float() for now, before in pairs]
@@ -186,12 +186,12 @@ def _norm(tensors: Sequence[Tensor]) -> float:
     return float(torch.nn.utils.get_total_norm(tensors))
 
 
-def _tensors(value: Any) -> Iterator[Tensor]:
+def tensors_in(value: Any) -> Iterator[Tensor]:
     if isinstance(value, Tensor):
         yield value
     elif isinstance(value, tuple | list):
         for part in value:
-            yield from _tensors(part)
+            yield from tensors_in(part)
 
 
 @functools.cache  # cuBLAS keeps a workspace for every stream that it has seen
