@@ -2,7 +2,7 @@
 source: online_retail
 name: null
 path: null
-min_rating: null
+min_rating: 1 # of the quantity, which is negative in a return
 min_timestamp: null
 max_timestamp: null
 repeats: first

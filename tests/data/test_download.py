@@ -46,7 +46,7 @@ def reviews(*keys):
 def invoices():
     """As in the publisher's workbook: codes are numbers or text, and a customer may be missing."""
     lines = [
-        ("C536379", item if item % 2 else f"{item}A", -1, pd.Timestamp(time, unit="s"), user)
+        ("536379", item if item % 2 else f"{item}A", 6, pd.Timestamp(time, unit="s"), user)
         for user, item, _, time in ROWS
     ]
     columns = ["InvoiceNo", "StockCode", "Quantity", "InvoiceDate", "CustomerID"]

@@ -31,8 +31,10 @@ def plain_pairs(folder, name):
         with gzip.open(folder / "citeulike-a/users.dat.gz", "rt") as lines:
             return {(str(n), item) for n, line in enumerate(lines) for item in line.split()[1:]}
     file, columns, options = TABLES[name]
-    table = pd.read_csv(folder / file, dtype=str, **options).iloc[:, columns].dropna()
-    return set(table.itertuples(index=False, name=None))
+    table = pd.read_csv(folder / file, dtype=str, **options)
+    if name == "online_retail":  # the publisher marks a cancellation by its invoice's number
+        table = table[~table["InvoiceNo"].str.startswith("C")]
+    return set(table.iloc[:, columns].dropna().itertuples(index=False, name=None))
 
 
 @pytest.mark.parametrize("name", SPLITS)
@@ -44,7 +46,7 @@ def test_the_defaults(name):
 
 
 @pytest.mark.parametrize("name", SPLITS)
-def test_every_pair_of_the_real_file_is_kept(data_dir, name):
+def test_every_interaction_of_the_real_file_is_kept(data_dir, name):
     (job,) = make_plan([f"data={name}"]).jobs
     split = prepare(job.data, filter_settings("none"), job.split, None)
     assert set().union(*pairs(split).values()) == plain_pairs(data_dir, name)

@@ -184,7 +184,7 @@ NAMED_SETS = {
         rows=541_909,
         also=("online_retail.csv.gz",),
         columns=Columns(
-            user="CustomerID", item="StockCode", rating=NO_COLUMN, timestamp="InvoiceDate"
+            user="CustomerID", item="StockCode", rating="Quantity", timestamp="InvoiceDate"
         ),
     ),
     "gowalla": _fixed_split("gowalla", 1_027_370),
