@@ -124,3 +124,11 @@ def test_with_no_wrapping_the_rows_are_read(tmp_path):
     for seed in range(40):
         text, rows, found = outcome(tmp_path / "log", seed, "")
         assert found == rows, text
+
+
+def test_a_sentence_above_lists_is_no_user(tmp_path):
+    lists = "".join(f"{u} {' '.join(map(str, range(20, 22 + u % 5)))}\n" for u in range(101, 108))
+    (path := tmp_path / "log").write_text("Exported by admin\n" + lists)
+    with pytest.raises(RecbenchError, match=r"a title or a summary.*data\.skip_rows=1"):
+        read_log(path, data_settings())
+    assert len(read_log(path, data_settings(skip_rows=1))) == len(lists.split()) - 7

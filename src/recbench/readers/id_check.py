@@ -146,7 +146,10 @@ def _check_edges(rows: Rows, role: str, ids: Ids) -> None:
     is_word = are_words[ids.codes]
     inner = np.flatnonzero(~is_word)
     is_framed = len(inner) >= _FEW and inner[-1] - inner[0] == len(inner) - 1
-    if is_framed and are_words.sum() == is_word.sum():
+    if not is_framed:
+        return
+    # A line of a list gives several rows.
+    if are_words.sum() == pc.count_distinct(rows.cells["line"].filter(is_word)).as_py():
         _refuse(rows, role, is_word, "a title or a summary", _skipping(rows, int(inner[0])))
 
 
