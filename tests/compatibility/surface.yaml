@@ -140,7 +140,7 @@ groups:
     wandb: name project entity mode group tags upload_users upload_text
   study:
     filtering grid metrics objective quick sampling search splitting: ''
-    drift modern published refit targets ties users cold: ''
+    drift modern published refit targets ties users cold paper: ''
   hydra/launcher:
     basic: ''
     parallel: n_jobs workers_per_gpu
