@@ -43,6 +43,9 @@ class Reader:
             "multirun/SWEEP": self._copy_sweep,
             "offline-run-": lambda path: Path(f"multirun/old/wandb/{path}1").mkdir(parents=True),
         }
+        for name in text.partition("for name in ")[2].partition(";")[0].split():
+            _write_log(Path(f"{name}.csv"))
+            _write_items(Path(f"{name}-items.csv"))
         for name, write in inputs.items():
             if name in text and not (path := Path(name).expanduser()).exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
