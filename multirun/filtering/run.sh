@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
-# The 5-core of Last.FM against its 10-core.
+# The 5-core against the 10-core, on the data sets that it changes most.
 set -euo pipefail
 here=multirun/filtering
-recbench study=filtering data=lastfm filter=core5,core10 'seed=range(10)' \
-  model=pop,itemknn,rp3beta,ease,ials,lightgcn hydra.sweep.dir=$here/runs "$@"
+source multirun/suite.sh
+for data in lastfm movietweetings yoochoose online_retail amazon_toys_5core; do
+  baselines "$data" filter=core5,core10
+done
 python multirun/verdicts.py $here

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Every metric, at cutoffs 10 and 100.
+# The paper's models by every metric, at cutoffs 10 and 100.
 set -euo pipefail
 here=multirun/metrics
-recbench study=metrics data=ml100k,lastfm 'seed=range(10)' \
-  model=pop,itemknn,rp3beta,ease,ials,bprmf,fism,lightgcn hydra.sweep.dir=$here/runs "$@"
+source multirun/paper.sh
+twelve to_rs "cutoffs=[10,100]"
+on_lastfm "cutoffs=[10,100]"
 python multirun/verdicts.py $here

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Four models under BPR and under BCE, beside three that learn from whole rows.
+# Six of the paper's models under both BPR and BCE, beside its others.
 set -euo pipefail
 here=multirun/objective
-recbench study=objective data=ml100k 'seed=range(10)' \
-  model=bprmf,bprmf_bce,svdpp,svdpp_bpr,fism,fism_bpr,lightgcn,lightgcn_bce,cdae,multivae,enmf \
-  hydra.sweep.dir=$here/runs "$@"
+source multirun/paper.sh
+twelve to_rs
+raced data=ml100k model=bprmf_bce,svdpp_bpr,fism_bpr,lightgcn_bce
+tuned_once ncf_bpr,ngcf_bce to_rs
 python multirun/verdicts.py $here

@@ -1,8 +1,12 @@
 #!/usr/bin/env bash
-# Negatives per held-out item, as in the paper, with and without its amendment.
+# The paper's models under its sampling schemes, with and without its amendment.
 set -euo pipefail
 here=multirun/sampling
-recbench study=sampling data=ml100k,lastfm 'seed=range(10)' sampling=full,uni100,uni1000,pop100 \
-  sampling.per=item sampling.correction=none,rank \
-  model=pop,itemknn,rp3beta,ease,ials,bprmf,fism,lightgcn hydra.sweep.dir=$here/runs "$@"
+source multirun/paper.sh
+schemes=(sampling=full,uni100,uni200,uni500,uni1000,pop100,pop200,pop500,pop1000)
+amended=(sampling=uni100,pop100 sampling.correction=rank)
+twelve to_rs "${schemes[@]}"
+twelve to_rs "${amended[@]}"
+on_lastfm "${schemes[@]}"
+on_lastfm "${amended[@]}"
 python multirun/verdicts.py $here

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Grid against sequential search, each within its own seed.
+# Sequential search against the whole grid.
 set -euo pipefail
 here=multirun/search
-recbench study=search data=ml100k model=itemknn,ials 'seed=range(10)' search.patience=null tuned=false \
-  hydra.sweep.dir=$here/runs "$@"
+source multirun/suite.sh
+for data in "${small[@]}"; do on "$data" model=itemknn search=grid,sequential search.trials=null; done
 python multirun/verdicts.py $here

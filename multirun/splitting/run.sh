@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Five splits of ML-100K.
+# The paper's models under its four splits of ML-100K. The three slowest take only the cuts by ratio.
 set -euo pipefail
 here=multirun/splitting
-recbench study=splitting data=ml100k 'seed=range(10)' \
-  model=pop,itemknn,rp3beta,ease,ials,bprmf,fism,lightgcn hydra.sweep.dir=$here/runs "$@"
+source multirun/paper.sh
+for split in to_rs ro_rs; do twelve $split; done
+raced data=ml100k split=to_ls,ro_ls model=$nine
 python multirun/verdicts.py $here

@@ -1,8 +1,18 @@
 #!/usr/bin/env bash
-# Six fast models on five data sets, each tuned within every split and seed, by full and sampled ranking.
+# The paper's questions of sampling, metrics and splitting, with fast models on ten data sets.
 set -euo pipefail
 here=multirun/suite
-runs=(-m model=pop,itemknn,userknn,rp3beta,gfcf,ials sampling=full,uni100 seed=0,1,2,3,4 hydra.sweep.dir=$here/runs)
-recbench "${runs[@]}" data=ml100k,movietweetings,online_retail,yoochoose split=ro_rs,to_rs "$@"
-recbench "${runs[@]}" data=lastfm split=ro_rs "$@"
+source multirun/suite.sh
+cutoffs="cutoffs=[10,100]"
+timed=(ml100k movietweetings yoochoose online_retail amazon_toys_5core)
+for data in "${timed[@]}" lastfm; do
+  baselines "$data" "$cutoffs" sampling=full,uni100,uni1000,pop100
+  baselines "$data" "$cutoffs" sampling=uni100 sampling.correction=rank
+done
+for data in amazon_beauty_5core ml1m tafeng; do
+  baselines "$data" "$cutoffs" split=to_rs sampling=full,uni100,pop100
+done
+baselines citeulike "$cutoffs" sampling=full,uni100,pop100
+for data in "${timed[@]}" ml1m; do baselines "$data" "$cutoffs" split=ro_rs; done
+for data in "${timed[@]}"; do baselines "$data" "$cutoffs" split=ro_ls,to_ls; done
 python multirun/verdicts.py $here

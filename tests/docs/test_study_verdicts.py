@@ -29,7 +29,7 @@ def ask():
         split=list(TRUTH),
     )
     runs = gather(rows_from_runs([stored(one, f"run {n}") for n, one in enumerate(records)]))
-    return lambda *questions: answer_all(runs, questions).to_dict("records")
+    return lambda *asked: answer_all(runs, dict(enumerate(asked))).to_dict("records")
 
 
 def test_claims_and_changes_cover_the_true_gap(ask):
@@ -49,13 +49,25 @@ def test_an_order_changes_only_where_the_models_change_places(ask):
     turned, scaled = ask(
         {"order": ["split", "to_rs", "to_ls"]}, {"order": ["split", "to_ls", "ro_ls"]}
     )
-    assert (turned["verdict"], turned["note"]) == ("beyond noise", "twin a")
-    assert (scaled["verdict"], scaled["note"]) == ("same ranking", "a a")
+    assert [turned[key] for key in ("verdict", "first_a", "first_b")] == [
+        "beyond noise",
+        "twin",
+        "a",
+    ]
+    assert [scaled[key] for key in ("verdict", "first_a", "first_b")] == ["same ranking", "a", "a"]
     true = stats.spearmanr(*(list(TRUTH[split].values()) for split in ("to_rs", "to_ls")))
     assert (turned["value"], scaled["value"]) == pytest.approx((true.statistic, 1))
 
 
-def test_the_questions_of_a_study_share_their_level(ask):
-    question = {"claim": ["c", "twin"], "where": "split=ro_rs"}
-    (alone,), (first, _) = ask(question), ask(question, question)
-    assert first["holm_p"] == pytest.approx(min(1, 2 * alone["p"]))
+def test_the_answers_to_one_question_share_their_level(ask):
+    answers = ask({"change": ["split", "ro_rs", "to_ls"]}, {"change": ["split", "to_rs", "ro_ls"]})
+    assert [one["model"] for one in answers] == ["a", "b", "c", "twin"] * 2
+    (equal,) = (one for one in answers if one["question"] == 1 and one["model"] == "c")
+    assert equal["holm_p"] == pytest.approx(equal["p"])  # the last of Holm's steps
+    first = min(answers[:4], key=lambda one: one["p"])
+    assert 0 < first["holm_p"] == pytest.approx(4 * first["p"], abs=0)
+
+
+def test_a_question_takes_the_default_of_an_axis_that_it_leaves_open(ask):
+    (answer,) = ask({"claim": ["a", "b"]})
+    assert answer["low"] < TRUTH["to_rs"]["a"] - TRUTH["to_rs"]["b"] < answer["high"]
