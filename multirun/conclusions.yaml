@@ -58,17 +58,17 @@ metrics:
     less: [recall]
     above: 0
   - says: AUC stands apart.
-    figure: likewise
+    figure: the first row's SRC, less AUC's with NDCG
     of: [mrr, map]
     less: [auc]
     above: 0
   - says: Novelty stands apart.
-    figure: likewise
+    figure: the first row's SRC, less Novelty's with NDCG
     of: [mrr, map]
     less: [novelty]
     above: 0
   - says: Coverage stands apart.
-    figure: likewise
+    figure: the first row's SRC, less Coverage's with NDCG
     of: [mrr, map]
     less: [coverage]
     above: 0

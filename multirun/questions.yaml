@@ -1,7 +1,7 @@
 # What verdicts.py asks of a study's runs, on each of its data sets.
 #   order: [AXIS, A, B]    do A and B order the models alike?
 #   claim: [MODEL, RIVAL]  is MODEL better?
-#   change: [AXIS, A, B]   does each model score higher under A than under B?
+#   change: [AXIS, A, B]   does each model do better under A than under B?
 # `where` picks runs, and `metric` is NDCG@10 unless it is given. On any other axis with several
 # labels, a question takes recbench's default, or else the first.
 sampling: &sampling
