@@ -1,86 +1,100 @@
-"""The manual's tables and picture of what the tracked studies found."""
+"""The manual's tables of what the tracked studies found."""
 
-from pathlib import Path
 from typing import Any
 
+import across_data
 import pandas as pd
-from matplotlib.figure import Figure
+import yaml
+from across_data import STUDIES, Estimate, answers
 
-from recbench.consistency.names import ALPHA
 from recbench.report.paper_names import data_name, metric_name, model_name
-from recbench.report.render.canvas import COLOURS
 
-STUDIES = Path(__file__).resolve().parents[1] / "multirun"
+# The choices that the findings compare: a study, its question, and the words for that.
+CHOICES = {
+    "sampling": [
+        ("suite", "uni100", "100 uniform negatives"),
+        ("suite", "amended", "the same, amended"),
+        ("suite", "uni1000", "1,000 uniform negatives"),
+        ("suite", "pop100", "100 popular negatives"),
+    ],
+    "splitting": [
+        ("suite", "order_rs", "the ordering, with a cut by ratio"),
+        ("suite", "order_ls", "the ordering, with one item left out"),
+        ("suite", "cut_ro", "the cut, in a random order"),
+        ("suite", "cut_to", "the cut, in time order"),
+    ],
+    "metrics": [
+        ("suite", "map", "MAP"),
+        ("suite", "mrr", "MRR"),
+        ("suite", "recall", "Recall"),
+        ("suite", "deep", "NDCG@100"),
+        ("suite", "auc", "AUC"),
+        ("suite", "novelty", "Novelty"),
+        ("suite", "coverage", "Coverage"),
+    ],
+    "filtering": [("filtering", "core10", "the 10-core, against the 5-core")],
+    "beyond": [
+        ("suite", "items", "rare items, against popular ones"),
+        ("cold", "cold", "cold items, against known ones"),
+        ("repeats", "keep", "repeats as targets, against new items alone"),
+        ("suite", "activity", "the most active users, against the least"),
+        ("users", "heldout", "held-out users, against known ones"),
+        ("targets", "last", "the last target in time, against all"),
+        ("ties", "file", "equal times in the file's order, against a seeded one"),
+        ("tuning", "untuned", "the defaults, against a search"),
+        ("refit", "refit", "a refit on train plus validation, against none"),
+    ],
+}
 
 
 def _read(study: str, name: str) -> pd.DataFrame:
-    text = dict.fromkeys(["a", "b", "where", "note", "refit"], str)
-    return pd.read_csv(STUDIES / study / f"{name}.csv", dtype=text)
+    return pd.read_csv(STUDIES / study / f"{name}.csv", dtype={"refit": str})
 
 
-def _question(row: Any) -> str:
-    held = dict(word.split("=", 1) for word in row.where.split())
-    model = model_name(held.pop("model", ""))
-    held.pop("data", None)
-    under = "".join(f", under `{key}={value}`" for key, value in held.items())
-    if row.kind == "claim":
-        return f"{model_name(row.a)} beats {model_name(row.b)}{under}"
-    if row.kind == "change":
-        metric = metric_name(row.metric)
-        return f"{model}'s {metric} is higher with `{row.axis}={row.a}` than `{row.b}`{under}"
-    return f"`{row.a}` and `{row.b}` order the models differently{under}".replace(
-        "`false` and `true`", "`refit=false` and `true`"
-    )
+def _with_interval(found: Estimate, style: str = "z.2f") -> str:
+    return f"{found.value:{style}} [{found.low:{style}}, {found.high:{style}}]"
 
 
-def _result(row: Any) -> str:
-    if row.kind == "order":
-        first = " and ".join(map(model_name, dict.fromkeys(row.note.split())))
-        ends = "" if pd.isna(row.low) else f" [{row.low:.2f}, {row.high:.2f}]"
-        return (
-            f"first: {first}"
-            if pd.isna(row.value)
-            else f"SRC {row.value:.2f}{ends}; first: {first}"
-        )
-    gap = f"{row.value:+.4f} [{row.low:+.4f}, {row.high:+.4f}] on {row.rival_score:.4f}"
-    return f"{gap}; {row.note}" if row.axis == "search" else gap
+def _conclusion(claim: dict[str, Any]) -> list[object]:
+    found = across_data.estimate(answers(claim.get("study", "suite")), claim)
+    style = {"gain": "+z.1%", "gap": "z.3f"}.get(claim.get("measure", ""), "z.2f")
+    side = "above" if "above" in claim else "below"
+    bound = f"{claim[side]:{'.0%' if style.endswith('%') else 'g'}}"
+    verdict = across_data.verdict(found, claim)
+    figure = f"{claim['figure']}, {side} {bound}"
+    return [claim["says"], figure, _with_interval(found, style), found.data_sets, f"**{verdict}**"]
 
 
-def _verdict(row: Any) -> str:
-    return f"{row.verdict}, but may be chance" if row.p < ALPHA <= row.holm_p else str(row.verdict)
+def conclusions(topic: str) -> pd.DataFrame:
+    claims = yaml.safe_load((STUDIES / "conclusions.yaml").read_text())[topic]
+    columns = ["the paper's answer", "read as", "ours", "data sets", "verdict"]
+    return pd.DataFrame(map(_conclusion, claims), columns=columns)
 
 
-def verdicts(*picks: str) -> pd.DataFrame:
-    """A pick is a study, and perhaps which of its questions, as in `metrics:0:10`."""
-    parts = []
-    for pick in picks:
-        study, *ends = pick.split(":")
-        rows = slice(*map(int, ends)) if ends else slice(None)
-        parts.append(_read(study, "verdicts").iloc[rows])
-    cells = [
-        [data_name(row.data), _question(row), row.seeds, _result(row), _verdict(row)]
-        for row in pd.concat(parts).fillna({"where": ""}).itertuples()
-    ]
-    return pd.DataFrame(cells, columns=["data", "hypothesis", "seeds", "result", "verdict"])
-
-
-def _means(study: str, axis: str, *where: str) -> pd.DataFrame:
-    scores = _read(study, "results")
-    for key, value in (word.split("=", 1) for word in where):
-        scores = scores[scores[key] == value]
-    means = scores.pivot_table("ndcg@10", "model", axis, sort=False).rename(index=model_name)
-    return means.sort_values(means.columns[0], ascending=False)
+def choices(topic: str) -> pd.DataFrame:
+    table = []
+    for study, question, words in CHOICES[topic]:
+        rows = answers(study).query("question == @question")
+        found = across_data.estimate(rows, {"of": [question]})
+        enough = found.data_sets >= across_data.FEWEST_SETS
+        src = _with_interval(found) if enough else f"{found.value:.2f}"
+        table.append([words, src, f"{across_data.changed(rows).sum()} of {len(rows)}"])
+    return pd.DataFrame(table, columns=["choice", "mean SRC", "data sets with another order"])
 
 
 def leaderboards(*picks: str) -> pd.DataFrame:
     """A pick is a study, the axis that gives its columns, and any conditions, joined by colons."""
     columns = {}
-    for study, *rest in (pick.split(":") for pick in picks):
-        data = data_name(_read(study, "results")["data"].iloc[0])
-        for label, scores in _means(study, *rest).items():
-            text = scores.map("{:.4f}".format)
-            columns[f"{data}, `{label}`"] = text.mask(scores == scores.max(), "**" + text + "**")
-    return pd.DataFrame(columns).rename_axis("model").reset_index()
+    for study, axis, *where in (pick.split(":") for pick in picks):
+        scores = _read(study, "results")
+        for key, value in (word.split("=", 1) for word in where):
+            scores = scores[scores[key] == value]
+        means = scores.pivot_table("ndcg@10", "model", axis).rename(index=model_name)
+        for label, column in means.sort_values(means.columns[0], ascending=False).items():
+            text = column.map("{:.4f}".format, na_action="ignore")
+            title = f"{data_name(scores['data'].iloc[0])}, `{label}`"
+            columns[title] = text.mask(column == column.max(), "**" + text + "**")
+    return pd.concat(columns, axis="columns").rename_axis("model").reset_index()
 
 
 def published() -> pd.DataFrame:
@@ -107,21 +121,4 @@ def published() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def draw_ranks(path: Path) -> None:
-    """The picture of the README: the order of the models on Amazon Toys, by how they are ranked."""
-    scores = _means("toys", "sampling")[["full", "uni100"]]
-    ranks = scores.rank(ascending=False)
-    figure = Figure(figsize=(6, 2.6), layout="constrained")
-    axes = figure.add_subplot(xlim=(-0.75, 1.75), ylim=(len(ranks) + 0.5, 0.4), yticks=[])
-    for colour, (model, places) in zip(COLOURS, ranks.iterrows(), strict=True):
-        axes.plot([0, 1], places, "o-", color=colour)
-        full, sampled = scores.loc[model]
-        axes.text(-0.06, places["full"], f"{model}  {full:.4f}", ha="right", va="center")
-        axes.text(1.06, places["uni100"], f"{sampled:.4f}  {model}", va="center")
-    axes.set_xticks([0, 1], ["all items ranked", "100 sampled negatives"], weight="bold")
-    axes.tick_params(length=0, labeltop=True, labelbottom=False)
-    axes.spines[:].set_visible(False)
-    figure.savefig(path, dpi=110, metadata={"Software": None})
-
-
-TABLES = {make.__name__: make for make in (verdicts, leaderboards, published)}
+TABLES = {make.__name__: make for make in (conclusions, choices, leaderboards, published)}

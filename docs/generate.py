@@ -1,4 +1,4 @@
-"""Write the manual's tables and its picture, from the tracked scores and from the configs.
+"""Write the manual's tables and its pictures, from the tracked scores and from the configs.
 
     python docs/generate.py
 
@@ -8,12 +8,13 @@ In a page, `<!-- generated: NAME ARGUMENT... -->` opens a table, and `<!-- end -
 import re
 from pathlib import Path
 
+import findings_pictures
 import findings_tables
 import pandas as pd
 import reference_tables
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "multirun/README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"(<!-- generated: (.*?) -->\n).*?(<!-- end -->)", re.DOTALL)
 TABLES = findings_tables.TABLES | reference_tables.TABLES
 
@@ -36,7 +37,7 @@ def filled(text: str) -> str:
 def main() -> None:
     for page in PAGES:
         page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
-    findings_tables.draw_ranks(ROOT / "docs/ranks.png")
+    findings_pictures.draw_all(ROOT / "docs/pictures")
 
 
 if __name__ == "__main__":
