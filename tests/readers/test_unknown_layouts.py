@@ -132,3 +132,15 @@ def test_a_sentence_above_lists_is_no_user(tmp_path):
     with pytest.raises(RecbenchError, match=r"a title or a summary.*data\.skip_rows=1"):
         read_log(path, data_settings())
     assert len(read_log(path, data_settings(skip_rows=1))) == len(lists.split()) - 7
+
+
+@pytest.mark.parametrize("gap", "| ")
+def test_a_rating_after_each_item_of_a_list_is_no_item(tmp_path, gap):
+    lists = {
+        u: [f"{20 + u % 7 + n}{gap}{1 + (u + n) % 5}" for n in range(2 + u % 3)] for u in range(9)
+    }
+    lines = [f"{101 + user}\t{gap.join(own)}\n" for user, own in lists.items()]
+    (path := tmp_path / "log").write_text("".join(lines))
+    with pytest.raises(RecbenchError, match=r"a rating after an item.*data\.ids=as_written"):
+        read_log(path, data_settings(format="list_cells"))
+    assert len(read_log(path, data_settings(format="list_cells", ids="as_written"))) == 2 * 27

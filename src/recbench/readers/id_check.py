@@ -57,6 +57,7 @@ def check_ids(rows: Rows, users: Ids, items: Ids) -> None:
     first = min(("user", "item"), key=rows.positions.__getitem__)
     _check_edges(rows, first, users if first == "user" else items)
     _check_line_of_sizes(rows, users, items)
+    _check_ratings_between(rows, users, items)
 
 
 def missing_marks(ids: Ids) -> NDArray[np.bool_]:
@@ -164,6 +165,22 @@ def _check_line_of_sizes(rows: Rows, users: Ids, items: Ids) -> None:
     if (users.codes == users.codes[0]).sum() == 1 or str(rest) in rows.table.sample[0][2:3]:
         first = np.arange(rest + 1) == 0
         _refuse(rows, "user", first, "the number of users", _skipping(rows, 1))
+
+
+def _check_ratings_between(rows: Rows, users: Ids, items: Ids) -> None:
+    """Some lists have a rating after each item, with one separator for both."""
+    count = min(len(items.codes), _SAMPLE) // 2 * 2
+    if count < 2 * _FEW or (users.codes[:count:2] != users.codes[1:count:2]).any():
+        return
+    odd, even = items.codes[:count:2], items.codes[1:count:2]
+    are_small = matches(items.distinct.take(even), r"^(\d|10)$").all()
+    if (
+        are_small
+        and len(np.unique(odd)) > len(np.unique(even))
+        and 2 * np.isin(odd, even).mean() < 1
+    ):
+        fix = "Give the ratings a column of their own."
+        _refuse(rows, "item", np.arange(len(items.codes)) % 2 == 1, "a rating after an item", fix)
 
 
 def _skipping(rows: Rows, row: int) -> str:
