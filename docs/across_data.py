@@ -80,3 +80,9 @@ def verdict(found: Estimate, claim: dict[str, Any]) -> str:
 def changed(rows: pd.DataFrame) -> pd.Series:
     """Where the order changes beyond noise, after Holm's correction over the data sets."""
     return (rows["holm_p"] < ALPHA) & (rows["value"] < 1)
+
+
+def agreement_on(study: str, question: str) -> tuple[pd.DataFrame, Estimate]:
+    """The answers to a question of order, and their mean SRC."""
+    table = answers(study)
+    return table[table["question"] == question], estimate(table, {"of": [question]})

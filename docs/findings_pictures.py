@@ -31,8 +31,8 @@ def agreement(*choices: tuple[str, str, str], against: str = "") -> Axes:
     title = f"rank correlation of the models' order{against}"
     axes = _rows([words for *_, words in choices], title, 0.3)
     for place, (study, question, _) in enumerate(choices):
-        rows = answers(study).query("question == @question").sort_values("value")
-        mean = across_data.estimate(rows, {"of": [question]})
+        rows, mean = across_data.agreement_on(study, question)
+        rows = rows.sort_values("value")
         if mean.data_sets >= across_data.FEWEST_SETS:
             axes.barh(place, mean.high - mean.low, 0.7, mean.low, color=FAINT)
             axes.vlines(mean.value, place - 0.35, place + 0.35, INK)

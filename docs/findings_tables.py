@@ -47,8 +47,8 @@ CHOICES = {
 }
 
 
-def _read(study: str, name: str) -> pd.DataFrame:
-    return pd.read_csv(STUDIES / study / f"{name}.csv", dtype={"refit": str})
+def _scores(study: str) -> pd.DataFrame:
+    return pd.read_csv(STUDIES / study / "results.csv", dtype={"refit": str})
 
 
 def _with_interval(found: Estimate, style: str = "z.2f") -> str:
@@ -74,8 +74,7 @@ def conclusions(topic: str) -> pd.DataFrame:
 def choices(topic: str) -> pd.DataFrame:
     table = []
     for study, question, words in CHOICES[topic]:
-        rows = answers(study).query("question == @question")
-        found = across_data.estimate(rows, {"of": [question]})
+        rows, found = across_data.agreement_on(study, question)
         enough = found.data_sets >= across_data.FEWEST_SETS
         src = _with_interval(found) if enough else f"{found.value:.2f}"
         table.append([words, src, f"{across_data.changed(rows).sum()} of {len(rows)}"])
@@ -86,7 +85,7 @@ def leaderboards(*picks: str) -> pd.DataFrame:
     """A pick is a study, the axis that gives its columns, and any conditions, joined by colons."""
     columns = {}
     for study, axis, *where in (pick.split(":") for pick in picks):
-        scores = _read(study, "results")
+        scores = _scores(study)
         for key, value in (word.split("=", 1) for word in where):
             scores = scores[scores[key] == value]
         means = scores.pivot_table("ndcg@10", "model", axis).rename(index=model_name)
@@ -99,7 +98,7 @@ def leaderboards(*picks: str) -> pd.DataFrame:
 
 def published() -> pd.DataFrame:
     """Where a model has several runs, multirun/published.csv names the one by its protocol."""
-    ours = pd.concat([_read(study, "results") for study in ("published", "long", "histories")])
+    ours = pd.concat([_scores(study) for study in ("published", "long", "histories")])
     protocols = ours["split"] + " " + ours["stopping"] + " " + ours["refit"].fillna("false")
     rows = []
     for row in pd.read_csv(STUDIES / "published.csv").itertuples():
